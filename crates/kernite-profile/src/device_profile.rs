@@ -1,0 +1,75 @@
+//! A copy of one kernel's figures on one device.
+
+use crate::figures::Figures;
+use crate::ledger::{self, Row};
+use crate::stage::PerStage;
+use crate::{DeviceInfo, ProfileReport, Stage};
+use std::thread;
+use std::time::Duration;
+
+/// One consistent copy of the figures of one kernel on one device. Later runs do not change it.
+#[derive(Clone, Debug)]
+pub struct DeviceProfile {
+    pub(crate) figures: Figures,
+    last: ProfileReport,
+    thread_sums: PerStage<Duration>,
+}
+
+impl DeviceProfile {
+    /// Adds up the rows of one device, if there are any.
+    pub(crate) fn of(rows: &[&Row]) -> Option<Self> {
+        let last = ledger::last_report(rows)?.clone();
+        let mut figures = Figures::default();
+        rows.iter().for_each(|row| figures.merge(&row.figures.copy()));
+        let thread = thread::current().id();
+        let own = rows.iter().find(|row| row.last.thread() == thread);
+        let thread_sums = own.map(|row| row.thread_sums.clone()).unwrap_or_default();
+        Some(Self { figures, last, thread_sums })
+    }
+
+    /// The device.
+    pub fn device(&self) -> &DeviceInfo {
+        self.last.device()
+    }
+
+    /// The number of successful runs.
+    pub fn count(&self) -> u64 {
+        self.figures.runs
+    }
+
+    /// The time of `stage` in the last run.
+    pub fn last(&self, stage: Stage) -> Option<Duration> {
+        Some(self.last.time(stage))
+    }
+
+    /// The exact sum of `stage` over all reports.
+    pub fn accumulated(&self, stage: Stage) -> Duration {
+        self.figures.stages[stage].sum()
+    }
+
+    /// The sum of `stage` over the runs of the thread that asked for this copy.
+    pub fn accumulated_on_this_thread(&self, stage: Stage) -> Duration {
+        self.thread_sums[stage]
+    }
+
+    /// The mean time of `stage`, rounded down to a nanosecond.
+    pub fn mean(&self, stage: Stage) -> Option<Duration> {
+        self.figures.stages[stage].mean()
+    }
+
+    /// The shortest time of `stage`.
+    pub fn min(&self, stage: Stage) -> Option<Duration> {
+        self.figures.stages[stage].min()
+    }
+
+    /// The longest time of `stage`.
+    pub fn max(&self, stage: Stage) -> Option<Duration> {
+        self.figures.stages[stage].max()
+    }
+
+    /// The time of `stage` that a share `q` of the runs did not exceed, within 2%. `None` unless
+    /// `q` is between 0 and 1.
+    pub fn quantile(&self, stage: Stage, q: f64) -> Option<Duration> {
+        self.figures.stages[stage].quantile(q)
+    }
+}

@@ -1,0 +1,149 @@
+//! The times of one stage over many runs, in bounded memory.
+//!
+//! Sum, minimum and maximum are exact. Quantiles come from a histogram that splits each power of
+//! two into 32 buckets, so a bucket's middle is within 1/64 of any time in it. The buckets are the
+//! same everywhere, which makes merging exact; they are part of the snapshot format.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+const SPLIT_BITS: u32 = 5;
+
+const fn bucket(nanos: u64) -> u16 {
+    let shift = (nanos | 1).ilog2().saturating_sub(SPLIT_BITS);
+    ((shift << SPLIT_BITS) as u64 + (nanos >> shift)) as u16
+}
+
+fn middle(bucket: u16) -> u64 {
+    let shift = u32::from(bucket >> SPLIT_BITS).saturating_sub(1);
+    let low = u64::from(u32::from(bucket) - (shift << SPLIT_BITS)) << shift;
+    low + (1 << shift >> 1)
+}
+
+/// The form that is quick to add to: a counter for every bucket up to the highest in use.
+#[derive(Debug, Default)]
+pub(crate) struct Tally {
+    sum: u64,
+    min: u64,
+    max: u64,
+    counts: Vec<u64>,
+}
+
+impl Tally {
+    #[inline]
+    pub fn add(&mut self, time: Duration) {
+        let nanos = u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+        self.sum = self.sum.saturating_add(nanos);
+        self.min = if self.counts.is_empty() { nanos } else { self.min.min(nanos) };
+        self.max = self.max.max(nanos);
+        let bucket = usize::from(bucket(nanos));
+        if bucket >= self.counts.len() {
+            self.counts.resize(bucket + 1, 0);
+        }
+        self.counts[bucket] += 1;
+    }
+
+    pub fn sum(&self) -> Duration {
+        Duration::from_nanos(self.sum)
+    }
+
+    pub fn distribution(&self) -> Distribution {
+        let used = (0..).zip(self.counts.iter().copied()).filter(|&(_, count)| count > 0);
+        Distribution {
+            sum_ns: self.sum,
+            min_ns: self.min,
+            max_ns: self.max,
+            buckets: used.collect(),
+        }
+    }
+}
+
+/// The form that is copied, merged and saved: only the buckets in use.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Distribution {
+    sum_ns: u64,
+    min_ns: u64,
+    max_ns: u64,
+    buckets: BTreeMap<u16, u64>,
+}
+
+impl Distribution {
+    pub fn merge(&mut self, other: &Self) {
+        if self.buckets.is_empty() {
+            self.clone_from(other);
+        } else if !other.buckets.is_empty() {
+            self.sum_ns = self.sum_ns.saturating_add(other.sum_ns);
+            self.min_ns = self.min_ns.min(other.min_ns);
+            self.max_ns = self.max_ns.max(other.max_ns);
+            for (&bucket, &count) in &other.buckets {
+                let own = self.buckets.entry(bucket).or_default();
+                *own = own.saturating_add(count);
+            }
+        }
+    }
+
+    fn count(&self) -> u64 {
+        self.buckets.values().fold(0, |sum, &count| sum.saturating_add(count))
+    }
+
+    pub fn sum(&self) -> Duration {
+        Duration::from_nanos(self.sum_ns)
+    }
+
+    pub fn mean(&self) -> Option<Duration> {
+        self.sum_ns.checked_div(self.count()).map(Duration::from_nanos)
+    }
+
+    pub fn min(&self) -> Option<Duration> {
+        (!self.buckets.is_empty()).then(|| Duration::from_nanos(self.min_ns))
+    }
+
+    pub fn max(&self) -> Option<Duration> {
+        (!self.buckets.is_empty()).then(|| Duration::from_nanos(self.max_ns))
+    }
+
+    /// The least time that a share `q` of the runs did not exceed.
+    pub fn quantile(&self, q: f64) -> Option<Duration> {
+        if !(0.0..=1.0).contains(&q) {
+            return None;
+        }
+        let count = self.count();
+        let rank = (q * count as f64).ceil() as u64;
+        if rank <= 1 {
+            return self.min();
+        }
+        if rank >= count {
+            return self.max();
+        }
+        let mut seen = 0_u64;
+        let (&bucket, _) = self.buckets.iter().find(|&(_, &count)| {
+            seen = seen.saturating_add(count);
+            seen >= rank
+        })?;
+        Some(Duration::from_nanos(middle(bucket).clamp(self.min_ns, self.max_ns)))
+    }
+
+    /// Whether `runs` real times could have made this. The other methods rely on it.
+    pub fn describes(&self, runs: u64) -> bool {
+        let (low, high) = (bucket(self.min_ns), bucket(self.max_ns));
+        self.count() == runs
+            && [self.min_ns, self.max_ns, self.sum_ns].is_sorted()
+            && self.buckets.keys().all(|bucket| (low..=high).contains(bucket))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_middle_of_a_bucket_is_within_a_64th_of_its_times() {
+        let edges = (1..64).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]);
+        for nanos in (0..100_000).chain(edges).chain([u64::MAX]) {
+            let middle = middle(bucket(nanos));
+            assert!(middle.abs_diff(nanos) <= nanos / 64, "{nanos} became {middle}");
+            assert_eq!(bucket(middle), bucket(nanos));
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The live figures of one kernel, written by many threads at once.
+//!
+//! Each recording thread has a [`Page`] of its own, so the only word that writers share is the
+//! counter of ids. A finished thread's page goes to the next new thread: memory follows the
+//! greatest number of threads alive at once.
+//!
+//! Locks are taken in the order `pages`, a page, `ids`. A reader holds `pages` and every page, and
+//! ids are drawn under a page's lock, so a reader sees exactly the runs 1 to n of each device.
+
+use crate::distribution::Tally;
+use crate::figures::Figures;
+use crate::recording::Run;
+use crate::stage::PerStage;
+use crate::{DeviceInfo, ProfileReport, Stage};
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pages: Mutex<Vec<Arc<Page>>>,
+    /// The last id of each device, in order of first use.
+    ids: Mutex<Vec<(DeviceInfo, Arc<LastId>)>>,
+    failures: AtomicU64,
+}
+
+/// Aligned so that writers share no cache line by accident.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct Page(Mutex<Vec<Row>>);
+
+#[derive(Default)]
+#[repr(align(128))]
+struct LastId(AtomicU64);
+
+/// The runs that one page holds of one device.
+pub(crate) struct Row {
+    pub figures: Figures<Tally>,
+    pub last: ProfileReport,
+    /// The sums of the thread of `last` alone; `figures` also holds those of earlier owners.
+    pub thread_sums: PerStage<Duration>,
+    last_id: Arc<LastId>,
+}
+
+impl Ledger {
+    /// Adds a page, for one thread at a time to record on.
+    pub fn open_page(&self) -> Arc<Page> {
+        let page = Arc::<Page>::default();
+        self.pages.lock().push(page.clone());
+        page
+    }
+
+    /// Numbers a run of this thread and adds it to `page`.
+    pub fn record(&self, page: &Page, kernel: &'static str, run: Run) -> ProfileReport {
+        let thread = thread::current().id();
+        let number = |last_id: &LastId, run| {
+            ProfileReport::new(last_id.0.fetch_add(1, Relaxed) + 1, kernel, thread, run)
+        };
+        let mut rows = page.0.lock();
+        let row = match rows.iter().position(|row| *row.last.device() == run.device) {
+            Some(index) => {
+                let row = &mut rows[index];
+                if row.last.thread() != thread {
+                    row.thread_sums = PerStage::default();
+                }
+                row.last = number(&row.last_id, run);
+                row
+            }
+            None => {
+                let last_id = self.last_id(&run.device);
+                let last = number(&last_id, run);
+                let (figures, thread_sums) = Default::default();
+                rows.push_mut(Row { figures, last, thread_sums, last_id })
+            }
+        };
+        row.figures.add(&row.last);
+        for stage in Stage::ALL {
+            row.thread_sums[stage] += row.last.time(stage);
+        }
+        row.last.clone()
+    }
+
+    fn last_id(&self, device: &DeviceInfo) -> Arc<LastId> {
+        let mut ids = self.ids.lock();
+        match ids.iter().find(|(known, _)| known == device) {
+            Some((_, id)) => id.clone(),
+            None => ids.push_mut((device.clone(), Arc::default())).1.clone(),
+        }
+    }
+
+    pub fn record_failure(&self) {
+        self.failures.fetch_add(1, Relaxed);
+    }
+
+    pub fn failures(&self) -> u64 {
+        self.failures.load(Relaxed)
+    }
+
+    /// Shows `reader` the rows of each device at one moment, devices in order of first use.
+    pub fn read<T>(&self, reader: impl FnOnce(&[Vec<&Row>]) -> T) -> T {
+        self.exclusively(|pages| {
+            let rows_of = |(device, _): &(DeviceInfo, _)| {
+                let rows = pages.iter().flat_map(|page| page.iter());
+                rows.filter(|row| row.last.device() == device).collect()
+            };
+            let devices: Vec<_> = self.ids.lock().iter().map(rows_of).collect();
+            reader(&devices)
+        })
+    }
+
+    pub fn reset(&self) {
+        self.exclusively(|pages| {
+            pages.iter_mut().for_each(|page| page.clear());
+            self.ids.lock().clear();
+            self.failures.store(0, Relaxed);
+        });
+    }
+
+    fn exclusively<T>(&self, f: impl FnOnce(&mut [MutexGuard<'_, Vec<Row>>]) -> T) -> T {
+        let pages = self.pages.lock();
+        let mut locked: Vec<_> = pages.iter().map(|page| page.0.lock()).collect();
+        f(&mut locked)
+    }
+}
+
+/// The last report among the rows of one device.
+pub(crate) fn last_report<'a>(rows: &[&'a Row]) -> Option<&'a ProfileReport> {
+    rows.iter().map(|row| &row.last).max_by_key(|report| report.id())
+}

@@ -1,0 +1,31 @@
+//! The profile registry of kernite. Use it through the `kernite` crate, which exports it whole.
+//!
+//! An executor hands each finished run to a [`ProfileRegistry`]. The registry numbers it, adds it
+//! to the figures of its kernel and device, and shows the [`ProfileReport`] to the observers. This
+//! crate reads no clock and knows no device: it keeps what it is told, exactly.
+
+mod command;
+mod device;
+mod device_profile;
+mod distribution;
+mod figures;
+mod kernel_profile;
+mod ledger;
+mod observer;
+#[doc(hidden)]
+pub mod recording;
+mod registry;
+mod report;
+mod snapshot;
+mod stage;
+mod text;
+
+pub use command::{Command, CommandKind};
+pub use device::{DeviceInfo, DeviceKind};
+pub use device_profile::DeviceProfile;
+pub use kernel_profile::KernelProfile;
+pub use observer::{ObserverId, ReportObserver};
+pub use registry::ProfileRegistry;
+pub use report::{Fallback, ProfileReport};
+pub use snapshot::{Snapshot, SnapshotError};
+pub use stage::Stage;

@@ -1,0 +1,106 @@
+//! The profiles of all kernels, keyed by type.
+
+use crate::ledger::Page;
+use crate::observer::{self, Observers};
+use crate::recording::Run;
+use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot};
+use dashmap::DashMap;
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+use thread_local::ThreadLocal;
+
+/// Holds a [`KernelProfile`] for each kernel type. Clones share their figures; `Display` gives the
+/// table.
+#[derive(Clone, Default)]
+pub struct ProfileRegistry(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    kernels: DashMap<TypeId, KernelProfile>,
+    /// Each thread's way to its own pages. Even a read of `kernels` writes to a shared lock.
+    pages: ThreadLocal<RefCell<Pages>>,
+    observers: Observers,
+}
+
+type Pages = BTreeMap<TypeId, (KernelProfile, Arc<Page>)>;
+
+impl ProfileRegistry {
+    /// An empty registry that shares nothing with any other.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The registry of every executor that was not given another.
+    pub fn global() -> Self {
+        static GLOBAL: LazyLock<ProfileRegistry> = LazyLock::new(ProfileRegistry::new);
+        GLOBAL.clone()
+    }
+
+    /// The profile of the type `K`, whatever its lifetimes. It is empty before the first run.
+    pub fn profile<K: ?Sized>(&self) -> KernelProfile {
+        self.profile_of(typeid::of::<K>(), std::any::type_name::<K>())
+    }
+
+    fn profile_of(&self, kernel: TypeId, name: &'static str) -> KernelProfile {
+        self.0.kernels.entry(kernel).or_insert_with(|| KernelProfile::new(name)).clone()
+    }
+
+    /// The profile of each kernel that was called or asked about, in order of name.
+    pub fn profiles(&self) -> Vec<KernelProfile> {
+        let mut profiles: Vec<_> = self.0.kernels.iter().map(|entry| entry.clone()).collect();
+        profiles.sort_by(|a, b| a.kernel_name().cmp(b.kernel_name()));
+        profiles
+    }
+
+    /// Shows `observer` each later run of every kernel.
+    pub fn add_observer(&self, observer: impl ReportObserver) -> ObserverId {
+        self.0.observers.add(Arc::new(observer))
+    }
+
+    /// Removes an observer of this registry, and tells whether it was there. It may still hear a
+    /// run that is being announced at that moment.
+    pub fn remove_observer(&self, id: ObserverId) -> bool {
+        self.0.observers.remove(id)
+    }
+
+    /// Clears the figures, and ids start over. Observers and handles stay.
+    pub fn reset(&self) {
+        self.profiles().iter().for_each(|profile| profile.ledger().reset());
+    }
+
+    /// A copy of all figures, to print, save or merge.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::of(&self.profiles())
+    }
+
+    pub(crate) fn record(&self, kernel: TypeId, name: &'static str, run: Run) -> ProfileReport {
+        let mut pages = self.0.pages.get_or_default().borrow_mut();
+        let (profile, page) = pages.entry(kernel).or_insert_with(|| {
+            let profile = self.profile_of(kernel, name);
+            let page = profile.ledger().open_page();
+            (profile, page)
+        });
+        let report = profile.ledger().record(page, name, run);
+        let mut observers = profile.observers();
+        // An observer may run a kernel, which comes back here.
+        drop(pages);
+        observers.append(&mut self.0.observers.list());
+        observer::announce(&report, observers);
+        report
+    }
+}
+
+impl fmt::Display for ProfileRegistry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.snapshot().fmt(f)
+    }
+}
+
+impl fmt::Debug for ProfileRegistry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ProfileRegistry").field(&self.profiles()).finish()
+    }
+}

@@ -1,0 +1,90 @@
+//! The parts into which the time of a call is divided.
+
+use serde::{Deserialize, Serialize};
+use std::ops::{Index, IndexMut};
+
+/// A part of a call.
+///
+/// `Conversion = Translate + Compile + Prepare` and `Total = Conversion + Execution` hold exactly,
+/// by the host's clock. `Upload`, `Kernel` and `Download` lie within `Execution`, come from the
+/// device's own counters where it has them, and may overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Turning the Rust body into a program; once for each kernel type.
+    Translate,
+    /// Turning that program into a device's code.
+    Compile,
+    /// The rest of getting ready: opening the device, checking the call, allocating.
+    Prepare,
+    /// All of getting ready, devices passed over included.
+    Conversion,
+    /// Moving data to the device.
+    Upload,
+    /// Running the work-items, in all passes.
+    Kernel,
+    /// Moving data back to the host.
+    Download,
+    /// Everything after `Conversion`.
+    Execution,
+    /// The whole call, without observers.
+    Total,
+}
+
+impl Stage {
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Translate,
+        Self::Compile,
+        Self::Prepare,
+        Self::Conversion,
+        Self::Upload,
+        Self::Kernel,
+        Self::Download,
+        Self::Execution,
+        Self::Total,
+    ];
+}
+
+/// One `T` for each stage. The fields' names are keys of the snapshot format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PerStage<T> {
+    translate: T,
+    compile: T,
+    prepare: T,
+    conversion: T,
+    upload: T,
+    kernel: T,
+    download: T,
+    execution: T,
+    total: T,
+}
+
+macro_rules! select {
+    ($stages:ident[$stage:ident] by $($borrow:tt)+) => {
+        match $stage {
+            Stage::Translate => $($borrow)+ $stages.translate,
+            Stage::Compile => $($borrow)+ $stages.compile,
+            Stage::Prepare => $($borrow)+ $stages.prepare,
+            Stage::Conversion => $($borrow)+ $stages.conversion,
+            Stage::Upload => $($borrow)+ $stages.upload,
+            Stage::Kernel => $($borrow)+ $stages.kernel,
+            Stage::Download => $($borrow)+ $stages.download,
+            Stage::Execution => $($borrow)+ $stages.execution,
+            Stage::Total => $($borrow)+ $stages.total,
+        }
+    };
+}
+
+impl<T> Index<Stage> for PerStage<T> {
+    type Output = T;
+
+    fn index(&self, stage: Stage) -> &T {
+        select!(self[stage] by &)
+    }
+}
+
+impl<T> IndexMut<Stage> for PerStage<T> {
+    fn index_mut(&mut self, stage: Stage) -> &mut T {
+        select!(self[stage] by &mut)
+    }
+}
