@@ -1,0 +1,79 @@
+//! A kernel, from its program to a pass that has run.
+#![allow(unsafe_code)]
+
+use crate::runtime::{Pace, Pass};
+use crate::{LimitError, interpret, limits};
+use kernite_ir::{Fault, Launch, Program};
+use std::sync::Arc;
+
+/// How a kernel is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Engine {
+    /// On the threads of the current rayon pool, in SIMD lanes.
+    Lanes,
+    /// Interpreted, on the calling thread.
+    OneThread,
+    /// As `OneThread`, and two items that race are a [`Fault`].
+    RaceChecker,
+}
+
+/// A program and the code that has been made of it.
+pub struct Kernel {
+    program: Arc<Program>,
+    engine: Engine,
+    pace: Pace,
+    slots: interpret::Slots,
+}
+
+impl Kernel {
+    /// Wraps `program`. Nothing is compiled yet.
+    pub fn new(program: Arc<Program>, engine: Engine) -> Self {
+        Self { pace: Pace::default(), slots: interpret::Slots::new(&program), program, engine }
+    }
+
+    /// Compiles the code that the likeliest launch needs, and tells whether there was any to do.
+    pub fn prepare(&self) -> Result<bool, LimitError> {
+        Ok(false)
+    }
+
+    /// Checks `launch` against the limits, and picks or compiles its code.
+    pub fn plan<'a>(&'a self, launch: &'a Launch) -> Result<Plan<'a>, LimitError> {
+        limits::check(&self.program, launch)?;
+        Ok(Plan { kernel: self, launch, compiled: false })
+    }
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Kernel({}, {:?})", self.program.name, self.engine)
+    }
+}
+
+/// A launch that is ready to run.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    kernel: &'a Kernel,
+    launch: &'a Launch,
+    compiled: bool,
+}
+
+impl Plan<'_> {
+    /// Whether code had to be compiled for this launch.
+    pub fn compiled(&self) -> bool {
+        self.compiled
+    }
+
+    /// Runs every work-item once, as the pass of this number, which is below `launch.passes`.
+    ///
+    /// # Safety
+    /// The program keeps the rules of [`kernite_ir`], and the launch was made for it. `fields[i]`
+    /// points to `launch.lens[i]` aligned elements of `program.fields[i]`, by-value fields
+    /// included. Until this returns, nothing else writes to any of them, and nothing else reads
+    /// those that the program writes to.
+    pub unsafe fn run(&self, pass: usize, fields: &[*mut u8]) -> Result<(), Fault> {
+        let Kernel { program, engine, pace, slots } = self.kernel;
+        // SAFETY: The caller's promise is the one that `Pass::new` asks for.
+        let pass = unsafe { Pass::new(program, self.launch, pass, fields) };
+        interpret::run(&pass, slots, *engine, pace)
+    }
+}

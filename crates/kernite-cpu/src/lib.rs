@@ -1,0 +1,18 @@
+//! Runs kernite's intermediate representation in the SIMD lanes of CPU threads.
+//!
+//! A [`Kernel`] holds a program and the code that has been made of it. [`Kernel::plan`] picks the
+//! code for one launch, and [`Plan::run`] runs one pass. Work-items run in *gangs*: neighbours in
+//! dimension 0, one in each lane, with a mask of those that are active.
+
+mod interpret;
+mod kernel;
+mod limits;
+mod runtime;
+
+pub use kernel::{Engine, Kernel, Plan};
+pub use limits::{LimitError, MAX_GROUP_MEMORY, MAX_GROUP_SIZE, MAX_PRIVATE_MEMORY};
+
+/// The instruction set of [`Engine::Lanes`]: `AVX-512`, `AVX2` or `portable`.
+pub fn instruction_set() -> &'static str {
+    "portable"
+}

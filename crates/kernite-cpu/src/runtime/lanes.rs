@@ -1,0 +1,104 @@
+//! Loops that apply one operation of [`evaluate`] to every lane.
+//!
+//! Each loop is repeated for every operation and type, so that the compiler sees constants in it
+//! and can vectorise it.
+
+use kernite_ir::{Binary, Collective, Compare, Scalar, Unary, evaluate};
+
+/// Evaluates `$body` with `$name` a constant, where it is one of the listed variants.
+macro_rules! specialise {
+    ($name:ident: Scalar => $body:expr) => {
+        specialise!($name: Scalar[U8, I32, U32, I64, U64, F32, F64] => $body)
+    };
+    ($name:ident: $kind:ident[$($variant:ident),*] => $body:expr) => {
+        match $name {
+            $($kind::$variant => {
+                let $name = $kind::$variant;
+                $body
+            })*
+            #[allow(unreachable_patterns, reason = "a list may name every variant")]
+            _ => $body,
+        }
+    };
+}
+pub(crate) use specialise;
+
+#[inline(always)]
+fn map(out: &mut [u64], a: &[u64], f: impl Fn(u64) -> u64) {
+    for (out, &a) in out.iter_mut().zip(a) {
+        *out = f(a);
+    }
+}
+
+#[inline(always)]
+fn zip(out: &mut [u64], a: &[u64], b: &[u64], f: impl Fn(u64, u64) -> u64) {
+    for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
+        *out = f(a, b);
+    }
+}
+
+pub(crate) fn unary(op: Unary, ty: Scalar, out: &mut [u64], a: &[u64]) {
+    specialise!(op: Unary[Neg, Not, Abs, Sqrt] => specialise!(ty: Scalar[Bool, U32, F32, F64] => {
+        map(out, a, |a| evaluate::unary(op, ty, a))
+    }));
+}
+
+pub(crate) fn binary(op: Binary, ty: Scalar, out: &mut [u64], a: &[u64], b: &[u64]) {
+    specialise!(op: Binary[Add, Sub, Mul, Div, And, Or, Xor, Shl, Shr, Min, Max] => {
+        specialise!(ty: Scalar => zip(out, a, b, |a, b| evaluate::binary(op, ty, a, b)))
+    });
+}
+
+pub(crate) fn compare(op: Compare, ty: Scalar, out: &mut [u64], a: &[u64], b: &[u64]) {
+    specialise!(op: Compare[Eq, Ne, Lt, Le] => specialise!(ty: Scalar => {
+        zip(out, a, b, |a, b| evaluate::compare(op, ty, a, b).into())
+    }));
+}
+
+pub(crate) fn cast(from: Scalar, to: Scalar, out: &mut [u64], a: &[u64]) {
+    specialise!(from: Scalar[I32, U32, U64, F32] => specialise!(to: Scalar => {
+        map(out, a, |a| evaluate::cast(from, to, a))
+    }));
+}
+
+pub(crate) fn bitcast(to: Scalar, out: &mut [u64], a: &[u64]) {
+    specialise!(to: Scalar[I32, U32, F32] => map(out, a, |a| to.wrap(a)));
+}
+
+pub(crate) fn mul_add(ty: Scalar, out: &mut [u64], [a, b, c]: [&[u64]; 3]) {
+    specialise!(ty: Scalar[F32] => for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
+        *out = evaluate::mul_add(ty, a, b, c);
+    });
+}
+
+pub(crate) fn select(out: &mut [u64], [condition, a, b]: [&[u64]; 3]) {
+    for (((out, &condition), &a), &b) in out.iter_mut().zip(condition).zip(a).zip(b) {
+        *out = b ^ ((a ^ b) & condition.wrapping_neg());
+    }
+}
+
+/// Follows the tree of [`Collective`] over a group's values. A reduction ends up in the first.
+pub(crate) fn combine(collective: Collective, ty: Scalar, values: &mut [u64]) {
+    let len = values.len();
+    match collective {
+        Collective::Reduce(op) => {
+            for step in (0..len.next_power_of_two().ilog2()).rev().map(|level| 1 << level) {
+                let (low, high) = values.split_at_mut(step);
+                specialise!(op: Binary[Add, Min, Max] => specialise!(ty: Scalar => {
+                    for (a, &b) in low.iter_mut().zip(&*high) {
+                        *a = evaluate::binary(op, ty, *a, b);
+                    }
+                }));
+            }
+        }
+        Collective::PrefixSum => {
+            for step in (0..len.next_power_of_two().ilog2()).map(|level| 1 << level) {
+                specialise!(ty: Scalar => for i in (step..len).rev() {
+                    values[i] = evaluate::binary(Binary::Add, ty, values[i - step], values[i]);
+                });
+            }
+            values.rotate_right(1);
+            values[0] = 0;
+        }
+    }
+}
