@@ -1,0 +1,17 @@
+//! Questions about a program that leave it as it is.
+
+mod claims;
+mod coverage;
+mod facts;
+mod interval;
+mod sources;
+mod uniformity;
+mod usage;
+
+pub use claims::Goal;
+pub(crate) use claims::{Claims, Fact};
+pub(crate) use coverage::overwritten;
+pub(crate) use facts::Facts;
+pub(crate) use sources::Sources;
+pub use uniformity::Uniformity;
+pub use usage::{Access, Usage};

@@ -1,0 +1,160 @@
+//! Which values and branches are alike in a set of items that run together.
+
+use crate::{Collective, Expr, Label, Program, Space, Statement, Value};
+
+/// The values that may differ between the items of a set, such as a gang or a group.
+///
+/// A *uniform* value is the same in all items that evaluate it together; a loop's counter stays
+/// uniform while items drop out of the loop. A block is *divergent* if items that enter it together
+/// may leave it by different jumps or at different times; its results then vary.
+#[derive(Clone, Debug)]
+pub struct Uniformity {
+    varying: Vec<bool>,
+    divergent: Vec<bool>,
+}
+
+impl Uniformity {
+    /// Analyses `program`. `varies` picks the ids, and any loads, that differ within the set even
+    /// if their operands do not; private loads, atomics and prefix sums always do.
+    pub fn of(program: &Program, varies: impl Fn(Expr) -> bool) -> Self {
+        let seed = |expr| match expr {
+            Expr::Load(at) if matches!(program[at.memory].space, Space::Private) => true,
+            Expr::Atomic(..) | Expr::Collective(Collective::PrefixSum, ..) => true,
+            _ => varies(expr),
+        };
+        let mut spread = Spread {
+            program,
+            results: program.block_results(),
+            path: Vec::new(),
+            changed: true,
+            known: Self {
+                varying: program.values.iter().map(|value| seed(value.expr)).collect(),
+                divergent: vec![false; program.labels],
+            },
+        };
+        while std::mem::take(&mut spread.changed) {
+            spread.body(&program.body);
+        }
+        spread.known
+    }
+
+    /// Whether `value` is uniform.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        !self.varying[value.index()]
+    }
+
+    /// Whether the block of this label is divergent.
+    pub fn is_divergent(&self, label: Label) -> bool {
+        self.divergent[label.index()]
+    }
+
+    /// Whether every barrier is sure to be reached by all items of the set or by none, even if
+    /// some of them fault.
+    pub fn barriers_converge(&self, program: &Program) -> bool {
+        self.converge(program, &program.body, &mut Vec::new(), false)
+    }
+
+    /// `left` holds the open blocks that some items may have left; `None` is the whole body.
+    fn converge(
+        &self,
+        program: &Program,
+        body: &[Statement],
+        left: &mut Vec<Option<Label>>,
+        split: bool,
+    ) -> bool {
+        body.iter().all(|statement| match statement {
+            _ if program.is_barrier(statement) => !split && left.is_empty(),
+            Statement::If(test, body) => {
+                self.converge(program, body, left, split || !self.is_uniform(*test))
+            }
+            Statement::Block { label, body, .. } => {
+                let converge = self.converge(program, body, left, split);
+                left.retain(|left| *left != Some(*label));
+                converge
+            }
+            Statement::Loop { body, .. } => {
+                let before = left.len();
+                self.converge(program, body, left, split)
+                    && (left.len() == before || !Statement::any(body, &|s| program.is_barrier(s)))
+            }
+            Statement::Jump(label, _) if self.is_divergent(*label) => {
+                left.push(Some(*label));
+                true
+            }
+            Statement::Fault(..) if split || !left.is_empty() => {
+                left.push(None);
+                true
+            }
+            _ => true,
+        })
+    }
+}
+
+enum Enclosing {
+    VaryingIf,
+    Block(Label),
+}
+
+struct Spread<'p> {
+    program: &'p Program,
+    results: Vec<&'p [Value]>,
+    path: Vec<Enclosing>,
+    changed: bool,
+    known: Uniformity,
+}
+
+impl Spread<'_> {
+    fn body(&mut self, body: &[Statement]) {
+        for statement in body {
+            match statement {
+                &Statement::Let(value) => {
+                    let expr = self.program[value].expr;
+                    if !matches!(expr, Expr::Collective(..)) {
+                        expr.operands(|operand| self.flow(operand, value));
+                    }
+                }
+                Statement::If(test, body) if self.known.is_uniform(*test) => self.body(body),
+                Statement::If(_, body) => self.within(Enclosing::VaryingIf, body),
+                Statement::Block { label, body, .. } => self.within(Enclosing::Block(*label), body),
+                Statement::Loop { carried, body } => {
+                    carried.iter().for_each(|c| self.flow(c.first, c.value));
+                    self.body(body);
+                    carried.iter().for_each(|c| self.flow(c.next, c.value));
+                }
+                Statement::Jump(label, arguments) => self.jump(*label, arguments),
+                _ => {}
+            }
+        }
+    }
+
+    fn within(&mut self, enclosing: Enclosing, body: &[Statement]) {
+        self.path.push(enclosing);
+        self.body(body);
+        self.path.pop();
+    }
+
+    fn jump(&mut self, label: Label, arguments: &[Value]) {
+        let inside = |e: &&Enclosing| !matches!(e, Enclosing::Block(open) if *open == label);
+        let partial = self.path.iter().rev().take_while(inside).any(|enclosing| match enclosing {
+            Enclosing::VaryingIf => true,
+            Enclosing::Block(inner) => self.known.is_divergent(*inner),
+        });
+        if partial && !self.known.is_divergent(label) {
+            self.known.divergent[label.index()] = true;
+            self.changed = true;
+        }
+        for (&result, &argument) in self.results[label.index()].iter().zip(arguments) {
+            if partial { self.vary(result) } else { self.flow(argument, result) }
+        }
+    }
+
+    fn flow(&mut self, from: Value, to: Value) {
+        if !self.known.is_uniform(from) {
+            self.vary(to);
+        }
+    }
+
+    fn vary(&mut self, value: Value) {
+        self.changed |= !std::mem::replace(&mut self.known.varying[value.index()], true);
+    }
+}

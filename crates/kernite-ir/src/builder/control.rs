@@ -1,0 +1,277 @@
+//! Opens and closes the bodies of branches, blocks and loops.
+
+use super::{Builder, Key};
+use crate::{Binary, Carried, Expr, Label, MessageId, Scalar, Statement, Unary, Value, fold};
+
+/// The most operations that both sides of a branch may hold and still become a `Select`.
+const SPECULATION_LIMIT: usize = 12;
+
+/// Which branches without effects become `Select`s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Speculation {
+    /// None.
+    None,
+    /// Those that give only `bool`s, as `&&` and `||` do.
+    Conditions,
+    /// All that are cheap.
+    Values,
+}
+
+#[derive(Debug)]
+pub(super) struct Scope {
+    kind: Kind,
+    pub(super) statements: Vec<Statement>,
+    /// What to put back into the numbering when the scope closes.
+    shadowed: Vec<(Key, Option<Value>)>,
+    /// Whether its start is reachable.
+    entered: bool,
+}
+
+#[derive(Debug)]
+enum Kind {
+    Root,
+    If(Value),
+    /// With the arguments of each jump so far, and the number of values from before the block.
+    Block(Label, Vec<Vec<Value>>, usize),
+    Loop(Vec<Carried>),
+}
+
+impl Scope {
+    pub(super) fn root() -> Self {
+        Self { kind: Kind::Root, statements: Vec::new(), shadowed: Vec::new(), entered: true }
+    }
+}
+
+impl Builder {
+    /// Sets which of the blocks that close from now on become `Select`s.
+    pub fn speculate(&mut self, speculation: Speculation) {
+        self.speculation = speculation;
+    }
+
+    /// Whether any item can get to the next statement.
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    /// Opens the body of an `If`, which must not run off its end.
+    pub fn begin_if(&mut self, test: Value) {
+        let test = self.current(test);
+        self.open(Kind::If(test));
+        self.reachable &= self.program.constant(test) != Some(0);
+        self.assume(test, true);
+    }
+
+    /// Closes the body of an `If`.
+    pub fn end_if(&mut self) {
+        assert!(!self.reachable, "the body of an `If` runs off its end");
+        let scope = self.close(false);
+        let Kind::If(test) = scope.kind else { panic!("no `If` is open") };
+        match self.program.constant(test) {
+            Some(0) => {}
+            Some(_) => {
+                self.splice(scope.statements);
+                self.reachable = false;
+            }
+            None => {
+                self.push(Statement::If(test, scope.statements));
+                self.assume(test, false);
+            }
+        }
+    }
+
+    /// Opens a block, whose body must not run off its end.
+    pub fn begin_block(&mut self) -> Label {
+        let label = Label(self.program.labels as u32);
+        self.program.labels += 1;
+        self.open(Kind::Block(label, Vec::new(), self.program.values.len()));
+        label
+    }
+
+    /// Closes a block and gives its results, or nothing if no jump leaves it.
+    pub fn end_block(&mut self) -> Option<Vec<Value>> {
+        assert!(!self.reachable, "the body of a block runs off its end");
+        let scope = self.scope();
+        let Kind::Block(label, ref mut jumps, earlier) = scope.kind else {
+            panic!("no block is open")
+        };
+        let mut jumps = std::mem::take(jumps);
+        let straight = jumps.len() == 1
+            && matches!(scope.statements.last(), Some(Statement::Jump(to, _)) if *to == label);
+        let mut body = self.close(straight).statements;
+        if straight || jumps.is_empty() {
+            body.truncate(body.len() - usize::from(straight));
+            self.splice(body);
+            self.reachable &= straight;
+            return jumps.pop();
+        }
+        if self.can_speculate(label, &body) {
+            return Some(self.select_between(body));
+        }
+        // An argument that every jump agrees on, and that is visible outside, needs no result.
+        let agreed = |(i, &first): (usize, &Value)| {
+            let visible = first.index() < earlier || self.program[first].expr.is_ambient();
+            (visible && jumps.iter().all(|jump| jump[i] == first)).then_some(first)
+        };
+        let agreed: Vec<_> = jumps[0].iter().enumerate().map(agreed).collect();
+        let results: Vec<_> =
+            jumps[0].iter().map(|&a| self.define(self.ty(a), Expr::Merge)).collect();
+        let values = agreed.iter().zip(&results).map(|(a, &result)| a.unwrap_or(result)).collect();
+        self.push(Statement::Block { label, results, body });
+        Some(values)
+    }
+
+    /// Opens a loop and gives the values that it carries.
+    pub fn begin_loop(&mut self, first: &[Value]) -> Vec<Value> {
+        let values: Vec<_> = first.iter().map(|&a| self.define(self.ty(a), Expr::Merge)).collect();
+        let carry = |(&value, &first)| Carried { value, first, next: value };
+        self.open(Kind::Loop(values.iter().zip(first).map(carry).collect()));
+        values
+    }
+
+    /// Closes a loop. `next` is ignored if the end of the body is unreachable.
+    pub fn end_loop(&mut self, next: &[Value]) {
+        let repeats = self.reachable;
+        let scope = self.close(false);
+        let Kind::Loop(mut carried) = scope.kind else { panic!("no loop is open") };
+        if repeats {
+            assert_eq!(carried.len(), next.len());
+            carried.iter_mut().zip(next).for_each(|(carried, &next)| carried.next = next);
+            self.push(Statement::Loop { carried, body: scope.statements });
+        } else {
+            if !carried.is_empty() {
+                let label = Label(self.program.labels as u32);
+                self.program.labels += 1;
+                let (results, first) = carried.iter().map(|c| (c.value, c.first)).unzip();
+                let body = vec![Statement::Jump(label, first)];
+                self.push(Statement::Block { label, results, body });
+            }
+            self.splice(scope.statements);
+        }
+        self.reachable = false;
+    }
+
+    /// Leaves the open block of this label, with its results.
+    pub fn jump(&mut self, label: Label, arguments: Vec<Value>) {
+        if !self.reachable {
+            return;
+        }
+        let jumps = self.scopes.iter_mut().rev().find_map(|scope| match &mut scope.kind {
+            Kind::Block(open, jumps, _) if *open == label => Some(jumps),
+            _ => None,
+        });
+        jumps.expect("a jump leaves an open block").push(arguments.clone());
+        self.push(Statement::Jump(label, arguments));
+        self.reachable = false;
+    }
+
+    /// Leaves the open block of this label, which has no results, if `test` holds.
+    pub fn jump_if(&mut self, test: Value, label: Label) {
+        self.begin_if(test);
+        self.jump(label, Vec::new());
+        self.end_if();
+    }
+
+    /// Fails the launch.
+    pub fn fault(&mut self, message: MessageId, arguments: Vec<Value>) {
+        assert_eq!(self.program.messages[message.index()].arity, arguments.len());
+        self.push(Statement::Fault(message, arguments));
+        self.reachable = false;
+    }
+
+    pub(super) fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the root is never closed")
+    }
+
+    pub(super) fn number(&mut self, key: Key, value: Value) {
+        let before = self.numbered.insert(key, value);
+        self.scope().shadowed.push((key, before));
+    }
+
+    fn open(&mut self, kind: Kind) {
+        self.scopes.push(Scope { kind, entered: self.reachable, ..Scope::root() });
+    }
+
+    /// Closes the innermost scope. With `keep`, its values stay visible.
+    fn close(&mut self, keep: bool) -> Scope {
+        let mut scope = self.scopes.pop().expect("a scope is open");
+        if keep {
+            self.scope().shadowed.append(&mut scope.shadowed);
+        }
+        for (key, before) in scope.shadowed.drain(..).rev() {
+            match before {
+                Some(value) => self.numbered.insert(key, value),
+                None => self.numbered.remove(&key),
+            };
+        }
+        self.reachable = scope.entered;
+        scope
+    }
+
+    fn splice(&mut self, statements: Vec<Statement>) {
+        self.scope().statements.extend(statements);
+    }
+
+    /// Makes `test`, and what follows from it, a constant for the rest of the scope.
+    fn assume(&mut self, test: Value, holds: bool) {
+        let expr = self.program[test].expr;
+        if !self.reachable || !expr.is_pure() || matches!(expr, Expr::Constant(_)) {
+            return;
+        }
+        for (expr, holds) in [(Some(expr), holds), (fold::opposite(&self.program, expr), !holds)] {
+            if let Some(expr) = expr {
+                let constant = self.constant(Scalar::Bool, holds.into());
+                self.number((Scalar::Bool, expr), constant);
+            }
+        }
+        match (expr, holds) {
+            (Expr::Unary(Unary::Not, a), _) => self.assume(a, !holds),
+            (Expr::Binary(Binary::And, a, b), true) | (Expr::Binary(Binary::Or, a, b), false) => {
+                self.assume(a, holds);
+                self.assume(b, holds);
+            }
+            _ => {}
+        }
+    }
+
+    fn can_speculate(&self, label: Label, body: &[Statement]) -> bool {
+        let (mut cost, mut harmless) = (0, self.speculation != Speculation::None);
+        Statement::walk(body, &mut |statement| match statement {
+            Statement::Let(value) => {
+                cost += 1;
+                harmless &= match self.program[*value].expr {
+                    Expr::Binary(Binary::Div | Binary::Rem | Binary::Pow, ..)
+                    | Expr::Binary(Binary::Atan2 | Binary::Hypot, ..)
+                    | Expr::Unary(Unary::Math(_) | Unary::Sqrt, _) => false,
+                    expr => expr.is_pure(),
+                };
+            }
+            Statement::Jump(to, arguments) => {
+                let wanted =
+                    |&a| self.speculation == Speculation::Values || self.ty(a) == Scalar::Bool;
+                harmless &= *to == label && arguments.iter().all(wanted);
+            }
+            Statement::If(..) => cost += 1,
+            Statement::Note(_) => {}
+            _ => harmless = false,
+        });
+        harmless && cost <= SPECULATION_LIMIT
+    }
+
+    /// Runs all of `body`, and selects the arguments of the jump that it would have taken.
+    fn select_between(&mut self, body: Vec<Statement>) -> Vec<Value> {
+        let (mut arms, mut results) = (Vec::new(), Vec::new());
+        for statement in body {
+            match statement {
+                Statement::If(test, body) => arms.push((test, self.select_between(body))),
+                Statement::Jump(_, arguments) => results = arguments,
+                other => self.push(other),
+            }
+        }
+        for (test, arguments) in arms.into_iter().rev() {
+            for (result, argument) in results.iter_mut().zip(arguments) {
+                *result = self.select(test, argument, *result);
+            }
+        }
+        results
+    }
+}

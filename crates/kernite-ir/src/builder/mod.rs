@@ -1,0 +1,232 @@
+//! Makes programs. It folds and numbers values as they are emitted, and drops unreachable code.
+//!
+//! A misuse, such as operands of two types, is a bug in the caller and panics.
+
+mod control;
+
+pub use control::Speculation;
+
+use crate::fold::{self, Folded};
+use crate::{
+    Address, Binary, Compare, Definition, Expr, Field, FieldKind, Input, Memory, MemoryId, Message,
+    MessageId, Program, Scalar, Space, Statement, Unary, Value,
+};
+use control::Scope;
+use std::collections::HashMap;
+
+type Key = (Scalar, Expr);
+
+/// A program under construction.
+#[derive(Debug)]
+pub struct Builder {
+    program: Program,
+    /// The open bodies, outermost first.
+    scopes: Vec<Scope>,
+    /// The visible value of each expression that has one.
+    numbered: HashMap<Key, Value>,
+    reachable: bool,
+    speculation: Speculation,
+}
+
+impl Builder {
+    /// Starts an empty program. Its first three inputs are the sizes of the range.
+    pub fn new(name: &str, fields: Vec<Field>) -> Self {
+        let inputs = (0..3).map(Input::GlobalSize).collect();
+        Self::with_tables(Program { name: name.into(), fields, inputs, ..Program::default() })
+    }
+
+    pub(crate) fn with_tables(program: Program) -> Self {
+        Self {
+            program,
+            scopes: vec![Scope::root()],
+            numbered: HashMap::new(),
+            reachable: true,
+            speculation: Speculation::None,
+        }
+    }
+
+    /// The tables so far; the body is empty until [`Self::finish`].
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub(crate) fn program_mut(&mut self) -> &mut Program {
+        &mut self.program
+    }
+
+    /// The finished program.
+    pub fn finish(mut self) -> Program {
+        assert_eq!(self.scopes.len(), 1, "a body is still open");
+        self.program.body = self.scopes.remove(0).statements;
+        self.program
+    }
+
+    /// Adds a memory.
+    pub fn memory(&mut self, memory: Memory) -> MemoryId {
+        self.program.memories.push(memory);
+        MemoryId(self.program.memories.len() as u32 - 1)
+    }
+
+    /// Adds a message.
+    pub fn message(&mut self, message: Message) -> MessageId {
+        self.program.messages.push(message);
+        MessageId(self.program.messages.len() as u32 - 1)
+    }
+
+    /// Gives `value` the user's name, unless it has one or is a constant.
+    pub fn name(&mut self, value: Value, name: std::sync::Arc<str>) {
+        let definition = &mut self.program.values[value.index()];
+        if !matches!(definition.expr, Expr::Constant(_)) && !name.is_empty() {
+            definition.name.get_or_insert(name);
+        }
+    }
+
+    /// Gives `memory` the user's name, unless it has one.
+    pub fn name_memory(&mut self, memory: MemoryId, name: &str) {
+        let memory = &mut self.program.memories[memory.index()];
+        if memory.name.is_empty() {
+            memory.name = name.into();
+        }
+    }
+
+    /// The type of `value`.
+    pub fn ty(&self, value: Value) -> Scalar {
+        self.program[value].ty
+    }
+
+    /// The value of `expr`, which has type `ty`.
+    pub fn emit(&mut self, ty: Scalar, expr: Expr) -> Value {
+        self.check_types(ty, expr);
+        let expr = expr.map(|operand| self.current(operand));
+        match fold::step(&self.program, ty, expr) {
+            Some(Folded::Value(value)) => return value,
+            Some(Folded::Expr(simpler)) => return self.emit(ty, simpler),
+            None => {}
+        }
+        let repeatable =
+            expr.is_pure() || matches!(expr, Expr::Load(at) if !self.is_writable(at.memory));
+        if repeatable && let Some(&value) = self.numbered.get(&(ty, expr)) {
+            return value;
+        }
+        let value = self.define(ty, expr);
+        if expr.is_ambient() {
+            self.numbered.insert((ty, expr), value);
+        } else if self.reachable {
+            self.push(Statement::Let(value));
+            if repeatable {
+                self.number((ty, expr), value);
+            }
+        }
+        value
+    }
+
+    /// The constant of type `ty` in the low bits of `raw`.
+    pub fn constant(&mut self, ty: Scalar, raw: u64) -> Value {
+        self.emit(ty, Expr::Constant(ty.wrap(raw)))
+    }
+
+    /// The float of type `ty` that is nearest to `value`.
+    pub fn float(&mut self, ty: Scalar, value: f64) -> Value {
+        self.constant(ty, crate::evaluate::cast(Scalar::F64, ty, value.to_bits()))
+    }
+
+    /// A number that the host supplies.
+    pub fn input(&mut self, input: Input) -> Value {
+        let inputs = &mut self.program.inputs;
+        let position = inputs.iter().position(|known| *known == input).unwrap_or_else(|| {
+            inputs.push(input);
+            inputs.len() - 1
+        });
+        self.emit(input.ty(), Expr::Input(position))
+    }
+
+    /// `op a`
+    pub fn unary(&mut self, op: Unary, a: Value) -> Value {
+        self.emit(self.ty(a), Expr::Unary(op, a))
+    }
+
+    /// `a op b`
+    pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        self.emit(self.ty(a), Expr::Binary(op, a, b))
+    }
+
+    /// `a op raw`, where `raw` holds the bits of a constant of `a`'s type.
+    pub fn binary_with(&mut self, op: Binary, a: Value, raw: u64) -> Value {
+        let b = self.constant(self.ty(a), raw);
+        self.binary(op, a, b)
+    }
+
+    /// Whether `a op b`.
+    pub fn compare(&mut self, op: Compare, a: Value, b: Value) -> Value {
+        self.emit(Scalar::Bool, Expr::Compare(op, a, b))
+    }
+
+    /// `if test { a } else { b }`
+    pub fn select(&mut self, test: Value, a: Value, b: Value) -> Value {
+        self.emit(self.ty(a), Expr::Select(test, a, b))
+    }
+
+    /// `a as to`
+    pub fn cast(&mut self, a: Value, to: Scalar) -> Value {
+        self.emit(to, Expr::Cast(a))
+    }
+
+    /// Writes `value` to memory.
+    pub fn store(&mut self, at: Address, value: Value) {
+        assert!(self.is_writable(at.memory), "a store to read-only memory");
+        self.push(Statement::Store(at, value));
+    }
+
+    /// Appends a `Print`, a `Barrier` or a `Note`.
+    pub fn effect(&mut self, statement: Statement) {
+        assert!(matches!(
+            statement,
+            Statement::Print(..) | Statement::Barrier(_) | Statement::Note(_)
+        ));
+        self.push(statement);
+    }
+
+    /// Whether a kernel may store to `memory`.
+    pub fn is_writable(&self, memory: MemoryId) -> bool {
+        match self.program[memory].space {
+            Space::Field(field) => self.program.fields[field].kind == FieldKind::Exclusive,
+            Space::Constant(_) => false,
+            Space::Private | Space::Group(_) => true,
+        }
+    }
+
+    /// A value with no statement.
+    pub(crate) fn define(&mut self, ty: Scalar, expr: Expr) -> Value {
+        self.program.values.push(Definition { ty, expr, name: None });
+        Value(self.program.values.len() as u32 - 1)
+    }
+
+    /// `value`, or the constant that the conditions on the way here make it.
+    fn current(&self, value: Value) -> Value {
+        let Definition { ty, expr, .. } = self.program[value];
+        if ty != Scalar::Bool || !expr.is_pure() {
+            return value;
+        }
+        self.numbered.get(&(ty, expr)).copied().unwrap_or(value)
+    }
+
+    fn push(&mut self, statement: Statement) {
+        if self.reachable {
+            self.scope().statements.push(statement);
+        }
+    }
+
+    fn check_types(&self, ty: Scalar, expr: Expr) {
+        let sound = match expr {
+            Expr::Unary(_, a) | Expr::Collective(_, a, _) => self.ty(a) == ty,
+            Expr::Binary(_, a, b) | Expr::Exact(_, a, b) => [a, b].map(|x| self.ty(x)) == [ty; 2],
+            Expr::Compare(_, a, b) => self.ty(a) == self.ty(b),
+            Expr::MulAdd(a, b, c) => [a, b, c].map(|x| self.ty(x)) == [ty; 3],
+            Expr::Select(test, a, b) => [test, a, b].map(|x| self.ty(x)) == [Scalar::Bool, ty, ty],
+            Expr::Bitcast(a) => self.ty(a).size() == ty.size(),
+            Expr::Atomic(_, at, a) => self.ty(a) == ty && self.is_writable(at.memory),
+            _ => true,
+        };
+        assert!(sound, "{expr:?} is no {ty:?}");
+    }
+}

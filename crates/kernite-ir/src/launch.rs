@@ -1,0 +1,67 @@
+//! What the host knows about one call.
+
+use crate::{Expr, Input, MemoryId, Program, Scalar, Space, Value, fold};
+
+/// The sizes and inputs of one call. No size and no count is zero.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// The size of the range in each dimension.
+    pub size: [usize; 3],
+    /// The size of a group, which divides `size`; ones if the range gives none.
+    pub group: [usize; 3],
+    /// The number of passes.
+    pub passes: usize,
+    /// The number of elements in each of [`Program::fields`].
+    pub lens: Vec<usize>,
+    /// The canonical bits of each of [`Program::inputs`].
+    pub inputs: Vec<u64>,
+}
+
+impl Launch {
+    /// Gathers the inputs of `program`. `read(field, offset, ty)` gives a by-value field's scalar.
+    pub fn new(
+        program: &Program,
+        size: [usize; 3],
+        group: [usize; 3],
+        passes: usize,
+        lens: Vec<usize>,
+        read: impl Fn(usize, usize, Scalar) -> u64,
+    ) -> Self {
+        let input = |input: &Input| match *input {
+            Input::Field { field, offset, ty } => read(field, offset, ty),
+            Input::Len(field) => lens[field] as u64,
+            Input::GlobalSize(dim) => size[usize::from(dim)] as u64,
+            Input::GroupSize(dim) => group[usize::from(dim)] as u64,
+            Input::GroupCount(dim) => (size[usize::from(dim)] / group[usize::from(dim)]) as u64,
+        };
+        let inputs = program.inputs.iter().map(input).collect();
+        Self { size, group, passes, lens, inputs }
+    }
+
+    /// A call as most are: square, of moderate size, its integers equal to its side, and its
+    /// slices long enough. It lets a backend build the likeliest variant before the first call.
+    pub fn typical(program: &Program) -> Self {
+        const SIDE: usize = 256;
+        let lens = vec![1 << 28; program.fields.len()];
+        let read = |_, _, ty: Scalar| (SIDE as i128).min(ty.range().1 / 2) as u64;
+        Self::new(program, [SIDE; 3], [SIDE.min(4); 3], 2, lens, read)
+    }
+}
+
+impl Program {
+    /// The number of elements of a memory in [`Space::Group`], and zero for any other.
+    pub fn group_memory_len(&self, memory: MemoryId, launch: &Launch) -> u64 {
+        match self[memory].space {
+            Space::Group(len) => self.at_launch(len, launch).unwrap_or(u64::MAX),
+            _ => 0,
+        }
+    }
+
+    /// The bits of `value`, if it depends on constants and inputs alone.
+    pub fn at_launch(&self, value: Value, launch: &Launch) -> Option<u64> {
+        match self[value].expr {
+            Expr::Input(input) => Some(launch.inputs[input]),
+            expr => fold::constant(self, self[value].ty, expr, |a| self.at_launch(a, launch)),
+        }
+    }
+}

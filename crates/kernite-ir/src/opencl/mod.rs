@@ -1,0 +1,97 @@
+//! Writes a program as OpenCL C 1.2 that keeps Rust's arithmetic.
+//!
+//! The text is deterministic, so the driver's own cache can keep its builds. Nothing of the user's
+//! reaches it but identifiers, which [`namer`] makes safe; the texts of messages stay on the host.
+
+mod expression;
+mod helpers;
+mod mailbox;
+mod namer;
+mod signature;
+mod statement;
+mod writer;
+
+pub use mailbox::{PRINT_WORDS, Printed, decode_fault, decode_prints, fault_words};
+
+use crate::{Launch, MemoryId, Program, Scalar, Usage};
+use std::sync::Arc;
+
+/// An OpenCL program with one kernel.
+///
+/// A range that gives no group may be padded in any dimension: items outside it do nothing.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The OpenCL C.
+    pub text: String,
+    /// The name of its kernel.
+    pub entry: String,
+    /// The build options that it needs. Unless it is `fast_math`, a program with
+    /// [`Usage::f32_division`] needs `-cl-fp32-correctly-rounded-divide-sqrt`, which is among them.
+    pub options: &'static str,
+    /// The kernel's parameters, in order.
+    pub parameters: Vec<Parameter>,
+}
+
+/// What the host passes for one parameter.
+#[derive(Clone, Debug)]
+pub enum Parameter {
+    /// The low [`Scalar::size`] bytes of the entry of [`Launch::inputs`] at this position.
+    Input(usize, Scalar),
+    /// The number of the pass, as a `u64`.
+    Pass,
+    /// A buffer with the bytes of the field at this position. It may be a by-value field.
+    Field(usize),
+    /// A buffer with these bytes, which never change.
+    Table(Arc<[u8]>),
+    /// Local memory of [`local_bytes`] for this memory; pass at least one byte.
+    GroupMemory(MemoryId),
+    /// Local memory of [`SCRATCH_BYTES`] for each item of the group.
+    Scratch,
+    /// A buffer of [`fault_words`] `u64`s that start as zeroes; [`decode_fault`] reads it. Once it
+    /// holds a fault, later passes do nothing.
+    Fault,
+    /// A buffer of [`PRINT_WORDS`] `u64`s whose first starts as zero; [`decode_prints`] reads it.
+    Prints,
+}
+
+/// The local memory that collectives need for each item.
+pub const SCRATCH_BYTES: usize = 8;
+
+/// The bytes of a memory in group space, and zero for any other.
+pub fn local_bytes(program: &Program, memory: MemoryId, launch: &Launch) -> u64 {
+    program.group_memory_len(memory, launch).saturating_mul(program[memory].element.size() as u64)
+}
+
+/// The local memory that a group of `launch` needs in all.
+pub fn total_local_bytes(program: &Program, usage: &Usage, launch: &Launch) -> u64 {
+    let items = launch.group.iter().product::<usize>();
+    let scratch = if usage.collectives { items.saturating_mul(SCRATCH_BYTES) } else { 0 };
+    let used = program.each_memory().filter(|(id, _)| usage.access(*id).is_used());
+    used.map(|(id, _)| local_bytes(program, id, launch)).fold(scratch as u64, u64::saturating_add)
+}
+
+/// The OpenCL C of `program`.
+pub fn write(program: &Program) -> Source {
+    writer::Writer::new(program).finish()
+}
+
+/// The OpenCL C type that holds `ty` in memory and in parameters.
+fn stored_type(ty: Scalar) -> &'static str {
+    if ty == Scalar::Bool { "uchar" } else { type_name(ty) }
+}
+
+fn type_name(ty: Scalar) -> &'static str {
+    match ty {
+        Scalar::Bool => "bool",
+        Scalar::I8 => "char",
+        Scalar::I16 => "short",
+        Scalar::I32 => "int",
+        Scalar::I64 => "long",
+        Scalar::U8 => "uchar",
+        Scalar::U16 => "ushort",
+        Scalar::U32 => "uint",
+        Scalar::U64 => "ulong",
+        Scalar::F32 => "float",
+        Scalar::F64 => "double",
+    }
+}

@@ -1,0 +1,137 @@
+//! Names a program's memories and inputs, and makes each a parameter or a declaration.
+
+use super::expression::literal;
+use super::writer::Writer;
+use super::{Parameter, stored_type};
+use crate::analysis::Sources;
+use crate::{Expr, FieldKind, Id, Input, Layout, Memory, MemoryId, Scalar, Space, Value};
+
+/// Larger tables are buffers: constant memory is small, and slow when items read different places.
+const MAX_CONSTANT_BYTES: usize = 256;
+
+/// The type as which memory of this layout is declared. Other scalars are reached through casts.
+pub(super) fn unit(element: &Layout) -> Scalar {
+    element.only_scalar().unwrap_or(Scalar::U8)
+}
+
+/// The address space of `memory`.
+pub(super) fn address_space(memory: &Memory) -> &'static str {
+    match &memory.space {
+        Space::Constant(bytes)
+            if bytes.len() <= MAX_CONSTANT_BYTES && memory.element.only_scalar().is_some() =>
+        {
+            "constant"
+        }
+        Space::Field(_) | Space::Constant(_) => "global",
+        Space::Private => "private",
+        Space::Group(_) => "local",
+    }
+}
+
+impl Writer<'_> {
+    pub fn signature(&mut self) {
+        for (id, memory) in self.program.each_memory() {
+            let name = if self.usage.access(id).is_used() {
+                self.memory(id, memory)
+            } else {
+                String::new()
+            };
+            self.memories.push(name);
+        }
+        self.inputs();
+        if self.usage.collectives {
+            self.parameters.push(("local ulong *scratch".into(), Parameter::Scratch));
+        }
+        if self.can_fault() {
+            self.parameters.push(("global ulong *fault".into(), Parameter::Fault));
+        }
+        if self.usage.prints {
+            self.parameters.push(("global ulong *prints".into(), Parameter::Prints));
+        }
+    }
+
+    fn memory(&mut self, id: MemoryId, memory: &Memory) -> String {
+        let (name, unit) = (self.namer.fresh(&memory.name), unit(&memory.element));
+        let (ty, scalars) = (stored_type(unit), memory.element.size() / unit.size());
+        // A compiler may move accesses through a `restrict` pointer across barriers.
+        let synchronised = self.usage.barriers || self.usage.atomics;
+        let array = |len: u64| format!("{ty} {name}[{}] __attribute__((aligned(16)));", len.max(1));
+        match &memory.space {
+            &Space::Field(field) => {
+                let declared = match self.program.fields[field].kind {
+                    FieldKind::Exclusive if synchronised => format!("global {ty} *{name}"),
+                    FieldKind::Exclusive => format!("global {ty} *restrict {name}"),
+                    FieldKind::Shared | FieldKind::Value => {
+                        format!("global const {ty} *restrict {name}")
+                    }
+                };
+                self.parameters.push((declared, Parameter::Field(field)));
+            }
+            Space::Constant(bytes) if address_space(memory) == "constant" => {
+                let entries =
+                    bytes.chunks(unit.size()).map(|bytes| literal(unit, unit.read(bytes)));
+                let rows: Vec<_> =
+                    entries.collect::<Vec<_>>().chunks(8).map(|row| row.join(", ")).collect();
+                let table =
+                    format!("constant {ty} {name}[] = {{\n    {}\n}};\n", rows.join(",\n    "));
+                self.globals.insert((0, name.clone()), table);
+            }
+            Space::Constant(bytes) => {
+                self.parameters.push((
+                    format!("global const {ty} *restrict {name}"),
+                    Parameter::Table(bytes.clone()),
+                ));
+            }
+            Space::Private => self.declarations.push(array(scalars as u64)),
+            &Space::Group(len) => match self.program.constant(len) {
+                Some(len) => self
+                    .declarations
+                    .push(format!("local {}", array(len.saturating_mul(scalars as u64)))),
+                None => {
+                    // A `ulong` parameter is aligned for any scalar.
+                    self.parameters
+                        .push((format!("local ulong *{name}words"), Parameter::GroupMemory(id)));
+                    self.declarations
+                        .push(format!("local {ty} *{name} = (local {ty} *){name}words;"));
+                }
+            },
+        }
+        name
+    }
+
+    fn inputs(&mut self) {
+        let program = self.program;
+        let values = || (0..program.values.len() as u32).map(Value);
+        let mut used: Vec<_> = values().filter(|value| self.uses[value.index()] > 0).collect();
+        used.extend(program.memories.iter().filter_map(|memory| match memory.space {
+            Space::Group(len) => Some(len),
+            _ => None,
+        }));
+        let used = Sources::of(program).closure(used, |_| true);
+        let is_used =
+            |expr| values().any(|value| used[value.index()] && program[value].expr == expr);
+        for (position, &input) in program.inputs.iter().enumerate() {
+            let guards_padding = matches!(input, Input::GlobalSize(_)) && !program.uses_groups;
+            if !guards_padding && !is_used(Expr::Input(position)) {
+                continue;
+            }
+            let name = match input {
+                Input::Field { field, .. } => self.namer.fresh(&program.fields[field].name),
+                Input::Len(field) => {
+                    self.namer.fresh(&format!("{}_len", program.fields[field].name))
+                }
+                Input::GlobalSize(dim) => format!("size{dim}"),
+                Input::GroupSize(dim) => format!("group_size{dim}"),
+                Input::GroupCount(dim) => format!("group_count{dim}"),
+            };
+            for value in values().filter(|&value| program[value].expr == Expr::Input(position)) {
+                self.texts[value.index()] = Some(name.clone());
+            }
+            let declared = format!("const {} {name}", stored_type(input.ty()));
+            self.parameters.push((declared, Parameter::Input(position, input.ty())));
+        }
+        if is_used(Expr::Id(Id::Pass)) || self.can_fault() {
+            self.parameters.push(("const ulong pass".into(), Parameter::Pass));
+        }
+    }
+}

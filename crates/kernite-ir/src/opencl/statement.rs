@@ -1,0 +1,196 @@
+//! Writes statements. A jump becomes nothing, an `else`, a `break` or, failing those, a `goto`.
+
+use super::mailbox::FAULT_ARGUMENTS;
+use super::writer::{Writer, label_name};
+use super::{helpers, namer, type_name};
+use crate::{Carried, Expr, Label, MessageId, Scalar, Statement, Unary, Value};
+
+/// The blocks that can be left without a `goto`.
+#[derive(Clone, Default)]
+pub(super) struct Exits {
+    /// By running off the end of the statements being written.
+    at_end: Vec<Label>,
+    /// By `break`.
+    by_break: Vec<Label>,
+}
+
+impl Exits {
+    fn midway(&self) -> Self {
+        Self { at_end: Vec::new(), by_break: self.by_break.clone() }
+    }
+}
+
+impl Writer<'_> {
+    pub fn statements(&mut self, body: &[Statement], exits: &Exits) {
+        let is_branch =
+            |s: &Statement| matches!(s, Statement::If(_, body) if !Statement::always_faults(body));
+        let last_branch = body.iter().rposition(is_branch);
+        for (position, statement) in body.iter().enumerate() {
+            let rest = &body[position + 1..];
+            match statement {
+                Statement::If(test, then)
+                    if Some(position) == last_branch && ends_by(then, &exits.at_end) =>
+                {
+                    return self.if_else(*test, then, rest, exits);
+                }
+                Statement::Block { .. } if self.is_idle(rest, exits) && !rest.is_empty() => {
+                    return self.statement(statement, exits);
+                }
+                _ if rest.is_empty() => self.statement(statement, exits),
+                _ => self.statement(statement, &exits.midway()),
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement, exits: &Exits) {
+        match statement {
+            &Statement::Let(value) => self.evaluate(value),
+            &Statement::Store(at, value) => {
+                let line = format!(
+                    "{} = {};",
+                    self.place(at, self.program[value].ty, ""),
+                    self.text(value)
+                );
+                self.line(&line);
+            }
+            Statement::If(test, body) => {
+                let head = format!("if ({})", self.text(*test));
+                self.braced(&head, |this| this.statements(body, &exits.midway()));
+            }
+            Statement::Block { label, results, body } => {
+                results.iter().for_each(|&result| self.declare(result, "", None));
+                let mut exits = exits.clone();
+                exits.at_end.push(*label);
+                self.statements(body, &exits);
+                if self.targeted[label.index()] {
+                    self.line(&format!("{}:;", label_name(*label)));
+                }
+            }
+            Statement::Loop { carried, body } => self.repeat(carried, body, exits),
+            Statement::Jump(label, arguments) => {
+                for (&result, &argument) in self.results[label.index()].iter().zip(arguments) {
+                    let line = format!("{} = {};", self.text(result), self.text(argument));
+                    self.line(&line);
+                }
+                if exits.by_break.contains(label) {
+                    self.line("break;");
+                } else if !exits.at_end.contains(label) {
+                    self.targeted[label.index()] = true;
+                    self.line(&format!("goto {};", label_name(*label)));
+                }
+            }
+            Statement::Fault(message, arguments) => {
+                let head = format!(
+                    "if ({}(fault, pass, {}u))",
+                    self.helper(helpers::report_fault()),
+                    message.index()
+                );
+                self.braced(&head, |this| this.hand_over("fault", FAULT_ARGUMENTS, arguments));
+                self.line(if self.rounds.is_some() { "next = -1; goto vote;" } else { "return;" });
+            }
+            Statement::Print(message, arguments) => self.braced("", |this| {
+                let claim = this.helper(helpers::claim_print());
+                this.line(&format!(
+                    "global ulong *line = {claim}(prints, {}u, {}u);",
+                    message.index(),
+                    arguments.len()
+                ));
+                this.braced("if (line)", |this| this.hand_over("line", 0, arguments));
+            }),
+            Statement::Barrier(message) if self.rounds.is_some() => self.wait_for_vote(*message),
+            Statement::Barrier(_) => {
+                self.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
+            }
+            Statement::Note(function) => self.line(&format!("// {}", namer::stem(function))),
+        }
+    }
+
+    fn evaluate(&mut self, value: Value) {
+        let expr = self.program[value].expr;
+        if let (Expr::Collective(.., message), Some(_)) = (expr, &self.rounds) {
+            self.wait_for_vote(message);
+        }
+        let movable = expr.is_pure()
+            || matches!(expr, Expr::Load(at) if !self.usage.access(at.memory).written);
+        let text = self.expression(value);
+        self.define(value, text, movable);
+    }
+
+    fn if_else(&mut self, test: Value, then: &[Statement], otherwise: &[Statement], exits: &Exits) {
+        let (head, body) = match (self.is_idle(then, exits), self.program[test].expr) {
+            (true, Expr::Unary(Unary::Not, inner)) => {
+                (format!("if ({})", self.text(inner)), otherwise)
+            }
+            (true, _) => (format!("if (!{})", self.operand(test)), otherwise),
+            (false, _) => (format!("if ({})", self.text(test)), then),
+        };
+        self.braced(&head, |this| this.statements(body, exits));
+        if !self.is_idle(then, exits) && !self.is_idle(otherwise, exits) {
+            self.body.truncate(self.body.trim_end().len());
+            self.body += " else {\n";
+            self.indented(|this| this.statements(otherwise, exits));
+        }
+    }
+
+    fn repeat(&mut self, carried: &[Carried], body: &[Statement], exits: &Exits) {
+        for carried in carried {
+            let first = self.text(carried.first);
+            self.declare(carried.value, "", Some(first));
+        }
+        self.braced("for (;;)", |this| {
+            this.statements(body, &Exits { at_end: Vec::new(), by_break: exits.at_end.clone() });
+            let mut updates: Vec<_> =
+                carried.iter().map(|c| (this.text(c.value), this.text(c.next))).collect();
+            // All change at once, so one that reads a variable updated before it is computed first.
+            for later in 1..updates.len() {
+                if updates[..later].iter().any(|(name, _)| updates[later].1.contains(name)) {
+                    let (name, ty) =
+                        (this.namer.fresh(""), type_name(this.program[carried[later].value].ty));
+                    this.line(&format!("const {ty} {name} = {};", updates[later].1));
+                    updates[later].1 = name;
+                }
+            }
+            updates.iter().for_each(|(name, next)| this.line(&format!("{name} = {next};")));
+        });
+    }
+
+    fn wait_for_vote(&mut self, message: MessageId) {
+        let barriers = self.rounds.get_or_insert_default();
+        barriers.push(message);
+        let number = barriers.len();
+        self.line(&format!("next = {number}; goto vote; resume{number}:;"));
+    }
+
+    /// Stores the canonical bits of `arguments` in `words`, from `start` on.
+    fn hand_over(&mut self, words: &str, start: usize, arguments: &[Value]) {
+        for (word, &argument) in (start..).zip(arguments) {
+            let bits = match self.program[argument].ty {
+                Scalar::F32 => format!("as_uint({})", self.text(argument)),
+                Scalar::F64 => format!("as_ulong({})", self.text(argument)),
+                _ => self.text(argument),
+            };
+            self.line(&format!("{words}[{word}] = {bits};"));
+        }
+    }
+
+    /// Whether `body` only leaves by the way that running off its end does.
+    fn is_idle(&self, body: &[Statement], exits: &Exits) -> bool {
+        matches!(body, [Statement::Jump(label, arguments)] if arguments.is_empty() && exits.at_end.contains(label))
+    }
+
+    fn braced(&mut self, head: &str, body: impl FnOnce(&mut Self)) {
+        self.line(format!("{head} {{").trim_start());
+        self.indented(body);
+    }
+
+    fn indented(&mut self, body: impl FnOnce(&mut Self)) {
+        self.indent += 1;
+        body(self);
+        self.indent -= 1;
+        self.line("}");
+    }
+}
+
+fn ends_by(body: &[Statement], labels: &[Label]) -> bool {
+    matches!(body.last(), Some(Statement::Jump(label, _)) if labels.contains(label))
+}

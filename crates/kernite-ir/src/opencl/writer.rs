@@ -1,0 +1,232 @@
+//! The writer's state, and the frame of the text: pragmas, helpers and the kernel's outline.
+//!
+//! A kernel whose barriers might not be reached by the whole group, because of its branches or of
+//! a fault, is written in *rounds*: each item runs to its next barrier, notes which one that is and
+//! jumps to the single place where the group votes. No barrier is then ever skipped.
+
+use super::helpers::{self, Helper};
+use super::namer::{self, Namer};
+use super::{Parameter, Source, type_name};
+use crate::analysis::Sources;
+use crate::{Expr, Id, Label, MessageId, Program, Space, Statement, Uniformity, Usage, Value};
+use std::collections::BTreeMap;
+
+/// The longest text of an unnamed value that is written in the place of its only use.
+const INLINE_LIMIT: usize = 72;
+
+pub(super) struct Writer<'p> {
+    pub program: &'p Program,
+    pub usage: Usage,
+    pub namer: Namer,
+    pub memories: Vec<String>,
+    /// The identifier, or the inlined expression, of each value that has been written.
+    pub texts: Vec<Option<String>>,
+    pub results: Vec<&'p [Value]>,
+    pub uses: Vec<u32>,
+    /// The values that some index or branch depends on.
+    pub steering: Vec<bool>,
+    /// The blocks that a `goto` leaves.
+    pub targeted: Vec<bool>,
+    /// The barriers so far, if the kernel is written in rounds.
+    pub rounds: Option<Vec<MessageId>>,
+    /// Declarations for the start of the kernel.
+    pub declarations: Vec<String>,
+    pub parameters: Vec<(String, Parameter)>,
+    /// Tables and functions ahead of the kernel, in an order in which each follows what it calls.
+    pub globals: BTreeMap<(u8, String), String>,
+    pub body: String,
+    pub indent: usize,
+}
+
+impl<'p> Writer<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        let (usage, sources) = (Usage::of(program), Sources::of(program));
+        let (mut uses, mut steering) = (vec![0; program.values.len()], sources.indices());
+        Statement::walk(&program.body, &mut |statement| {
+            statement.operands(program, |value| uses[value.index()] += 1);
+            if let Statement::If(test, body) = statement
+                && Statement::always_faults(body)
+            {
+                steering.push(*test);
+            }
+        });
+        let within_group = Uniformity::of(program, |expr| match expr {
+            Expr::Load(at) => usage.access(at.memory).written,
+            _ => matches!(expr, Expr::Id(Id::Global(_) | Id::Local(_))),
+        });
+        Self {
+            program,
+            namer: Namer::default(),
+            memories: Vec::new(),
+            texts: vec![None; program.values.len()],
+            results: program.block_results(),
+            uses,
+            steering: sources.closure(steering, |_| true),
+            targeted: vec![false; program.labels],
+            rounds: (!within_group.barriers_converge(program)).then(Vec::new),
+            declarations: Vec::new(),
+            parameters: Vec::new(),
+            globals: BTreeMap::new(),
+            body: String::new(),
+            indent: 1,
+            usage,
+        }
+    }
+
+    pub fn finish(mut self) -> Source {
+        let program = self.program;
+        let entry = self.namer.fresh(
+            program.name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or(""),
+        );
+        self.signature();
+        self.prologue();
+        if self.rounds.is_some() {
+            self.in_rounds()
+        } else {
+            self.statements(&program.body, &Default::default())
+        }
+
+        let mut text = format!("// {}\n", namer::stem(&program.name));
+        for (wanted, pragma) in [
+            (!program.fast_math, "FP_CONTRACT OFF"),
+            (self.usage.f64, "EXTENSION cl_khr_fp64 : enable"),
+            (self.usage.atomics_64, "EXTENSION cl_khr_int64_base_atomics : enable"),
+            (self.usage.atomics_64, "EXTENSION cl_khr_int64_extended_atomics : enable"),
+        ] {
+            if wanted {
+                text += &format!("#pragma OPENCL {pragma}\n");
+            }
+        }
+        self.globals.values().for_each(|global| text += &format!("\n{global}"));
+        let (declared, parameters): (Vec<_>, _) = self.parameters.into_iter().unzip();
+        text += &format!("\nkernel void {entry}(\n    {})\n{{\n", declared.join(",\n    "));
+        self.declarations.iter().for_each(|declaration| text += &format!("    {declaration}\n"));
+        text += &format!("{}}}\n", self.body);
+        let options = match (program.fast_math, self.usage.f32_division) {
+            (true, _) => "-cl-fast-relaxed-math",
+            (false, true) => "-cl-fp32-correctly-rounded-divide-sqrt",
+            (false, false) => "",
+        };
+        Source { text, entry, options, parameters }
+    }
+
+    /// Sends away the items that have nothing to do, and zeroes group memory.
+    fn prologue(&mut self) {
+        let program = self.program;
+        if !program.uses_groups {
+            let outside = [0, 1, 2].map(|dim| format!("get_global_id({dim}) >= size{dim}"));
+            self.line(&format!("if ({}) return;", outside.join(" || ")));
+        }
+        if self.usage.faults && self.rounds.is_none() {
+            self.line("if (faulted_earlier(fault, pass)) return;");
+        }
+        let mut zeroed = false;
+        for (id, memory) in program.each_memory() {
+            if let (Space::Group(len), true) = (&memory.space, self.usage.access(id).is_used()) {
+                self.helper(helpers::local_index());
+                let scalars =
+                    memory.element.size() / super::signature::unit(&memory.element).size();
+                let count = match program.constant(*len) {
+                    Some(len) => {
+                        format!("{}u", len.saturating_mul(scalars as u64).min(u32::MAX.into()))
+                    }
+                    None => format!("{} * {scalars}u", self.operand(*len)),
+                };
+                let name = self.memories[id.index()].clone();
+                self.line(&format!(
+                    "for (uint i = local_index(); i < {count}; i += local_count()) {name}[i] = 0;"
+                ));
+                zeroed = true;
+            }
+        }
+        if zeroed {
+            self.line("barrier(CLK_LOCAL_MEM_FENCE);");
+        }
+    }
+
+    fn in_rounds(&mut self) {
+        self.helper(helpers::local_index());
+        self.helper(helpers::report_fault());
+        let start = std::mem::take(&mut self.body);
+        self.indent += 1;
+        self.statements(&self.program.body, &Default::default());
+        self.indent -= 1;
+        let barriers = self.rounds.take().unwrap_or_default();
+        let numbered = || (1..).zip(&barriers);
+        let cases: String = numbered()
+            .map(|(n, _)| format!("        if (next == {n}) goto resume{n};\n"))
+            .collect();
+        let messages: Vec<_> =
+            numbered().map(|(_, message)| format!("{}u", message.index())).collect();
+        let messages = messages.join(", ");
+        self.globals.insert(
+            (0, "barriers".into()),
+            format!("constant uint barrier_messages[] = {{0u, {messages}}};\n"),
+        );
+        self.declarations.extend(["local int leader, stop;".into(), "int next = 0;".into()]);
+        // `next` is the barrier that an item waits at: 0 once it is done, and -1 after a fault.
+        self.body = format!(
+            "{start}    if (local_index() == 0) stop = faulted_earlier(fault, pass);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    while (!stop) {{
+{cases}{body}        next = 0;
+    vote:
+        if (local_index() == 0) leader = next;
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        if (next != leader) claim_fault(fault, pass, barrier_messages[max(0, max(next, leader))]);
+        if (next != leader || (next <= 0 && local_index() == 0)) atomic_or(&stop, 1);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }}
+",
+            body = self.body
+        );
+    }
+
+    pub fn can_fault(&self) -> bool {
+        self.usage.faults || self.rounds.is_some()
+    }
+
+    pub fn line(&mut self, text: &str) {
+        self.body += &format!("{:width$}{text}\n", "", width = 4 * self.indent);
+    }
+
+    /// Adds a function ahead of the kernel, and gives its name.
+    pub fn helper(&mut self, (name, text): Helper) -> String {
+        let calls_others = name.starts_with("group_");
+        self.globals.insert((1 + u8::from(calls_others), name.clone()), text);
+        name
+    }
+
+    /// Gives `value` the expression `text`: in a variable, or in the place of its use.
+    pub fn define(&mut self, value: Value, text: String, movable: bool) {
+        let named = self.program[value].name.is_some();
+        match self.uses[value.index()] {
+            0 if !movable => self.line(&format!("{text};")),
+            1 if movable && !named && text.len() <= INLINE_LIMIT => {
+                self.texts[value.index()] = Some(text)
+            }
+            _ => self.declare(value, "const ", Some(text)),
+        }
+    }
+
+    /// Gives `value` a variable. In rounds they all lie outside the loop, to outlast the vote.
+    pub fn declare(&mut self, value: Value, qualifier: &str, first: Option<String>) {
+        let definition = &self.program[value];
+        let (name, ty) =
+            (self.namer.fresh(definition.name.as_deref().unwrap_or("")), type_name(definition.ty));
+        if self.rounds.is_some() {
+            self.declarations.push(format!("{ty} {name} = 0;"));
+        }
+        match (first, self.rounds.is_some()) {
+            (Some(first), true) => self.line(&format!("{name} = {first};")),
+            (Some(first), false) => self.line(&format!("{qualifier}{ty} {name} = {first};")),
+            (None, false) => self.line(&format!("{ty} {name};")),
+            (None, true) => {}
+        }
+        self.texts[value.index()] = Some(name);
+    }
+}
+
+pub(super) fn label_name(label: Label) -> String {
+    format!("end{}", label.index())
+}

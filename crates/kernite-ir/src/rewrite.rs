@@ -1,0 +1,199 @@
+//! Copies a program through a [`Builder`], which simplifies it, with changes on the way.
+
+use crate::{Address, Builder, Carried, Expr, Label, Program, Scalar, Space, Statement, Value};
+
+/// A copy of `program` in which `replace` gives the value of each `Let`. It gets the type and the
+/// expression, with operands of the new program; to change nothing it calls [`Builder::emit`].
+pub fn rewrite(
+    program: &Program,
+    replace: impl FnMut(&mut Builder, Scalar, Expr) -> Value,
+) -> Program {
+    struct Replace<F>(F);
+    impl<F: FnMut(&mut Builder, Scalar, Expr) -> Value> Pass for Replace<F> {
+        fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
+            let &Statement::Let(value) = statement else { return copy.statement(self, statement) };
+            let expr = copy.source[value].expr.map(|operand| copy.value(operand));
+            let new = self.0(&mut copy.builder, copy.source[value].ty, expr);
+            copy.bind(value, new);
+        }
+    }
+    Copier::new(program).run(&mut Replace(replace))
+}
+
+/// Decides how each statement is copied; [`Copier::statement`] copies one as it is.
+pub(crate) trait Pass {
+    fn statement(&mut self, copy: &mut Copier, statement: &Statement);
+}
+
+/// Changes nothing itself.
+impl Pass for () {
+    fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
+        copy.statement(self, statement);
+    }
+}
+
+/// The state of a copy: what each value and label of the source has become.
+pub(crate) struct Copier<'p> {
+    pub source: &'p Program,
+    pub builder: Builder,
+    values: Vec<Option<Value>>,
+    labels: Vec<Option<Label>>,
+}
+
+impl<'p> Copier<'p> {
+    pub fn new(source: &'p Program) -> Self {
+        let tables = Program {
+            name: source.name.clone(),
+            fast_math: source.fast_math,
+            uses_groups: source.uses_groups,
+            fields: source.fields.clone(),
+            inputs: source.inputs.clone(),
+            memories: source.memories.clone(),
+            messages: source.messages.clone(),
+            ..Program::default()
+        };
+        let mut copy = Self {
+            source,
+            builder: Builder::with_tables(tables),
+            values: vec![None; source.values.len()],
+            labels: vec![None; source.labels],
+        };
+        for (id, memory) in source.each_memory() {
+            if let Space::Group(len) = memory.space {
+                copy.builder.program_mut().memories[id.index()].space =
+                    Space::Group(copy.detached(len));
+            }
+        }
+        copy
+    }
+
+    pub fn run(mut self, pass: &mut impl Pass) -> Program {
+        self.body(pass, &self.source.body);
+        self.builder.finish()
+    }
+
+    pub fn body(&mut self, pass: &mut impl Pass, body: &[Statement]) {
+        for statement in body {
+            if !self.builder.is_reachable() {
+                break;
+            }
+            pass.statement(self, statement);
+        }
+    }
+
+    pub fn statement(&mut self, pass: &mut impl Pass, statement: &Statement) {
+        match statement {
+            &Statement::Let(value) => {
+                let expr = self.source[value].expr.map(|operand| self.value(operand));
+                let new = self.builder.emit(self.source[value].ty, expr);
+                self.bind(value, new);
+            }
+            &Statement::Store(at, value) => {
+                let (at, value) =
+                    (Address { index: self.value(at.index), ..at }, self.value(value));
+                self.builder.store(at, value);
+            }
+            Statement::If(test, body) => {
+                let test = self.value(*test);
+                self.builder.begin_if(test);
+                self.body(pass, body);
+                self.builder.end_if();
+            }
+            Statement::Block { label, results, body } => {
+                if let Some(new) = self.block(pass, *label, body) {
+                    self.bind_all(results.iter().copied(), &new);
+                }
+            }
+            Statement::Loop { carried, body } => {
+                let carried = self.changing(carried);
+                let first = self.values(carried.iter().map(|c| c.first));
+                let new = self.builder.begin_loop(&first);
+                self.bind_all(carried.iter().map(|c| c.value), &new);
+                self.body(pass, body);
+                let next = self.next(&carried);
+                self.builder.end_loop(&next);
+            }
+            Statement::Jump(label, arguments) => {
+                let arguments = self.values(arguments.iter().copied());
+                self.jump(*label, arguments);
+            }
+            Statement::Fault(message, arguments) => {
+                let arguments = self.values(arguments.iter().copied());
+                self.builder.fault(*message, arguments);
+            }
+            Statement::Print(message, arguments) => {
+                let arguments = self.values(arguments.iter().copied());
+                self.builder.effect(Statement::Print(*message, arguments));
+            }
+            Statement::Barrier(_) | Statement::Note(_) => self.builder.effect(statement.clone()),
+        }
+    }
+
+    /// Copies a block and gives its new results, if a jump leaves it.
+    pub fn block(
+        &mut self,
+        pass: &mut impl Pass,
+        label: Label,
+        body: &[Statement],
+    ) -> Option<Vec<Value>> {
+        self.labels[label.index()] = Some(self.builder.begin_block());
+        self.body(pass, body);
+        self.builder.end_block()
+    }
+
+    /// Leaves the copy of the source's block `label`.
+    pub fn jump(&mut self, label: Label, arguments: Vec<Value>) {
+        self.builder.jump(self.labels[label.index()].expect("the block is open"), arguments);
+    }
+
+    /// The carried values that change. The others are bound to what they always are.
+    pub fn changing(&mut self, carried: &[Carried]) -> Vec<Carried> {
+        let (fixed, changing): (Vec<_>, _) =
+            carried.iter().partition(|c| c.next == c.value || c.next == c.first);
+        for Carried { value, first, .. } in fixed {
+            let first = self.value(first);
+            self.bind(value, first);
+        }
+        changing
+    }
+
+    /// The values for the next round, or none if the end of the loop's body is unreachable.
+    pub fn next(&mut self, carried: &[Carried]) -> Vec<Value> {
+        let reachable = self.builder.is_reachable();
+        self.values(carried.iter().filter(|_| reachable).map(|c| c.next))
+    }
+
+    /// What `value` has become.
+    pub fn value(&mut self, value: Value) -> Value {
+        self.values[value.index()].unwrap_or_else(|| {
+            let definition = &self.source[value];
+            assert!(definition.expr.is_ambient(), "{value:?} is used before its definition");
+            let new = self.builder.emit(definition.ty, definition.expr);
+            if let Some(name) = &definition.name {
+                self.builder.name(new, name.clone());
+            }
+            new
+        })
+    }
+
+    pub fn values(&mut self, values: impl Iterator<Item = Value>) -> Vec<Value> {
+        values.map(|value| self.value(value)).collect()
+    }
+
+    pub fn bind(&mut self, value: Value, new: Value) {
+        self.values[value.index()] = Some(new);
+        if let Some(name) = &self.source[value].name {
+            self.builder.name(new, name.clone());
+        }
+    }
+
+    pub fn bind_all(&mut self, values: impl Iterator<Item = Value>, new: &[Value]) {
+        values.zip(new).for_each(|(value, &new)| self.bind(value, new));
+    }
+
+    /// A copy of a value and its operands with no statements, for the host to evaluate.
+    fn detached(&mut self, value: Value) -> Value {
+        let expr = self.source[value].expr.map(|operand| self.detached(operand));
+        self.builder.define(self.source[value].ty, expr)
+    }
+}

@@ -1,0 +1,1 @@
+//! The package that owns `examples/` and `tests/`.
