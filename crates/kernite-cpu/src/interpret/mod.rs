@@ -11,7 +11,7 @@ use crate::Engine;
 use crate::limits::memory_size;
 use crate::runtime::{Arena, Pace, Pass, Region, Work, advance, position};
 use gang::Gang;
-use kernite_ir::{Fault, Space};
+use kernite_ir::{Fault, MemoryId, Space};
 use races::Shadow;
 use std::ops::Range;
 
@@ -45,7 +45,7 @@ fn run_pieces(
 ) -> Result<(), Fault> {
     let Pass { program, launch, .. } = *pass;
     let lanes = if slots.grouped { work.items_per_unit } else { LANES.min(work.units) };
-    let own_size = |id| match program[id].space {
+    let own_size = |id: MemoryId| match program[id].space {
         Space::Private => memory_size(program, id, launch) * lanes,
         Space::Group(_) => memory_size(program, id, launch),
         Space::Field(_) | Space::Constant(_) => 0,
