@@ -1,0 +1,120 @@
+//! Asks the drivers which devices there are and what they can do.
+#![allow(unsafe_code)]
+
+use super::{Device, driver};
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Limits, Result};
+use kernite_profile::recording;
+use ocl::core::{self, DeviceId, PlatformId};
+use ocl::ffi;
+use once_cell::sync::OnceCell;
+use std::ptr::null_mut;
+
+/// What a driver says about a device.
+pub(crate) struct Properties {
+    pub info: DeviceInfo,
+    pub limits: Limits,
+    /// The most items of a group along each dimension.
+    pub max_group_shape: [usize; 3],
+    /// In bytes.
+    pub global_memory: usize,
+    /// Whether `f32` division and square roots can be rounded as Rust rounds them.
+    pub exact_division: bool,
+    /// Whether it claims a clock for its counters.
+    pub has_timer: bool,
+}
+
+/// Every usable device, in the drivers' order. They are asked once and by one thread, because
+/// concurrent first queries make PoCL lose devices.
+pub(crate) fn devices() -> &'static [Device] {
+    static DEVICES: OnceCell<Vec<Device>> = OnceCell::new();
+    DEVICES.get_or_init(|| {
+        let mut devices = Vec::new();
+        let platforms = driver::call("clGetPlatformIDs", core::get_platform_ids);
+        for platform in or_skip(platforms).unwrap_or_default() {
+            for id in or_skip(device_ids(platform)).unwrap_or_default() {
+                if let Some(properties) = or_skip(properties(id)) {
+                    devices.push(Device::new(devices.len(), platform, id, properties));
+                }
+            }
+        }
+        devices
+    })
+}
+
+/// One broken driver or device must not hide the others.
+fn or_skip<T>(result: Result<T>) -> Option<T> {
+    let warn =
+        |reason: &Error| tracing::warn!(target: "kernite", %reason, "skipping part of OpenCL");
+    result.inspect_err(warn).ok()
+}
+
+/// Not `core::get_device_ids`, which fails if `OCL_DEFAULT_DEVICE_TYPE` holds junk.
+fn device_ids(platform: PlatformId) -> Result<Vec<DeviceId>> {
+    const MOST: u32 = 256;
+    let (mut ids, mut count) = ([null_mut(); MOST as usize], 0);
+    // SAFETY: the driver gave this platform, and `ids` has room for `MOST`.
+    let status = unsafe {
+        let all = ffi::CL_DEVICE_TYPE_ALL;
+        ffi::clGetDeviceIDs(platform.as_ptr(), all, MOST, ids.as_mut_ptr(), &mut count)
+    };
+    if status == ffi::CL_DEVICE_NOT_FOUND {
+        return Ok(Vec::new());
+    }
+    driver::check("clGetDeviceIDs", status)?;
+    let found = ids.into_iter().take(count as usize).filter(|id| !id.is_null());
+    // SAFETY: each is a root device, which lives as long as its driver.
+    Ok(found.map(|id| unsafe { DeviceId::from_raw(id) }).collect())
+}
+
+/// Reads raw answers, because `ocl`'s parsers refuse some that real drivers give.
+fn properties(id: DeviceId) -> Result<Properties> {
+    let bytes = |query| driver::call("clGetDeviceInfo", || core::get_device_info_raw(id, query));
+    let number = |query| bytes(query).map(|bytes| little_endian(&bytes));
+    let size = |query| number(query).map(|n| usize::try_from(n).unwrap_or(usize::MAX));
+    let text = |query| {
+        let blank = |c: char| c == '\0' || c.is_whitespace();
+        bytes(query).map(|bytes| String::from_utf8_lossy(&bytes).trim_matches(blank).to_owned())
+    };
+
+    let name = text(ffi::CL_DEVICE_NAME)?;
+    for (query, lack) in [
+        (ffi::CL_DEVICE_AVAILABLE, "is not available"),
+        (ffi::CL_DEVICE_COMPILER_AVAILABLE, "has no compiler"),
+        (ffi::CL_DEVICE_ENDIAN_LITTLE, "is big-endian"),
+    ] {
+        if number(query)? == 0 {
+            return Err(Error::new(ErrorKind::Unsupported, format!("{name} {lack}")));
+        }
+    }
+    // A simulator that claims every type is a CPU.
+    let kind = match number(ffi::CL_DEVICE_TYPE)? {
+        bits if bits & ffi::CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+        bits if bits & ffi::CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+        _ => DeviceKind::Accelerator,
+    };
+    let extensions = text(ffi::CL_DEVICE_EXTENSIONS)?;
+    let has = |extension| extensions.split_whitespace().any(|offered| offered == extension);
+    let shape = bytes(ffi::CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
+    let mut shape = shape.chunks(size_of::<usize>()).map(|n| little_endian(n) as usize);
+    let (vendor, version) = (text(ffi::CL_DEVICE_VENDOR)?, text(ffi::CL_DRIVER_VERSION)?);
+    let exact_division = core::DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT.bits();
+
+    Ok(Properties {
+        limits: Limits {
+            max_group_size: size(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE)?.max(1),
+            local_memory: size(ffi::CL_DEVICE_LOCAL_MEM_SIZE)?,
+            max_allocation: size(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
+            f64: has("cl_khr_fp64"),
+            atomics_64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+        },
+        max_group_shape: std::array::from_fn(|_| shape.next().unwrap_or(1).max(1)),
+        global_memory: size(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?,
+        exact_division: number(ffi::CL_DEVICE_SINGLE_FP_CONFIG)? & exact_division != 0,
+        has_timer: number(ffi::CL_DEVICE_PROFILING_TIMER_RESOLUTION).is_ok_and(|ns| ns > 0),
+        info: recording::device(&name, kind, &vendor, &version),
+    })
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}

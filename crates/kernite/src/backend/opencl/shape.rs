@@ -1,0 +1,86 @@
+//! The global and local sizes of a launch.
+
+use super::discovery::Properties;
+use crate::{DeviceKind, Error, ErrorKind, NdRange, Result};
+
+/// The items in a group that kernite picks. Memory-bound kernels on a GPU are slower with fewer
+/// and with more.
+const GPU_GROUP: usize = 256;
+/// The most items along dimension 0 of a group that has other dimensions to fill: one warp.
+const GPU_ROW: usize = 32;
+const CPU_GROUP: usize = 64;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Shape {
+    pub global: [usize; 3],
+    /// `None` leaves the choice to the driver.
+    pub local: Option<[usize; 3]>,
+}
+
+impl Shape {
+    /// The range exactly as it was given, for a kernel that allows `max_items` in a group.
+    pub fn exact(range: &NdRange, device: &Properties, max_items: usize) -> Result<Self> {
+        if let Some(group) = range.group {
+            let (items, widest) = (group.iter().product::<usize>(), device.max_group_shape);
+            if items > max_items || (0..3).any(|dim| group[dim] > widest[dim]) {
+                let limit = format!("{max_items} items and {widest:?} for this kernel");
+                let cause =
+                    format!("a group of {group:?}, {items} items, is past the limit of {limit}");
+                return Err(Error::new(ErrorKind::Unsupported, cause));
+            }
+        }
+        Ok(Self { global: range.size, local: range.group })
+    }
+
+    /// As [`Self::exact`] if the range gives a group. If not, a group that suits the device, with
+    /// the range rounded up to it: the kernel must ignore the extra items.
+    pub fn padded(range: &NdRange, device: &Properties, max_items: usize) -> Result<Self> {
+        if range.group.is_some() {
+            return Self::exact(range, device, max_items);
+        }
+        let local = match device.info.kind() {
+            DeviceKind::Cpu => cpu_group(range.size, device.max_group_shape[0].min(max_items)),
+            _ => gpu_group(range.size, device.max_group_shape, max_items),
+        };
+        let global = std::array::from_fn(|dim| range.size[dim].next_multiple_of(local[dim]));
+        Ok(Self { global, local: Some(local) })
+    }
+
+    pub fn dimensions(&self) -> u32 {
+        self.global.iter().rposition(|&size| size > 1).map_or(1, |last| last as u32 + 1)
+    }
+}
+
+/// One of only two shapes, because PoCL compiles the kernel again for each.
+fn cpu_group(size: [usize; 3], max_items: usize) -> [usize; 3] {
+    let width = CPU_GROUP.min(max_items);
+    [if size[0] < width { 1 } else { width }, 1, 1]
+}
+
+/// Rows of a warp, so that accesses coalesce, stacked as far as the range has rows to stack.
+fn gpu_group(size: [usize; 3], widest: [usize; 3], max_items: usize) -> [usize; 3] {
+    let items = 1 << GPU_GROUP.min(max_items).ilog2();
+    let fit = |dim: usize, room: usize| {
+        size[dim].next_power_of_two().min(1 << widest[dim].min(room).ilog2())
+    };
+    let row = fit(0, GPU_ROW.min(items));
+    let y = fit(1, items / row);
+    let z = fit(2, items / row / y);
+    [fit(0, items / y / z), y, z]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_group_follows_the_shape_of_the_range() {
+        let group = |size| gpu_group(size, [1024, 1024, 64], 1024);
+        assert_eq!(group([1009, 1, 1]), [256, 1, 1]);
+        assert_eq!(group([1920, 1080, 1]), [32, 8, 1]);
+        assert_eq!(group([5000, 2, 1]), [128, 2, 1]);
+        assert_eq!(group([1, 1009, 1]), [1, 256, 1]);
+        assert_eq!(group([1, 1, 131]), [1, 1, 64]);
+        assert_eq!(gpu_group([100, 100, 100], [1024; 3], 12), [8, 1, 1]);
+    }
+}

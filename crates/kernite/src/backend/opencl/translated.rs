@@ -1,0 +1,220 @@
+//! Plans a call of the OpenCL C that kernite writes for a `#[kernel]`.
+
+use super::discovery::Properties;
+use super::entry::Entry;
+use super::plan::{Parameter, Plan, Role};
+use super::shape::Shape;
+use super::{Allocation, Device};
+use crate::arguments::Arguments;
+use crate::blueprint::{Blueprint, Translation};
+use crate::call::{Call, Progress, stage};
+use crate::{DeviceKind, Error, ErrorKind, Kernel, NdRange, Result};
+use kernite_ir::opencl::{self as writer, Parameter as Written};
+use kernite_ir::{Choice, Goal, Launch, Program, Usage, Variants};
+use once_cell::sync::OnceCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The most bytes of private arrays in one work-item.
+const MAX_PRIVATE_BYTES: usize = 256 << 10;
+/// A CPU's driver keeps the private arrays of a whole group on one thread's stack, and does not
+/// check that they fit.
+const CPU_STACK_BYTES: usize = 1 << 20;
+
+/// The OpenCL C that a device is given for `K`: the hand-written source if there is one, and else
+/// the translation for a typical call. A call whose sizes prove fewer checks needless, or more,
+/// may get another text.
+///
+/// # Errors
+/// [`ErrorKind::Unsupported`] if the kernel has neither.
+pub fn opencl_source<K: Kernel>() -> Result<String> {
+    let blueprint = Blueprint::of::<K>();
+    if let Some(source) = (blueprint.opencl_source)() {
+        return Ok(source.text.into_owned());
+    }
+    let translation = blueprint
+        .translation(&mut Call::begin(NdRange::new(0), &Progress::default()))
+        .map_err(|error| error.context(&blueprint.short_name))?;
+    let variants = Variants::<()>::new(translation.program.clone(), Goal::Checks);
+    Ok(writer::write(&variants.typical_program()).text)
+}
+
+/// The variants of one kernel type on one device.
+#[derive(Default)]
+pub(super) struct Cache(OnceCell<Variants<Build>>);
+
+/// The variant that one call runs.
+pub(super) struct Variant(Arc<Choice<Build>>);
+
+struct Build {
+    /// Specialised; it has the texts of the messages.
+    program: Program,
+    usage: Usage,
+    entry: Arc<Entry>,
+    /// Each with its memory, if it is a table.
+    parameters: Vec<(Written, Option<Arc<Allocation>>)>,
+}
+
+impl Variant {
+    pub fn program(&self) -> &Program {
+        &self.0.build.program
+    }
+}
+
+impl Cache {
+    /// Builds ahead of the first call.
+    pub fn prepare(
+        &self,
+        device: &Device,
+        blueprint: &Blueprint,
+        call: &mut Call<'_>,
+    ) -> Result<()> {
+        let variants = self.variants(device, blueprint.translation(call)?, call)?;
+        call.compiling(|| variants.prepare(|program| Build::new(device, program)))
+    }
+
+    pub fn plan(
+        &self,
+        device: &Device,
+        blueprint: &Blueprint,
+        arguments: &Arguments<'_>,
+        call: &mut Call<'_>,
+    ) -> Result<Plan> {
+        let (translation, range) = (blueprint.translation(call)?, call.range);
+        let launch = arguments.launch(translation, &range)?;
+        // What is bound to fail should not first wait for a build.
+        Shape::exact(&range, &device.properties, device.properties.limits.max_group_size)?;
+        check_local_memory(&device.properties, translation, &launch)?;
+
+        let variants = self.variants(device, translation, call)?;
+        let (choosing, mut built) = (call.now(), false);
+        let choice = variants.choose(&launch, 0..range.size[0], |program| {
+            let _span = stage!("compile");
+            built = true;
+            Build::new(device, program)
+        });
+        if built {
+            call.compiled_since(choosing);
+        }
+        let choice = choice?;
+
+        let build = &choice.build;
+        let roles =
+            build.usage.fields.iter().zip(&choice.overwritten).map(|(access, overwritten)| {
+                access
+                    .is_used()
+                    .then_some(Role { needs_contents: !overwritten, written: access.written })
+            });
+        Ok(Plan {
+            entry: build.entry.clone(),
+            shape: Shape::padded(&range, &device.properties, build.max_items(device, &range))?,
+            parameters: build.parameters(&launch),
+            roles: roles.collect(),
+            variant: Some(Variant(choice)),
+        })
+    }
+
+    /// Counts the time for which a plan ran towards building a better variant.
+    pub fn charge(&self, plan: &Plan, time: Duration) {
+        if let (Some(variants), Some(Variant(choice))) = (self.0.get(), &plan.variant) {
+            variants.charge(choice, time);
+        }
+    }
+
+    fn variants(
+        &self,
+        device: &Device,
+        translation: &Translation,
+        call: &mut Call<'_>,
+    ) -> Result<&Variants<Build>> {
+        if let Some(variants) = self.0.get() {
+            return Ok(variants);
+        }
+        check_support(&device.properties, translation)?;
+        // Opening the device is not compiling.
+        device.context()?;
+        let new = || Variants::new(translation.program.clone(), Goal::Checks);
+        Ok(call.compiling(|| self.0.get_or_init(new)))
+    }
+}
+
+impl Build {
+    fn new(device: &Device, program: &Program) -> Result<Self> {
+        let source = writer::write(program);
+        let entry = Entry::build(device, &source.text, &source.entry, source.options)?;
+        let with_table = |parameter| match &parameter {
+            Written::Table(bytes) => {
+                let table = Arc::new(device.allocate_with(bytes)?);
+                Ok((parameter, Some(table)))
+            }
+            _ => Ok((parameter, None)),
+        };
+        Ok(Self {
+            parameters: source.parameters.into_iter().map(with_table).collect::<Result<_>>()?,
+            program: program.clone(),
+            usage: Usage::of(program),
+            entry: Arc::new(entry),
+        })
+    }
+
+    fn max_items(&self, device: &Device, range: &NdRange) -> usize {
+        let items = match range.group {
+            Some(_) => self.entry.max_chosen_items(device),
+            None => self.entry.max_items,
+        };
+        match device.properties.info.kind() {
+            DeviceKind::Cpu => items.min(CPU_STACK_BYTES / self.usage.private_bytes.max(1)).max(1),
+            _ => items,
+        }
+    }
+
+    fn parameters(&self, launch: &Launch) -> Vec<Parameter> {
+        let items: usize = launch.group.iter().product();
+        let parameter = |(written, table): &(Written, Option<Arc<Allocation>>)| match *written {
+            Written::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
+            Written::Pass => Parameter::Pass,
+            Written::Field(field) => Parameter::Field(field),
+            Written::Table(_) => Parameter::Table(table.clone().expect("`new` made its memory")),
+            Written::GroupMemory(memory) => {
+                Parameter::Local(writer::local_bytes(&self.program, memory, launch) as usize)
+            }
+            Written::Scratch => Parameter::Local(items * writer::SCRATCH_BYTES),
+            Written::Fault => Parameter::Fault,
+            Written::Prints => Parameter::Prints,
+        };
+        self.parameters.iter().map(parameter).collect()
+    }
+}
+
+/// Refuses a kernel whose results on this device would not be Rust's.
+fn check_support(device: &Properties, Translation { program, usage }: &Translation) -> Result<()> {
+    let cause = if usage.f64 && !device.limits.f64 {
+        "it computes with f64, which the device lacks".into()
+    } else if usage.atomics_64 && !device.limits.atomics_64 {
+        "it uses 64-bit atomics, which the device lacks".into()
+    } else if usage.f32_division && !program.fast_math && !device.exact_division {
+        "it uses f32 division or square roots, which the device does not round correctly; \
+         #[kernel(fast_math)] accepts that"
+            .into()
+    } else if usage.private_bytes > MAX_PRIVATE_BYTES {
+        let bytes = usage.private_bytes;
+        format!("{bytes} bytes of private arrays are more than the limit of {MAX_PRIVATE_BYTES}")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(ErrorKind::Unsupported, cause))
+}
+
+fn check_local_memory(
+    device: &Properties,
+    translation: &Translation,
+    launch: &Launch,
+) -> Result<()> {
+    let bytes = writer::total_local_bytes(&translation.program, &translation.usage, launch);
+    let limit = device.limits.local_memory;
+    if bytes > limit as u64 {
+        let cause = format!("{bytes} bytes of group memory are more than the limit of {limit}");
+        return Err(Error::new(ErrorKind::Unsupported, cause));
+    }
+    Ok(())
+}

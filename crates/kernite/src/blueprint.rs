@@ -1,0 +1,92 @@
+//! What the process knows about one kernel type: its fields, its translation and its builds.
+
+use crate::backend::{cpu, opencl};
+use crate::call::Call;
+use crate::kernel::Handwritten;
+use crate::{Error, ErrorKind, Kernel, Result};
+use dashmap::DashMap;
+use kernite_ir::{Field, Program, Usage};
+use kernite_profile::recording::short_name;
+use once_cell::sync::{Lazy, OnceCell};
+use std::any::TypeId;
+use std::sync::Arc;
+
+/// There is one for each kernel type in use. It is never freed, so reports can borrow its names.
+pub(crate) struct Blueprint {
+    /// As profiles give it.
+    pub name: &'static str,
+    /// As messages give it.
+    pub short_name: String,
+    pub fields: Vec<Field>,
+    pub opencl_source: fn() -> Option<Handwritten>,
+    pub has_host_algorithm: fn() -> bool,
+    /// `None` without `#[kernel]`.
+    translate: Option<fn(&str) -> Result<Program>>,
+    translation: OnceCell<Result<Translation>>,
+    pub cpu: cpu::Builds,
+    pub opencl: opencl::Builds,
+}
+
+pub(crate) struct Translation {
+    pub program: Arc<Program>,
+    pub usage: Usage,
+}
+
+impl Blueprint {
+    pub fn of<K: Kernel>() -> &'static Self {
+        Self::find(typeid::of::<K>(), Self::new::<K>)
+    }
+
+    fn find(kernel: TypeId, new: fn() -> Self) -> &'static Self {
+        static ALL: Lazy<DashMap<TypeId, &'static Blueprint>> = Lazy::new(DashMap::new);
+        if let Some(known) = ALL.get(&kernel) {
+            return *known;
+        }
+        // Made before the map is locked, because it runs the user's implementations.
+        let new = new();
+        *ALL.entry(kernel).or_insert_with(|| Box::leak(Box::new(new)))
+    }
+
+    fn new<K: Kernel>() -> Self {
+        let name = std::any::type_name::<K>();
+        let translate: fn(&str) -> Result<Program> = |name| {
+            let program = K::__twin().ok_or_else(unmarked)?.translate(name);
+            program.map_err(|error| Error::new(ErrorKind::Unsupported, error))
+        };
+        Self {
+            name,
+            short_name: short_name(name),
+            fields: kernite_lang::args::fields::<K>(),
+            opencl_source: || K::opencl_source().map(|source| source.code),
+            has_host_algorithm: || K::host_algorithm().is_some(),
+            translate: K::__twin().map(|_| translate),
+            translation: OnceCell::new(),
+            cpu: cpu::Builds::default(),
+            opencl: opencl::Builds::default(),
+        }
+    }
+
+    /// Whether the kernel has `#[kernel]`.
+    pub fn is_marked(&self) -> bool {
+        self.translate.is_some()
+    }
+
+    /// The kernel's program. The calls that make it or wait for it count that as `Translate`.
+    pub fn translation(&self, call: &mut Call<'_>) -> Result<&Translation> {
+        let translate = self.translate.ok_or_else(unmarked)?;
+        let make = || {
+            let program = translate(&self.short_name)?;
+            Ok(Translation { usage: Usage::of(&program), program: Arc::new(program) })
+        };
+        let known = self.translation.get();
+        let translation =
+            known.unwrap_or_else(|| call.translating(|| self.translation.get_or_init(make)));
+        translation.as_ref().map_err(Error::clone)
+    }
+}
+
+fn unmarked() -> Error {
+    let cause = "its `impl Kernel` lacks the #[kernel] attribute, so it runs only as written, on \
+                 `cpu` or `sequential`";
+    Error::new(ErrorKind::Unsupported, cause)
+}

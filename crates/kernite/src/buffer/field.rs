@@ -1,0 +1,28 @@
+//! Makes a `Buffer` a field that a kernel can have. References and `Arc` follow from this.
+#![allow(unsafe_code)]
+
+use super::Buffer;
+use crate::Element;
+use kernite_lang::args::{Argument, By, Field, Hold, Shape};
+use kernite_lang::expansion::BufferMethods;
+
+// SAFETY: one field and one argument, a storage of `T`s. It is written only through a field that
+// is not `Shared`, and then the kernel's exclusive borrow covers the `Buffer`.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Element> Field<By<'b'>> for Buffer<T> {
+    fn shape(hold: Hold) -> Shape {
+        Shape::slice::<T>(hold)
+    }
+
+    #[inline]
+    fn bind<'a>(&'a self, arguments: &mut Vec<Argument<'a>>) {
+        arguments.push(Argument::Resident(&self.storage));
+    }
+
+    #[inline]
+    fn bind_mut<'a>(&'a mut self, arguments: &mut Vec<Argument<'a>>) {
+        arguments.push(Argument::ResidentMut(&mut self.storage));
+    }
+}
+
+impl<T: Element> BufferMethods for Buffer<T> {}

@@ -1,0 +1,171 @@
+//! The places where a kernel can run, and how to find them.
+
+use crate::backend::{Backend, cpu, opencl};
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+use kernite_profile::recording;
+use once_cell::sync::Lazy;
+use std::fmt;
+
+/// A place to run kernels: an OpenCL device, or the host in one of three ways.
+#[derive(Clone)]
+pub struct Device {
+    info: DeviceInfo,
+    pub(crate) backend: Backend,
+}
+
+/// What a device can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most work-items in a group. A demanding kernel may get fewer.
+    pub max_group_size: usize,
+    /// The most bytes of group memory.
+    pub local_memory: usize,
+    /// The most bytes in one field.
+    pub max_allocation: usize,
+    /// Whether it computes with `f64`.
+    pub f64: bool,
+    /// Whether it has 64-bit atomics.
+    pub atomics_64: bool,
+}
+
+impl Device {
+    /// The devices of this machine, best first: GPUs, accelerators, [`Self::cpu`], OpenCL CPUs and
+    /// [`Self::sequential`]. The drivers are asked once in a process.
+    pub fn all() -> Vec<Device> {
+        let opencl = |kind| Self::opencl().filter(move |device| device.info.kind() == kind);
+        opencl(DeviceKind::Gpu)
+            .chain(opencl(DeviceKind::Accelerator))
+            .chain([Self::cpu()])
+            .chain(opencl(DeviceKind::Cpu))
+            .chain([Self::sequential()])
+            .collect()
+    }
+
+    /// The threads of the current rayon pool, each running work-items in SIMD lanes.
+    pub fn cpu() -> Device {
+        static DEVICE: Lazy<Device> = Lazy::new(|| Device::host("cpu", Backend::Cpu));
+        DEVICE.clone()
+    }
+
+    /// The calling thread. It runs `run` as written, for a debugger to step through, unless the
+    /// kernel uses groups.
+    pub fn sequential() -> Device {
+        static DEVICE: Lazy<Device> = Lazy::new(|| Device::host("sequential", Backend::Sequential));
+        DEVICE.clone()
+    }
+
+    /// A slow device on which a race is a [`ErrorKind::KernelFault`] that names the field, the index
+    /// and both work-items. It is not among [`Self::all`].
+    pub fn race_checker() -> Device {
+        static DEVICE: Lazy<Device> =
+            Lazy::new(|| Device::host("race-checker", Backend::RaceChecker));
+        DEVICE.clone()
+    }
+
+    fn host(name: &str, backend: Backend) -> Device {
+        let info = recording::device(name, DeviceKind::Cpu, "kernite", env!("CARGO_PKG_VERSION"));
+        Device { info, backend }
+    }
+
+    fn opencl() -> impl Iterator<Item = Device> {
+        let device = |found: &'static opencl::Device| Device {
+            info: found.properties.info.clone(),
+            backend: Backend::OpenCl(found),
+        };
+        opencl::devices().iter().map(device)
+    }
+
+    /// The device that `spec` names, whatever its letter case and surrounding spaces.
+    ///
+    /// | `spec` | Device |
+    /// | --- | --- |
+    /// | `cpu`, `sequential`, `race-checker` | that one; no driver is loaded |
+    /// | `gpu`, `gpu:N` | the first GPU, or number `N` from 0 |
+    /// | `opencl`, `opencl:N` | the same among all OpenCL devices, in the order of [`Self::all`] |
+    /// | anything else | the best device of that name, or else with that in its name |
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownDevice`], which lists the devices that there are.
+    pub fn find(spec: &str) -> Result<Device> {
+        let wanted = spec.trim().to_lowercase();
+        let hosts = [Self::cpu(), Self::sequential(), Self::race_checker()];
+        if let Some(host) = hosts.into_iter().find(|host| host.name() == wanted) {
+            return Ok(host);
+        }
+        let all = Self::all();
+        let name = |device: &Device| device.name().to_lowercase();
+        let nth = |index: &str, class: fn(&&Device) -> bool| {
+            all.iter().filter(class).nth(index.trim().parse().ok()?)
+        };
+        let found = match wanted.split_once(':').unwrap_or((&wanted, "0")) {
+            _ if wanted.is_empty() => None,
+            ("gpu", index) => nth(index, |device| device.info.kind() == DeviceKind::Gpu),
+            ("opencl", index) => nth(index, |device| device.is_opencl()),
+            _ => (all.iter().find(|device| name(device) == wanted))
+                .or_else(|| all.iter().find(|device| name(device).contains(&wanted))),
+        };
+        found.cloned().ok_or_else(|| unknown(spec.trim(), &all))
+    }
+
+    /// The name that the driver gives, or `cpu`, `sequential` or `race-checker`.
+    pub fn name(&self) -> &str {
+        self.info.name()
+    }
+
+    /// Whether kernels reach it through an OpenCL driver.
+    pub fn is_opencl(&self) -> bool {
+        matches!(self.backend, Backend::OpenCl(_))
+    }
+
+    /// What it can take.
+    pub fn limits(&self) -> Limits {
+        match self.backend {
+            Backend::OpenCl(device) => device.properties.limits,
+            Backend::Cpu | Backend::Sequential | Backend::RaceChecker => cpu::LIMITS,
+        }
+    }
+}
+
+fn unknown(spec: &str, all: &[Device]) -> Error {
+    let names: Vec<_> = all.iter().map(Device::name).collect();
+    let names = names.join(", ");
+    let mut message = format!("no device matches {spec:?}; the devices are {names}, race-checker");
+    if !all.iter().any(Device::is_opencl) {
+        let reason = kernite_loader::failure().unwrap_or("no driver offers a device");
+        message += &format!(" (there is no OpenCL: {reason})");
+    }
+    Error::new(ErrorKind::UnknownDevice, message)
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.info == other.info
+    }
+}
+
+impl Eq for Device {}
+
+impl std::hash::Hash for Device {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.info.hash(state);
+    }
+}
+
+impl AsRef<DeviceInfo> for Device {
+    fn as_ref(&self) -> &DeviceInfo {
+        &self.info
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.info.fmt(f)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,60 @@
+//! The threads that run submitted kernels. They come when needed and leave when idle.
+//!
+//! They are not rayon's: they block on devices, and `Device::cpu()` needs rayon's for its work.
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use std::collections::VecDeque;
+use std::thread;
+use std::time::Duration;
+
+const MAX_WORKERS: usize = 16;
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Must not panic.
+type Job = Box<dyn FnOnce() + Send>;
+
+struct Pool {
+    jobs: VecDeque<Job>,
+    workers: usize,
+    idle: usize,
+}
+
+static POOL: Mutex<Pool> = Mutex::new(Pool { jobs: VecDeque::new(), workers: 0, idle: 0 });
+static NEW_JOB: Condvar = Condvar::new();
+
+/// Runs `job` in the background. Jobs start in the order in which they came.
+pub(super) fn spawn(job: Job) {
+    let mut pool = POOL.lock();
+    pool.jobs.push_back(job);
+    NEW_JOB.notify_one();
+    if pool.jobs.len() <= pool.idle || pool.workers == MAX_WORKERS {
+        return;
+    }
+    match thread::Builder::new().name("kernite-submit".into()).spawn(work) {
+        Ok(_) => pool.workers += 1,
+        Err(_) if pool.workers > 0 => {}
+        Err(error) => {
+            let jobs = std::mem::take(&mut pool.jobs);
+            drop(pool);
+            tracing::warn!(target: "kernite", %error, "no thread could start; `submit` will block");
+            jobs.into_iter().for_each(|job| job());
+        }
+    }
+}
+
+fn work() {
+    let mut pool = POOL.lock();
+    loop {
+        if let Some(job) = pool.jobs.pop_front() {
+            MutexGuard::unlocked(&mut pool, job);
+            continue;
+        }
+        pool.idle += 1;
+        let waited = NEW_JOB.wait_for(&mut pool, PATIENCE);
+        pool.idle -= 1;
+        if waited.timed_out() && pool.jobs.is_empty() {
+            pool.workers -= 1;
+            return;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Plain Rust kernels on OpenCL GPUs and SIMD CPU threads, with every run profiled.
+//!
+//! A kernel is a struct that holds its data, and a `run` method that does one work-item's share.
+//! An [`Executor`] runs it on the best [`Device`] that can, and keeps the times in a
+//! [`ProfileRegistry`].
+//!
+//! ```
+//! use kernite::prelude::*;
+//!
+//! #[derive(KernelArgs)]
+//! struct Saxpy<'a> {
+//!     a: f32,
+//!     x: &'a [f32],
+//!     y: &'a mut [f32],
+//! }
+//!
+//! #[kernel]
+//! impl Kernel for Saxpy<'_> {
+//!     fn run(&mut self, item: WorkItem) {
+//!         let i = item.global_id(0);
+//!         self.y[i] += self.a * self.x[i];
+//!     }
+//! }
+//!
+//! let (x, mut y) = (vec![1.0; 1000], vec![2.0; 1000]);
+//! let executor = Executor::new()?;
+//! let report = executor.execute(&mut Saxpy { a: 3.0, x: &x, y: &mut y }, x.len())?;
+//! assert_eq!(y, [5.0; 1000]);
+//! println!("{report}\n{}", executor.registry());
+//! # Ok::<(), kernite::Error>(())
+//! ```
+//!
+//! When no two work-items race, every device gives what `run` gives in a release build, and what
+//! would panic there is an [`ErrorKind::KernelFault`]. A program needs no OpenCL library to build
+//! or start; without one, kernels run on [`Device::cpu`].
+
+mod arguments;
+mod backend;
+mod blueprint;
+mod buffer;
+mod call;
+mod device;
+mod error;
+mod executor;
+mod kernel;
+mod range;
+
+pub use backend::opencl::opencl_source;
+pub use buffer::Buffer;
+pub use device::{Device, Limits};
+pub use error::{Error, ErrorKind, Result};
+pub use executor::{Executor, Pending, Status};
+pub use kernel::{Kernel, OpenClSource};
+pub use range::NdRange;
+
+#[doc(hidden)]
+pub use kernite_lang::expansion as __private;
+#[doc(inline)]
+pub use kernite_lang::{
+    Atomic, Element, Float, Integer, KernelArgs, Local, LocalSlice, Number, WorkItem, atomic,
+};
+#[doc(inline)]
+pub use kernite_macros::{Element, KernelArgs, kernel};
+#[doc(inline)]
+pub use kernite_profile::{
+    Command, CommandKind, DeviceInfo, DeviceKind, DeviceProfile, Fallback, KernelProfile,
+    ObserverId, ProfileRegistry, ProfileReport, ReportObserver, Snapshot, SnapshotError, Stage,
+};
+
+/// What nearly every user of kernite needs: `use kernite::prelude::*;`.
+pub mod prelude {
+    pub use crate::{
+        Buffer, Device, Element, Executor, Kernel, KernelArgs, NdRange, WorkItem, atomic, kernel,
+    };
+}

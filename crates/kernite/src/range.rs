@@ -1,0 +1,91 @@
+//! The work-items of a call.
+
+use crate::{Error, ErrorKind, Result};
+
+/// The work-items of a call: up to three dimensions, of which 0 varies fastest.
+///
+/// ```
+/// use kernite::NdRange;
+///
+/// let range = NdRange::new([640, 480]).group([16, 16]).passes(10);
+/// assert_eq!((range.size(1), range.size(2), range.pass_count()), (480, 1, 10));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct NdRange {
+    pub(crate) size: [usize; 3],
+    pub(crate) group: Option<[usize; 3]>,
+    pub(crate) passes: usize,
+}
+
+impl NdRange {
+    /// One pass over a `usize`, a `[usize; 2]` or a `[usize; 3]`.
+    pub fn new(size: impl Into<NdRange>) -> Self {
+        size.into()
+    }
+
+    /// Divides the range into groups of this size, which must divide it in each dimension. A kernel
+    /// that uses groups requires this.
+    pub fn group(self, size: impl Into<NdRange>) -> Self {
+        Self { group: Some(size.into().size), ..self }
+    }
+
+    /// Runs the range `count` times, with no transfers between. Each pass sees the last one's writes.
+    pub fn passes(self, count: usize) -> Self {
+        Self { passes: count, ..self }
+    }
+
+    /// The number of work-items along `dim`; 1 for a dimension that the range does not have.
+    pub fn size(&self, dim: usize) -> usize {
+        self.size.get(dim).copied().unwrap_or(1)
+    }
+
+    /// The number of passes.
+    pub fn pass_count(&self) -> usize {
+        self.passes
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.passes == 0 || self.size.contains(&0)
+    }
+
+    /// The size of a group; without groups, each item is its own.
+    pub(crate) fn group_size(&self) -> [usize; 3] {
+        self.group.unwrap_or([1; 3])
+    }
+
+    /// Refuses what no device could run.
+    pub(crate) fn check(&self) -> Result<()> {
+        let invalid = |cause| Err(Error::new(ErrorKind::InvalidRange, cause));
+        let size = self.size;
+        if let Some(group) = self.group
+            && (0..3).any(|dim| size[dim].checked_rem(group[dim]) != Some(0))
+        {
+            return invalid(format!("a group of {group:?} does not divide a range of {size:?}"));
+        }
+        // The bound leaves room to pad a range.
+        let items = size.into_iter().fold(1, usize::saturating_mul);
+        if isize::try_from(items).is_err() {
+            return invalid(format!("the number of items in a range of {size:?} overflows"));
+        }
+        Ok(())
+    }
+}
+
+impl From<usize> for NdRange {
+    fn from(x: usize) -> Self {
+        [x, 1, 1].into()
+    }
+}
+
+impl From<[usize; 2]> for NdRange {
+    fn from([x, y]: [usize; 2]) -> Self {
+        [x, y, 1].into()
+    }
+}
+
+impl From<[usize; 3]> for NdRange {
+    fn from(size: [usize; 3]) -> Self {
+        Self { size, group: None, passes: 1 }
+    }
+}
