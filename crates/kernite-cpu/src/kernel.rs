@@ -1,6 +1,8 @@
 //! A kernel, from its program to a pass that has run.
 #![allow(unsafe_code)]
 
+use crate::machine::Target;
+use crate::native::{self, Native, Selection};
 use crate::runtime::{Pace, Pass};
 use crate::{LimitError, interpret, limits};
 use kernite_ir::{Fault, Launch, Program};
@@ -22,24 +24,49 @@ pub struct Kernel {
     program: Arc<Program>,
     engine: Engine,
     pace: Pace,
+    native: Option<Native>,
     slots: interpret::Slots,
 }
 
 impl Kernel {
     /// Wraps `program`. Nothing is compiled yet.
     pub fn new(program: Arc<Program>, engine: Engine) -> Self {
-        Self { pace: Pace::default(), slots: interpret::Slots::new(&program), program, engine }
+        Self::for_target(program, engine, native::target().filter(|_| engine == Engine::Lanes))
+    }
+
+    /// With no target, the program is interpreted.
+    pub(crate) fn for_target(
+        program: Arc<Program>,
+        engine: Engine,
+        target: Option<&'static Target>,
+    ) -> Self {
+        let slots = interpret::Slots::new(&program);
+        let native = target.map(|target| Native::new(&program, target, slots.grouped));
+        Self { program, engine, pace: Pace::default(), native, slots }
+    }
+
+    /// The program, for which each [`Launch`] is made.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
     }
 
     /// Compiles the code that the likeliest launch needs, and tells whether there was any to do.
     pub fn prepare(&self) -> Result<bool, LimitError> {
-        Ok(false)
+        let launch = Launch::typical(&self.program);
+        match self.plan(&launch) {
+            Ok(plan) => Ok(plan.compiled()),
+            // The size of group memory may depend on the launch, which is only a guess here.
+            Err(LimitError::GroupMemory(_)) => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// Checks `launch` against the limits, and picks or compiles its code.
     pub fn plan<'a>(&'a self, launch: &'a Launch) -> Result<Plan<'a>, LimitError> {
-        limits::check(&self.program, launch)?;
-        Ok(Plan { kernel: self, launch, compiled: false })
+        limits::check(&self.program, &self.slots.usage, launch)?;
+        // A system that has run out of executable memory leaves this launch to the interpreter.
+        let code = self.native.as_ref().and_then(|native| native.select(launch).ok());
+        Ok(Plan { kernel: self, launch, code })
     }
 }
 
@@ -50,17 +77,22 @@ impl std::fmt::Debug for Kernel {
 }
 
 /// A launch that is ready to run.
-#[derive(Debug)]
 pub struct Plan<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch,
-    compiled: bool,
+    code: Option<Selection<'a>>,
+}
+
+impl std::fmt::Debug for Plan<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Plan({:?}, {:?})", self.kernel, self.launch)
+    }
 }
 
 impl Plan<'_> {
     /// Whether code had to be compiled for this launch.
     pub fn compiled(&self) -> bool {
-        self.compiled
+        self.code.as_ref().is_some_and(|code| code.compiled)
     }
 
     /// Runs every work-item once, as the pass of this number, which is below `launch.passes`.
@@ -71,9 +103,12 @@ impl Plan<'_> {
     /// included. Until this returns, nothing else writes to any of them, and nothing else reads
     /// those that the program writes to.
     pub unsafe fn run(&self, pass: usize, fields: &[*mut u8]) -> Result<(), Fault> {
-        let Kernel { program, engine, pace, slots } = self.kernel;
+        let Kernel { program, engine, pace, slots, .. } = self.kernel;
         // SAFETY: The caller's promise is the one that `Pass::new` asks for.
         let pass = unsafe { Pass::new(program, self.launch, pass, fields) };
-        interpret::run(&pass, slots, *engine, pace)
+        match &self.code {
+            Some(code) => code.run(&pass, pace),
+            None => interpret::run(&pass, slots, *engine, pace),
+        }
     }
 }

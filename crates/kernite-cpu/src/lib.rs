@@ -7,12 +7,18 @@
 mod interpret;
 mod kernel;
 mod limits;
+mod lower;
+mod machine;
+mod native;
 mod runtime;
+#[cfg(test)]
+mod tests;
+mod x86;
 
 pub use kernel::{Engine, Kernel, Plan};
 pub use limits::{LimitError, MAX_GROUP_MEMORY, MAX_GROUP_SIZE, MAX_PRIVATE_MEMORY};
 
 /// The instruction set of [`Engine::Lanes`]: `AVX-512`, `AVX2` or `portable`.
 pub fn instruction_set() -> &'static str {
-    "portable"
+    native::target().map_or("portable", |target| target.name)
 }

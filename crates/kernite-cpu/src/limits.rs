@@ -1,6 +1,6 @@
 //! How much a launch may ask of the CPU.
 
-use kernite_ir::{Launch, MemoryId, Program, Space};
+use kernite_ir::{Launch, MemoryId, Program, Space, Usage};
 
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: usize = 1024;
@@ -39,17 +39,12 @@ pub(crate) fn memory_size(program: &Program, memory: MemoryId, launch: &Launch) 
     usize::try_from(len).unwrap_or(usize::MAX).saturating_mul(program[memory].element.size())
 }
 
-pub(crate) fn check(program: &Program, launch: &Launch) -> Result<(), LimitError> {
+pub(crate) fn check(program: &Program, usage: &Usage, launch: &Launch) -> Result<(), LimitError> {
     let items = launch.group.iter().fold(1, |items: usize, &size| items.saturating_mul(size));
-    let (mut group, mut private) = (0usize, 0usize);
-    for (id, memory) in program.each_memory() {
-        let total = match memory.space {
-            Space::Group(_) => &mut group,
-            Space::Private => &mut private,
-            _ => continue,
-        };
-        *total = total.saturating_add(memory_size(program, id, launch));
-    }
+    let shared = program.each_memory().filter(|(_, m)| matches!(m.space, Space::Group(_)));
+    let group =
+        shared.map(|(id, _)| memory_size(program, id, launch)).fold(0, usize::saturating_add);
+    let private = usage.private_bytes;
     if items > MAX_GROUP_SIZE {
         Err(LimitError::GroupSize(items))
     } else if group > MAX_GROUP_MEMORY {

@@ -214,7 +214,8 @@ impl<'a> Gang<'a> {
     fn indices(&self, at: Address, active: &[u16]) -> impl Iterator<Item = (usize, usize)> {
         let private = matches!(self.program[at.memory].space, Space::Private);
         let (row, scale) = (self.row(at.index), if private { self.lanes } else { 1 });
-        each(active).map(move |lane| (lane, row[lane] as usize * scale + lane * usize::from(private)))
+        each(active)
+            .map(move |lane| (lane, row[lane] as usize * scale + lane * usize::from(private)))
     }
 
     fn carry(&mut self, carried: &[Carried], source: fn(&Carried) -> Value, active: &[u16]) {

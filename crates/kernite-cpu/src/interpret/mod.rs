@@ -30,7 +30,9 @@ pub(crate) fn run(pass: &Pass, slots: &Slots, engine: Engine, pace: &Pace) -> Re
     };
     let all = &mut std::iter::once(0..work.units);
     match engine {
-        Engine::Lanes => work.share(pace, |pieces| run_pieces(pass, slots, work, None, pieces)),
+        Engine::Lanes => {
+            work.share(pace, |pieces| run_pieces(pass, slots, work, None, pieces)).map(drop)
+        }
         Engine::OneThread => run_pieces(pass, slots, work, None, all),
         Engine::RaceChecker => run_pieces(pass, slots, work, Some(Shadow::default()), all),
     }
@@ -46,9 +48,11 @@ fn run_pieces(
     let Pass { program, launch, .. } = *pass;
     let lanes = if slots.grouped { work.items_per_unit } else { LANES.min(work.units) };
     let own_size = |id: MemoryId| match program[id].space {
-        Space::Private => memory_size(program, id, launch) * lanes,
+        Space::Private if slots.usage.access(id).is_used() => {
+            memory_size(program, id, launch) * lanes
+        }
         Space::Group(_) => memory_size(program, id, launch),
-        Space::Field(_) | Space::Constant(_) => 0,
+        _ => 0,
     };
     let padded = |id| own_size(id).next_multiple_of(8);
     let arena = Arena::new(program.each_memory().map(|(id, _)| padded(id)).sum())?;

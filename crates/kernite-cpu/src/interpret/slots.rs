@@ -1,11 +1,12 @@
 //! Gives each value a row of lanes, and reuses rows so that a large program stays in the cache.
 
-use kernite_ir::{Expr, Program, Space, Statement, Value};
+use kernite_ir::{Expr, Program, Space, Statement, Usage, Value};
 
 const NONE: usize = usize::MAX;
 
 /// What the interpreter works out once for a program.
 pub(crate) struct Slots {
+    pub usage: Usage,
     /// Whether a group's items must run together.
     pub grouped: bool,
     /// The constants, inputs and ids in use.
@@ -17,14 +18,12 @@ pub(crate) struct Slots {
 
 impl Slots {
     pub fn new(program: &Program) -> Self {
-        let meets = |statement: &Statement| match *statement {
-            Statement::Let(value) => matches!(program[value].expr, Expr::Collective(..)),
-            _ => matches!(statement, Statement::Barrier(_)),
-        };
-        let grouped = Statement::any(&program.body, &meets)
+        let usage = Usage::of(program);
+        let grouped = usage.barriers
             || program.memories.iter().any(|memory| matches!(memory.space, Space::Group(_)));
         let rows = vec![NONE; program.values.len()];
-        let mut slots = Self { grouped, ambient: Vec::new(), count: 0, rows, free: Vec::new() };
+        let mut slots =
+            Self { usage, grouped, ambient: Vec::new(), count: 0, rows, free: Vec::new() };
         slots.assign(program, &program.body);
         slots
     }

@@ -5,7 +5,9 @@
 #![allow(unsafe_code)]
 
 use crate::limits::memory_size;
-use kernite_ir::{Atomic, Binary, Fault, FieldKind, Launch, MemoryId, Program, Scalar, Space, evaluate};
+use kernite_ir::{
+    Atomic, Binary, Fault, FieldKind, Launch, MemoryId, Program, Scalar, Space, evaluate,
+};
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};

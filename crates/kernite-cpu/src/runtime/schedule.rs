@@ -8,7 +8,7 @@ use kernite_ir::Fault;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// The nanoseconds of work from which the pool is worth waking.
 const WORTH_SHARING: f64 = 40_000.0;
@@ -37,12 +37,13 @@ pub(crate) struct Work {
 pub(crate) type Pieces<'a> = &'a mut dyn Iterator<Item = Range<usize>>;
 
 impl Work {
-    /// Calls `worker` on one thread or on several; together they get each unit once.
+    /// Calls `worker` on one thread or on several; together they get each unit once. Gives
+    /// the time for which they were busy.
     pub fn share(
         self,
         pace: &Pace,
         worker: impl Fn(Pieces) -> Result<(), Fault> + Sync,
-    ) -> Result<(), Fault> {
+    ) -> Result<Duration, Fault> {
         let items = self.units as f64 * self.items_per_unit as f64;
         let (mut done, mut nanos) = (0, 0);
         if f64::from_bits(pace.0.load(Relaxed)) * items < WORTH_SHARING || self.units == 1 {
@@ -63,7 +64,7 @@ impl Work {
             nanos += self.share_from(done, &worker)?;
         }
         pace.0.store((nanos as f64 / items).to_bits(), Relaxed);
-        Ok(())
+        Ok(Duration::from_nanos(nanos))
     }
 
     /// Runs the units from `first` on the pool, and gives the nanoseconds that threads were busy.

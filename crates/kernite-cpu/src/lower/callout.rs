@@ -1,0 +1,138 @@
+//! The places at which generated code turns to Rust code.
+//!
+//! Operands are left in rows behind [`Word::Operands`], as canonical bits for each lane, and a
+//! result comes back in the first row.
+
+use super::values::lane_type;
+use super::{Entry, Lowering};
+use crate::machine::{General, Op, Reg, Word};
+use kernite_ir::{Collective, Expr, MessageId, Scalar, Value};
+
+/// The size of a row, which has room for the widest gang.
+pub(crate) const OPERAND_BYTES: usize = 64 * 8;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Site {
+    /// A call that evaluates an expression whose first operand has the type `from`. The operands
+    /// are in the order of [`Expr::operands`].
+    Evaluate { expr: Expr, from: Scalar, ty: Scalar },
+    /// A call that prints.
+    Print(MessageId),
+    /// The gang has returned for good.
+    Fault(MessageId),
+    /// The gang is suspended, with its values behind [`Word::Exchange`] if there is a collective.
+    Barrier(MessageId, Option<(Collective, Scalar)>),
+}
+
+impl Lowering<'_> {
+    /// Fills a row for each value; `only_first` fills just lane 0, of values that are uniform.
+    pub(super) fn leave_operands(&mut self, values: &[Value], only_first: bool) {
+        let (rows, all) = (self.word(Word::Operands), self.code.immediate(u64::MAX));
+        for (row, &value) in values.iter().enumerate() {
+            let offset = (row * OPERAND_BYTES) as i32;
+            if only_first || self.gang.lanes == 1 {
+                let bits = self.scalar(value);
+                self.code.effect(Op::Store(Scalar::U64, offset), &[rows, bits]);
+            } else {
+                self.store_canonical(value, (rows, offset), all);
+            }
+        }
+    }
+
+    fn store_canonical(&mut self, value: Value, start: (Reg, i32), mask: Reg) {
+        let vectors = self.vectors(value);
+        let wide = self.resize(self.ty(value), Scalar::U64, &vectors);
+        self.store_lanes(Scalar::U64, start, mask, &wide);
+    }
+
+    /// The vectors of `value` from canonical bits; a uniform one is in lane 0.
+    fn load_canonical(
+        &mut self,
+        value: Value,
+        (pointer, offset): (Reg, i32),
+        mask: Reg,
+    ) -> Vec<Reg> {
+        let ty = self.ty(value);
+        if self.is_uniform(value) {
+            let load = Op::LoadBroadcast(lane_type(ty), offset);
+            return vec![self.code.read(load, &[pointer]); self.count(ty)];
+        }
+        let wide = self.load_lanes(Scalar::U64, (pointer, offset), mask);
+        self.resize(Scalar::U64, ty, &wide)
+    }
+
+    pub(super) fn call(&mut self, site: Site, mask: Reg) {
+        self.code.effect(Op::Call(self.sites.len() as u32), &[mask]);
+        self.sites.push(site);
+    }
+
+    /// Hands control back to the driver by `op`.
+    pub(super) fn stop_at(&mut self, site: Site, op: Op) {
+        self.sites.push(site);
+        let number = self.code.immediate(self.sites.len() as u64);
+        self.set_word(Word::Site, number);
+        self.set_word(Word::Active, self.mask);
+        self.code.effect(op, &[]);
+    }
+
+    /// The vectors of `value`, right in the lanes of `mask`.
+    pub(super) fn evaluate_in_rust(&mut self, value: Value, mut mask: Reg) -> Vec<Reg> {
+        let (ty, expr, mut operands) = (self.ty(value), self.program[value].expr, Vec::new());
+        expr.operands(|operand| operands.push(operand));
+        if self.is_uniform(value) {
+            mask = self.code.immediate(1);
+        }
+        self.leave_operands(&operands, self.is_uniform(value));
+        self.call(Site::Evaluate { expr, from: self.ty(operands[0]), ty }, mask);
+        let (rows, all) = (self.word(Word::Operands), self.code.immediate(u64::MAX));
+        self.load_canonical(value, (rows, 0), all)
+    }
+
+    /// The `usual` vectors of `value`, but for the lanes of `rare`, which Rust code evaluates.
+    pub(super) fn except(&mut self, rare: Reg, value: Value, mut usual: Vec<Reg>) -> Vec<Reg> {
+        let (ty, uniform) = (self.ty(value), self.is_uniform(value));
+        let rare = match uniform {
+            true => self.code.general_by(General::And, rare, 1),
+            false => self.active(rare),
+        };
+        usual.truncate(if uniform { 1 } else { usual.len() });
+        let variables = self.variables_from(&usual);
+        self.seldom(rare, |this| {
+            let (exact, masks) = (this.evaluate_in_rust(value, rare), this.split(ty, rare));
+            for ((&variable, exact), mask) in variables.iter().zip(exact).zip(masks) {
+                match uniform {
+                    true => this.code.assign(variable, Op::Move, &[exact]),
+                    false => this.code.assign(variable, Op::Blend(ty), &[mask, exact, variable]),
+                }
+            }
+        });
+        variables.into_iter().cycle().take(self.count(ty)).collect()
+    }
+
+    fn variables_from(&mut self, first: &[Reg]) -> Vec<Reg> {
+        self.map(first, |this, first| {
+            let variable = this.code.variable(this.code.class(first));
+            this.code.assign(variable, Op::Move, &[first]);
+            variable
+        })
+    }
+
+    pub(super) fn collective(
+        &mut self,
+        value: Value,
+        op: Collective,
+        a: Value,
+        place: MessageId,
+    ) -> Vec<Reg> {
+        let own = (self.word(Word::Exchange), 0);
+        self.store_canonical(a, own, self.mask);
+        self.stop_at(Site::Barrier(place, Some((op, self.ty(a)))), Op::Suspend);
+        // The first gang may reach the next collective before the last has read this result.
+        let result = match op {
+            Collective::Reduce(_) => (self.word(Word::Table), Entry::Reduced.offset(self.program)),
+            Collective::PrefixSum => own,
+        };
+        let vectors = self.load_canonical(value, result, self.mask);
+        self.settle(value, vectors)
+    }
+}

@@ -1,0 +1,206 @@
+//! Lowers statements.
+//!
+//! Where all active lanes go the same way, control flow is ordinary branches. Where they may part,
+//! those that jump write their results into the block's variables under the mask and become idle,
+//! and control moves on to the nearest place at which other lanes wait. A lane that has left a loop
+//! never reads what the loop carries, so carried values need no mask.
+
+use super::{Lowering, Site};
+use crate::machine::{Class, General, Label, Op, Reg, Scope, Word};
+use kernite_ir::{Carried, Scalar, Statement, Value};
+
+/// A block that jumps can leave.
+#[derive(Clone)]
+pub(super) struct Exit {
+    end: Label,
+    results: Vec<Value>,
+    /// The lanes that have jumped to it, unless all that enter it must do so.
+    arrived: Option<Reg>,
+}
+
+impl Lowering<'_> {
+    /// Lowers `body`, after which other lanes wait at `end`.
+    pub(super) fn until(&mut self, end: Label, body: &[Statement]) {
+        self.waiting.push(end);
+        self.scoped(Scope::Plain, body);
+        self.waiting.pop();
+        self.code.effect(Op::Label(end), &[]);
+    }
+
+    fn scoped(&mut self, scope: Scope, body: &[Statement]) {
+        self.code.open(scope);
+        self.body(body);
+        self.code.close();
+    }
+
+    fn body(&mut self, body: &[Statement]) {
+        for statement in body {
+            match statement {
+                Statement::Let(value) => self.registers[value.index()] = self.expression(*value),
+                Statement::Store(at, value) => self.store(*at, *value),
+                Statement::If(test, body) => self.branch(*test, body),
+                Statement::Block { label, results, body } => self.block(*label, results, body),
+                Statement::Loop { carried, body } => self.repeat(carried, body),
+                Statement::Jump(label, arguments) => self.jump(*label, arguments),
+                Statement::Fault(message, arguments) => {
+                    self.leave_operands(arguments, false);
+                    self.set_word(Word::X, self.x);
+                    self.stop_at(Site::Fault(*message), Op::Exit);
+                }
+                Statement::Print(message, arguments) => {
+                    self.leave_operands(arguments, false);
+                    self.call(Site::Print(*message), self.mask);
+                }
+                Statement::Barrier(place) => self.stop_at(Site::Barrier(*place, None), Op::Suspend),
+                Statement::Note(_) => {}
+            }
+        }
+    }
+
+    fn branch(&mut self, test: Value, body: &[Statement]) {
+        let (entered, uniform, label) = (self.mask, self.is_uniform(test), self.code.label());
+        let mut taken = self.register(test);
+        if !uniform {
+            taken = self.active(taken);
+            self.mask = taken;
+        }
+        if Statement::always_faults(body) {
+            self.seldom(taken, |this| this.body(body));
+            self.mask = entered;
+        } else if uniform {
+            self.code.branch_if(taken, false, label);
+            self.scoped(Scope::Plain, body);
+            self.code.effect(Op::Label(label), &[]);
+            self.mask = entered;
+        } else {
+            let (rest, after) =
+                (self.code.general(General::Xor, entered, taken), self.code.label());
+            self.code.branch_if(taken, false, label);
+            self.until(after, body);
+            self.resume(rest);
+            self.code.effect(Op::Label(label), &[]);
+        }
+    }
+
+    /// Emits code, out of line, that runs if `condition` is not zero.
+    pub(super) fn seldom(&mut self, condition: Reg, emit: impl FnOnce(&mut Self)) {
+        let (start, back) = (self.code.label(), self.code.label());
+        self.code.branch_if(condition, true, start);
+        self.code.open(Scope::Cold);
+        self.code.effect(Op::Label(start), &[]);
+        emit(self);
+        self.code.effect(Op::Jump(back), &[]);
+        self.code.close();
+        self.code.effect(Op::Label(back), &[]);
+    }
+
+    /// Goes on with the lanes of `mask`, or with those that wait if it is empty.
+    fn resume(&mut self, mask: Reg) {
+        self.mask = mask;
+        self.code.branch_if(mask, false, self.waiting[self.waiting.len() - 1]);
+    }
+
+    /// Whether some lanes may leave `body` for a block around it while others stay.
+    fn loses_lanes(&self, body: &[Statement]) -> bool {
+        Statement::any(body, &|statement| match *statement {
+            Statement::Jump(to, _) => {
+                self.exits[to.index()].is_some() && self.shapes.is_divergent(to)
+            }
+            _ => false,
+        })
+    }
+
+    fn block(&mut self, label: kernite_ir::Label, results: &[Value], body: &[Statement]) {
+        let (entered, end) = (self.mask, self.code.label());
+        let arrived = self.loses_lanes(body).then(|| self.code.variable(Class::General));
+        for &result in results {
+            let classes = self.classes(result).into_iter();
+            self.registers[result.index()] = classes.map(|c| self.code.variable(c)).collect();
+        }
+        self.exits[label.index()] = Some(Exit { end, results: results.to_vec(), arrived });
+        if self.shapes.is_divergent(label) {
+            // Each jump writes only some lanes, so the variables must live through the whole block.
+            // A mask must start empty: it may have no bits beyond the gang's lanes.
+            let none = self.code.immediate(0);
+            let variables = results.iter().flat_map(|result| &self.registers[result.index()]);
+            for &variable in variables.chain(&arrived) {
+                match self.code.class(variable) {
+                    Class::General => self.code.assign(variable, Op::Move, &[none]),
+                    Class::Vector => self.code.assign(variable, Op::Declare, &[]),
+                }
+            }
+            self.until(end, body);
+            self.mask = entered;
+            arrived.into_iter().for_each(|arrived| self.resume(arrived));
+        } else {
+            self.scoped(Scope::Plain, body);
+            self.code.effect(Op::Label(end), &[]);
+            self.mask = arrived.unwrap_or(entered);
+        }
+        self.exits[label.index()] = None;
+    }
+
+    fn jump(&mut self, label: kernite_ir::Label, arguments: &[Value]) {
+        let exit = self.exits[label.index()].clone().expect("a jump is in its block");
+        let divergent = self.shapes.is_divergent(label);
+        for (&result, &argument) in exit.results.iter().zip(arguments) {
+            let (ty, values) = (self.ty(result), self.as_merged(argument, result));
+            let variables = self.registers[result.index()].clone();
+            let masks = self.split(ty, self.mask);
+            for ((variable, value), mask) in variables.into_iter().zip(values).zip(masks) {
+                if !divergent {
+                    self.code.assign(variable, Op::Move, &[value]);
+                } else if ty == Scalar::Bool {
+                    let differences = self.code.read(Op::General(General::Xor), &[variable, value]);
+                    let changes = self.code.general(General::And, differences, mask);
+                    self.code.assign(variable, Op::General(General::Xor), &[variable, changes]);
+                } else {
+                    self.code.assign(variable, Op::Blend(ty), &[mask, value, variable]);
+                }
+            }
+        }
+        match exit.arrived {
+            Some(arrived) if divergent => {
+                self.code.assign(arrived, Op::General(General::Or), &[arrived, self.mask]);
+            }
+            Some(arrived) => self.code.assign(arrived, Op::Move, &[self.mask]),
+            None => {}
+        }
+        let next = if divergent { self.waiting[self.waiting.len() - 1] } else { exit.end };
+        self.code.effect(Op::Jump(next), &[]);
+    }
+
+    fn repeat(&mut self, carried: &[Carried], body: &[Statement]) {
+        let mut variables = Vec::new();
+        for carried in carried {
+            let first = self.as_merged(carried.first, carried.value);
+            let own = self.map(&first, |this, first| this.code.loop_variable(first));
+            variables.extend(&own);
+            self.registers[carried.value.index()] = own;
+        }
+        let shrinks = self.loses_lanes(body);
+        if shrinks {
+            self.mask = self.code.loop_variable(self.mask);
+            variables.push(self.mask);
+        }
+        let again = self.code.label();
+        self.code.open(Scope::Loop);
+        self.code.effect(Op::Label(again), &[]);
+        self.body(body);
+
+        let mut next: Vec<_> =
+            carried.iter().flat_map(|c| self.as_merged(c.next, c.value)).collect();
+        next.extend(shrinks.then_some(self.mask));
+        // All change at once, so one that is about to be overwritten is copied first.
+        for (position, next) in next.iter_mut().enumerate() {
+            if variables[..position].contains(next) {
+                *next = self.code.read(Op::Move, &[*next]);
+            }
+        }
+        for (variable, next) in variables.into_iter().zip(next) {
+            self.code.assign(variable, Op::Move, &[next]);
+        }
+        self.code.effect(Op::Jump(again), &[]);
+        self.code.close();
+    }
+}

@@ -1,0 +1,243 @@
+//! Lowers loads and stores.
+//!
+//! Private arrays are laid out by index and then by lane, so that a uniform index is one vector.
+//! Varying indices are cut to 32 bits: a launch with a memory too large for that gets one lane.
+
+use super::shape::SHORT_STRIDE;
+use super::{Entry, Lowering, Shape};
+use crate::machine::{Class, General, Lanewise, Op, Reg, Scope, Word};
+use kernite_ir::Scalar::I32;
+use kernite_ir::{Address, Binary, Compare, Expr, Scalar, Space, Value};
+
+/// A pointer and a displacement.
+type Start = (Reg, i32);
+
+/// Where the lanes of an access lie.
+enum Pattern {
+    Same(Start),
+    Consecutive(Start),
+    /// At these `I32` indices.
+    Scattered(Start, Vec<Reg>),
+    /// Scattered, unless the indices turn out to be consecutive.
+    Unknown(Start, Vec<Reg>),
+}
+
+impl Lowering<'_> {
+    pub(super) fn load(&mut self, value: Value, at: Address) -> Vec<Reg> {
+        let ty = self.ty(value);
+        let vectors = match self.pattern(at, ty) {
+            Pattern::Same((pointer, offset)) => {
+                let load = if ty.is_float() { Op::LoadBroadcast } else { Op::Load };
+                return vec![self.code.read(load(ty, offset), &[pointer])];
+            }
+            Pattern::Consecutive(start) => self.load_lanes(ty, start, self.mask),
+            Pattern::Scattered(start, indices) => self.gather(ty, start, &indices),
+            Pattern::Unknown(start, indices) => {
+                let variables: Vec<_> =
+                    (0..self.count(ty)).map(|_| self.code.variable(Class::Vector)).collect();
+                self.either_way(ty, start, &indices, |this, consecutive| {
+                    let vectors = match consecutive {
+                        Some(start) => this.load_lanes(ty, start, this.mask),
+                        None => this.gather(ty, start, &indices),
+                    };
+                    for (&variable, vector) in variables.iter().zip(vectors) {
+                        this.code.assign(variable, Op::Move, &[vector]);
+                    }
+                });
+                variables
+            }
+        };
+        self.settle(value, vectors)
+    }
+
+    pub(super) fn store(&mut self, at: Address, value: Value) {
+        let (ty, vectors) = (self.ty(value), self.vectors(value));
+        match self.pattern(at, ty) {
+            Pattern::Same((pointer, offset)) => {
+                let bits = self.of_an_active_lane(value);
+                self.code.effect(Op::Store(ty, offset), &[pointer, bits]);
+            }
+            Pattern::Consecutive(start) => self.store_lanes(ty, start, self.mask, &vectors),
+            Pattern::Scattered(start, indices) => self.scatter(ty, start, &indices, &vectors),
+            Pattern::Unknown(start, indices) => {
+                self.either_way(ty, start, &indices, |this, consecutive| match consecutive {
+                    Some(start) => this.store_lanes(ty, start, this.mask, &vectors),
+                    None => this.scatter(ty, start, &indices, &vectors),
+                });
+            }
+        }
+    }
+
+    /// If several lanes are active, their items race, and any of their values will do.
+    fn of_an_active_lane(&mut self, value: Value) -> Reg {
+        if self.is_uniform(value) {
+            return self.scalar(value);
+        }
+        self.leave_operands(&[value], false);
+        let (row, lane) =
+            (self.word(Word::Operands), self.code.pure(Op::TrailingZeros, &[self.mask]));
+        let pointer = self.code.pure(Op::Offset(Scalar::U64), &[row, lane]);
+        self.code.read(Op::Load(Scalar::U64, 0), &[pointer])
+    }
+
+    fn pattern(&mut self, at: Address, ty: Scalar) -> Pattern {
+        let (index, offset) = self.without_constant(at.index);
+        let offset = offset * ty.size() as i32;
+        if let Space::Private = self.program[at.memory].space {
+            return self.private_pattern(Address { index, ..at }, ty, offset);
+        }
+        let base = self.entry(Entry::Address(at.memory), Scalar::U64);
+        match self.shapes.get(index).stride().filter(|s| s.unsigned_abs() <= SHORT_STRIDE) {
+            Some(stride) => {
+                let first = self.register(index);
+                let start = (self.code.pure(Op::Offset(ty), &[base, first]), offset);
+                match stride {
+                    0 => Pattern::Same(start),
+                    1 => Pattern::Consecutive(start),
+                    _ => Pattern::Scattered(start, self.ramps(I32, stride)),
+                }
+            }
+            None if self.shapes.get(index) == Shape::Varying && self.may_count_up(index, 6) => {
+                Pattern::Unknown((base, offset), self.indices(index))
+            }
+            None => Pattern::Scattered((base, offset), self.indices(index)),
+        }
+    }
+
+    fn private_pattern(&mut self, at: Address, ty: Scalar, offset: i32) -> Pattern {
+        let (arrays, lanes) = (self.word(Word::Private), self.gang.lanes);
+        let offset = offset * lanes as i32 + self.private_offsets[at.memory.index()] as i32;
+        if self.is_uniform(at.index) {
+            let index = self.register(at.index);
+            let row = self.code.general_by(General::Shl, index, lanes.ilog2().into());
+            let start = (self.code.pure(Op::Offset(ty), &[arrays, row]), offset);
+            return if lanes == 1 { Pattern::Same(start) } else { Pattern::Consecutive(start) };
+        }
+        let (indices, lane_numbers) = (self.indices(at.index), self.ramps(I32, 1));
+        let rows = self.map(&indices, |this, index| this.shift_left(I32, index, lanes.ilog2()));
+        Pattern::Scattered(
+            (arrays, offset),
+            self.lanewise(Lanewise::Add, I32, &rows, &lane_numbers),
+        )
+    }
+
+    /// Splits a small constant off an index, so that neighbouring accesses share one pointer. What
+    /// is left is close enough to a narrow integer not to have wrapped.
+    fn without_constant(&self, index: Value) -> (Value, i32) {
+        const SMALL: i64 = 1 << 14;
+        let (mut rest, mut total) = (index, 0i64);
+        while let Expr::Binary(op, a, b) | Expr::Exact(op, a, b) = self.program[rest].expr {
+            let sum = match (op, self.program.constant(b)) {
+                (Binary::Add, Some(bits)) => total.wrapping_add(bits as i64),
+                (Binary::Sub, Some(bits)) => total.wrapping_sub(bits as i64),
+                _ => break,
+            };
+            if !(-SMALL..SMALL).contains(&sum) {
+                break;
+            }
+            (rest, total) = (a, sum);
+        }
+        (rest, total as i32)
+    }
+
+    /// Whether an index is made in a way that often gives consecutive lanes, such as a clamp.
+    fn may_count_up(&self, index: Value, depth: u32) -> bool {
+        let of = |operand| depth == 0 || self.may_count_up(operand, depth - 1);
+        match (self.shapes.get(index), self.program[index].expr) {
+            (Shape::Uniform, _) => false,
+            (Shape::Linear(stride), _) => stride == 1,
+            (_, Expr::Merge) => true,
+            (_, Expr::Cast(a) | Expr::Widen(a)) => self.ty(a).is_integer() && of(a),
+            (_, Expr::Binary(op, a, b) | Expr::Exact(op, a, b)) => {
+                use Binary::{Add, And, Max, Min, Rem, Sub};
+                matches!(op, Add | Sub | Min | Max | Rem | And) && (of(a) || of(b))
+            }
+            (_, Expr::Select(_, a, b)) => of(a) || of(b),
+            _ => false,
+        }
+    }
+
+    /// The low 32 bits of an index.
+    fn indices(&mut self, index: Value) -> Vec<Reg> {
+        let source = match self.program[index].expr {
+            Expr::Cast(a) | Expr::Widen(a)
+                if self.ty(index).size() == 8 && self.ty(a).is_integer() =>
+            {
+                a
+            }
+            _ => index,
+        };
+        let vectors = self.vectors(source);
+        self.resize(self.ty(source), I32, &vectors)
+    }
+
+    /// Emits an access twice: for active lanes that are consecutive from a start, and for others.
+    fn either_way(
+        &mut self,
+        ty: Scalar,
+        (base, offset): Start,
+        indices: &[Reg],
+        emit: impl Fn(&mut Self, Option<Start>),
+    ) {
+        let (scattered, done) = (self.code.label(), self.code.label());
+        let first = self.first_lane(I32, indices[0]);
+        let expected = self.spread(I32, first, 1);
+        let astray = self.compare(Compare::Ne, I32, indices, &expected);
+        let (astray, pointer) =
+            (self.active(astray), self.code.pure(Op::Offset(ty), &[base, first]));
+        self.code.branch_if(astray, true, scattered);
+        self.code.open(Scope::Plain);
+        emit(self, Some((pointer, offset)));
+        self.code.close();
+        self.code.effect(Op::Jump(done), &[]);
+        self.code.effect(Op::Label(scattered), &[]);
+        self.code.open(Scope::Plain);
+        emit(self, None);
+        self.code.close();
+        self.code.effect(Op::Label(done), &[]);
+    }
+
+    /// The mask and the displacement of each vector of a consecutive access.
+    fn runs(&mut self, ty: Scalar, offset: i32, mask: Reg) -> Vec<(Reg, i32)> {
+        let offsets = (offset..).step_by(self.width(ty) * ty.size());
+        self.split(ty, mask).into_iter().zip(offsets).collect()
+    }
+
+    pub(super) fn load_lanes(
+        &mut self,
+        ty: Scalar,
+        (pointer, offset): Start,
+        mask: Reg,
+    ) -> Vec<Reg> {
+        let runs = self.runs(ty, offset, mask).into_iter();
+        runs.map(|(mask, at)| self.code.read(Op::LoadLanes(ty, at), &[pointer, mask])).collect()
+    }
+
+    pub(super) fn store_lanes(&mut self, ty: Scalar, start: Start, mask: Reg, vectors: &[Reg]) {
+        for ((mask, at), &vector) in self.runs(ty, start.1, mask).into_iter().zip(vectors) {
+            self.code.effect(Op::StoreLanes(ty, at), &[start.0, mask, vector]);
+        }
+    }
+
+    /// The mask and the indices of each vector of a scattered access.
+    fn scatterings(&mut self, ty: Scalar, indices: &[Reg]) -> Vec<(Reg, Reg)> {
+        let indices = match ty.size() {
+            8 => indices.iter().flat_map(|&a| [a, self.code.pure(Op::HighHalf, &[a])]).collect(),
+            _ => indices.to_vec(),
+        };
+        self.split(ty, self.mask).into_iter().zip(indices).collect()
+    }
+
+    fn gather(&mut self, ty: Scalar, (pointer, offset): Start, indices: &[Reg]) -> Vec<Reg> {
+        let parts = self.scatterings(ty, indices).into_iter();
+        parts
+            .map(|(mask, at)| self.code.read(Op::Gather(ty, offset), &[pointer, mask, at]))
+            .collect()
+    }
+
+    fn scatter(&mut self, ty: Scalar, (pointer, offset): Start, indices: &[Reg], vectors: &[Reg]) {
+        for ((mask, at), &vector) in self.scatterings(ty, indices).into_iter().zip(vectors) {
+            self.code.effect(Op::Scatter(ty, offset), &[pointer, mask, vector, at]);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Works out how each value differs between the active lanes of a gang, and where lanes part.
+
+use kernite_ir::{Binary, Collective, Expr, Id, Label, Program, Space, Statement, Value};
+
+/// The greatest stride at which no lane of a narrow integer can wrap, whichever lanes are active.
+pub(super) const SHORT_STRIDE: u64 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Uniform,
+    /// Each lane is this much more than the one before, wrapping. Only of 32- and 64-bit integers.
+    Linear(i64),
+    Varying,
+}
+
+impl Shape {
+    pub fn stride(self) -> Option<i64> {
+        match self {
+            Self::Uniform => Some(0),
+            Self::Linear(stride) => Some(stride),
+            Self::Varying => None,
+        }
+    }
+}
+
+pub(crate) struct Shapes {
+    /// `None` for a merge that nothing reaches.
+    values: Vec<Option<Shape>>,
+    divergent: Vec<bool>,
+}
+
+impl Shapes {
+    /// In a gang of one lane, which is not `wide`, everything is uniform.
+    pub fn of(program: &Program, wide: bool) -> Self {
+        let along_x = |expr| wide && matches!(expr, Expr::Id(Id::Global(0) | Id::Local(0)));
+        let values = program.values.iter().map(|d| along_x(d.expr).then_some(Shape::Linear(1)));
+        let shapes = Self { values: values.collect(), divergent: vec![false; program.labels] };
+        let mut analysis = Analysis { program, shapes, open: Vec::new(), changed: wide };
+        while std::mem::take(&mut analysis.changed) {
+            analysis.body(&program.body);
+        }
+        analysis.shapes
+    }
+
+    pub fn get(&self, value: Value) -> Shape {
+        self.values[value.index()].unwrap_or(Shape::Uniform)
+    }
+
+    /// Whether the lanes that enter a block may leave it at different times.
+    pub fn is_divergent(&self, label: Label) -> bool {
+        self.divergent[label.index()]
+    }
+}
+
+enum Open<'p> {
+    Block(Label, &'p [Value]),
+    VaryingIf,
+}
+
+struct Analysis<'p> {
+    program: &'p Program,
+    shapes: Shapes,
+    open: Vec<Open<'p>>,
+    /// Whether something that had been relied on turned out otherwise.
+    changed: bool,
+}
+
+impl<'p> Analysis<'p> {
+    fn body(&mut self, body: &'p [Statement]) {
+        for statement in body {
+            match statement {
+                Statement::Let(value) => {
+                    self.shapes.values[value.index()] = Some(self.derive(*value));
+                }
+                Statement::If(test, body) if self.shapes.get(*test) == Shape::Uniform => {
+                    self.body(body);
+                }
+                Statement::If(_, body) => self.within(Open::VaryingIf, body),
+                Statement::Block { label, results, body } => {
+                    self.within(Open::Block(*label, results), body);
+                }
+                Statement::Loop { carried, body } => {
+                    carried.iter().for_each(|c| self.merge(c.value, self.shapes.get(c.first)));
+                    self.body(body);
+                    carried.iter().for_each(|c| self.merge(c.value, self.shapes.get(c.next)));
+                }
+                Statement::Jump(label, arguments) => self.jump(*label, arguments),
+                _ => {}
+            }
+        }
+    }
+
+    fn within(&mut self, open: Open<'p>, body: &'p [Statement]) {
+        self.open.push(open);
+        self.body(body);
+        self.open.pop();
+    }
+
+    /// A jump diverges if it passes a place at which other lanes may be waiting.
+    fn jump(&mut self, label: Label, arguments: &[Value]) {
+        let mut diverges = self.shapes.is_divergent(label);
+        let results = self.open.iter().rev().find_map(|open| {
+            match *open {
+                Open::Block(own, results) if own == label => return Some(results),
+                Open::Block(inner, _) => diverges |= self.shapes.is_divergent(inner),
+                Open::VaryingIf => diverges = true,
+            }
+            None
+        });
+        self.changed |= diverges != self.shapes.is_divergent(label);
+        self.shapes.divergent[label.index()] = diverges;
+        for (&result, &argument) in results.expect("a jump is in its block").iter().zip(arguments) {
+            self.merge(result, if diverges { Shape::Varying } else { self.shapes.get(argument) });
+        }
+    }
+
+    fn merge(&mut self, value: Value, shape: Shape) {
+        let known = &mut self.shapes.values[value.index()];
+        if *known.get_or_insert(shape) != shape && *known != Some(Shape::Varying) {
+            *known = Some(Shape::Varying);
+            self.changed = true;
+        }
+    }
+
+    fn derive(&self, value: Value) -> Shape {
+        let (ty, expr) = (self.program[value].ty, self.program[value].expr);
+        let mut uniform = true;
+        expr.operands(|operand| uniform &= self.shapes.get(operand) == Shape::Uniform);
+        match expr {
+            Expr::Collective(Collective::Reduce(_), ..) => Shape::Uniform,
+            Expr::Collective(..) | Expr::Atomic(..) => Shape::Varying,
+            Expr::Load(at) if matches!(self.program[at.memory].space, Space::Private) => {
+                Shape::Varying
+            }
+            _ if uniform => Shape::Uniform,
+            _ if !ty.is_integer() || ty.size() < 4 => Shape::Varying,
+            _ => match self.stride(value).map(|stride| ty.signed().wrap(stride as u64) as i64) {
+                Some(0) => Shape::Uniform,
+                Some(stride) => Shape::Linear(stride),
+                None => Shape::Varying,
+            },
+        }
+    }
+
+    fn stride(&self, value: Value) -> Option<i64> {
+        let (program, ty) = (self.program, self.program[value].ty);
+        let of = |operand| self.shapes.get(operand).stride();
+        match program[value].expr {
+            Expr::Binary(op, a, b) | Expr::Exact(op, a, b) => match op {
+                Binary::Add => Some(of(a)?.wrapping_add(of(b)?)),
+                Binary::Sub => Some(of(a)?.wrapping_sub(of(b)?)),
+                Binary::Mul => Some(of(a)?.wrapping_mul(program.constant(b)? as i64)),
+                Binary::Shl => Some(of(a)? << (program.constant(b)? % u64::from(ty.bits()))),
+                _ => None,
+            },
+            Expr::Cast(a) if ty.size() <= program[a].ty.size() => of(a),
+            Expr::Widen(a) => of(a).filter(|stride| stride.unsigned_abs() <= SHORT_STRIDE),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Encodes instructions, and resolves labels and constants.
+
+use super::opcodes::{Condition, Extended, JMP, Map, Opcode, Prefix, Wide, jcc};
+use crate::machine::{Label, Ramp};
+use std::collections::HashMap;
+
+/// The operand that may be a register or memory.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operand {
+    Register(u8),
+    /// `[base + displacement]`
+    At(u8, i32),
+    /// `[base + index * size + displacement]`; the index is a vector in gathers and scatters.
+    Indexed {
+        base: u8,
+        index: u8,
+        size: usize,
+        displacement: i32,
+    },
+    /// At this offset among the constants.
+    Constant(usize),
+    /// The address of a label.
+    Code(Label),
+}
+
+/// A VEX or EVEX instruction.
+#[derive(Clone, Copy)]
+pub(super) struct Simd {
+    pub opcode: Opcode,
+    pub register: u8,
+    /// The first source of an instruction with three operands, else zero.
+    pub source: u8,
+    pub operand: Operand,
+    pub immediate: Option<u8>,
+    /// The length in bytes, if it is not that of a whole vector.
+    pub length: Option<usize>,
+    /// The mask register of EVEX, or zero.
+    pub mask: u8,
+    pub zeroing: bool,
+}
+
+impl Simd {
+    pub fn new(opcode: Opcode, register: u8, source: u8, operand: Operand) -> Self {
+        let (immediate, length) = (None, None);
+        Self { opcode, register, source, operand, immediate, length, mask: 0, zeroing: false }
+    }
+
+    pub fn with(self, immediate: u8) -> Self {
+        Self { immediate: Some(immediate), ..self }
+    }
+
+    /// On 128 bits, or on general or mask registers.
+    pub fn short(self) -> Self {
+        Self { length: Some(16), ..self }
+    }
+}
+
+/// A 32-bit distance that is filled in at the end, counted from `from`.
+struct Reference {
+    at: usize,
+    from: usize,
+    to: Operand,
+}
+
+pub(super) struct Assembler {
+    pub vector_bytes: usize,
+    code: Vec<u8>,
+    constants: Vec<u8>,
+    known_constants: HashMap<Ramp, usize>,
+    labels: Vec<usize>,
+    references: Vec<Reference>,
+}
+
+impl Assembler {
+    pub fn new(vector_bytes: usize, labels: usize) -> Self {
+        Self {
+            vector_bytes,
+            code: Vec::new(),
+            constants: Vec::new(),
+            known_constants: HashMap::new(),
+            labels: vec![usize::MAX; labels],
+            references: Vec::new(),
+        }
+    }
+
+    /// The code, followed by its constants.
+    pub fn finish(mut self) -> Vec<u8> {
+        const INT3: u8 = 0xcc;
+        self.code.resize(self.code.len().next_multiple_of(64), INT3);
+        for Reference { at, from, to } in self.references {
+            let to = match to {
+                Operand::Code(label) => self.labels[label.0 as usize],
+                Operand::Constant(offset) => self.code.len() + offset,
+                _ => unreachable!("other operands need no reference"),
+            };
+            assert!(to != usize::MAX, "a label was never bound");
+            let distance = i32::try_from(to as i64 - from as i64).expect("code is below 2 GiB");
+            self.code[at..at + 4].copy_from_slice(&distance.to_le_bytes());
+        }
+        [self.code, self.constants].concat()
+    }
+
+    pub fn position(&self) -> usize {
+        self.code.len()
+    }
+
+    pub fn constant(&mut self, ramp: Ramp) -> Operand {
+        let size = usize::from(ramp.size);
+        Operand::Constant(*self.known_constants.entry(ramp).or_insert_with(|| {
+            for lane in 0..(self.vector_bytes / size) as u64 {
+                let bits = ramp.first.wrapping_add(lane.wrapping_mul(ramp.step));
+                self.constants.extend(&bits.to_le_bytes()[..size]);
+            }
+            self.constants.len() - self.vector_bytes
+        }))
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels.push(usize::MAX);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.labels[label.0 as usize] = self.code.len();
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.code.extend(bytes);
+    }
+
+    pub fn jump(&mut self, label: Label) {
+        self.bytes(JMP);
+        self.refer(Operand::Code(label), 0);
+    }
+
+    pub fn jump_if(&mut self, condition: Condition, label: Label) {
+        self.bytes(&jcc(condition));
+        self.refer(Operand::Code(label), 0);
+    }
+
+    /// Leaves room for a distance, which `trailing` more bytes of its instruction follow.
+    fn refer(&mut self, to: Operand, trailing: usize) {
+        let at = self.code.len();
+        self.references.push(Reference { at, from: at + 4 + trailing, to });
+        self.bytes(&[0; 4]);
+    }
+
+    /// An instruction without VEX. Its immediate, if it has one, is the caller's to add.
+    pub fn general(&mut self, opcode: Opcode, register: u8, operand: Operand) {
+        let (index, base) = operand.extensions();
+        match opcode.prefix {
+            Prefix::None => {}
+            Prefix::X66 => self.code.push(0x66),
+            Prefix::Xf3 => self.code.push(0xf3),
+            Prefix::Xf2 => self.code.push(0xf2),
+        }
+        self.rex(opcode, register >> 3 << 2 | index << 1 | base);
+        if opcode.map == Map::X0f {
+            self.code.push(0x0f);
+        }
+        self.code.push(opcode.byte);
+        self.operands(register, operand, 1, 0);
+    }
+
+    pub fn extended(&mut self, (opcode, digit): Extended, operand: Operand) {
+        self.general(opcode, digit, operand);
+    }
+
+    pub fn extended_with(&mut self, opcode: Extended, operand: Operand, immediate: i32) {
+        self.extended(opcode, operand);
+        self.bytes(&immediate.to_le_bytes());
+    }
+
+    /// An instruction whose register is part of its opcode.
+    pub fn compact(&mut self, opcode: Opcode, register: u8) {
+        self.rex(opcode, register >> 3);
+        self.code.push(opcode.byte | register & 7);
+    }
+
+    fn rex(&mut self, opcode: Opcode, extensions: u8) {
+        let bits = u8::from(opcode.wide == Wide::Always) << 3 | extensions;
+        if bits != 0 {
+            self.code.push(0x40 | bits);
+        }
+    }
+
+    /// A vector instruction, in the encoding of this instruction set.
+    pub fn simd(&mut self, simd: Simd) {
+        if self.vector_bytes == 64 { self.evex(simd) } else { self.vex(simd) }
+    }
+
+    pub fn vex(&mut self, simd: Simd) {
+        let Simd { opcode, register, source, operand, .. } = simd;
+        let (index, base) = operand.extensions();
+        let wide = u8::from(opcode.wide == Wide::Always);
+        let long = u8::from(simd.length.unwrap_or(self.vector_bytes) == 32);
+        self.bytes(&[
+            0xc4,
+            !(register >> 3 << 2 | index << 1 | base) << 5 | opcode.map as u8,
+            wide << 7 | (!source & 15) << 3 | long << 2 | opcode.prefix as u8,
+        ]);
+        self.simd_tail(simd, 1);
+    }
+
+    fn evex(&mut self, simd: Simd) {
+        let Simd { opcode, register, source, operand, .. } = simd;
+        let (index, base) = operand.extensions();
+        let wide = u8::from(opcode.wide != Wide::Never);
+        let length = (simd.length.unwrap_or(self.vector_bytes) / 32) as u8;
+        let high_source = match operand {
+            Operand::Indexed { index, .. } => index >> 4,
+            _ => source >> 4,
+        };
+        let extensions = (register >> 3 & 1) << 3 | index << 2 | base << 1 | register >> 4;
+        self.bytes(&[
+            0x62,
+            !extensions << 4 | opcode.map as u8,
+            wide << 7 | (!source & 15) << 3 | 4 | opcode.prefix as u8,
+            u8::from(simd.zeroing) << 7 | length << 5 | (!high_source & 1) << 3 | simd.mask,
+        ]);
+        // EVEX scales a one-byte displacement by a size that differs between instructions.
+        self.simd_tail(simd, 0);
+    }
+
+    fn simd_tail(&mut self, simd: Simd, short_unit: i32) {
+        self.code.push(simd.opcode.byte);
+        self.operands(simd.register, simd.operand, short_unit, simd.immediate.iter().len());
+        self.code.extend(simd.immediate);
+    }
+
+    /// ModRM and what follows it. A one-byte displacement is used if `short_unit` times it is right.
+    fn operands(&mut self, register: u8, operand: Operand, short_unit: i32, trailing: usize) {
+        const HAS_SIB: u8 = 4;
+        const RELATIVE: u8 = 5;
+        let register = (register & 7) << 3;
+        let (base, scaled_index, displacement) = match operand {
+            Operand::Register(other) => return self.code.push(0xc0 | register | other & 7),
+            Operand::Constant(_) | Operand::Code(_) => {
+                self.code.push(register | RELATIVE);
+                return self.refer(operand, trailing);
+            }
+            Operand::At(base, at) => (base & 7, (base & 7 == HAS_SIB).then_some(HAS_SIB), at),
+            Operand::Indexed { base, index, size, displacement } => {
+                (base & 7, Some((size.ilog2() as u8) << 3 | index & 7), displacement)
+            }
+        };
+        let (mode, len) = match displacement {
+            0 if base != RELATIVE => (0x00, 0),
+            _ if i32::from(displacement as i8) * short_unit == displacement => (0x40, 1),
+            _ => (0x80, 4),
+        };
+        self.code.push(mode | register | if scaled_index.is_some() { HAS_SIB } else { base });
+        self.code.extend(scaled_index.map(|index| index << 3 | base));
+        self.bytes(&displacement.to_le_bytes()[..len]);
+    }
+}
+
+impl Operand {
+    /// The X and B bits of a prefix.
+    fn extensions(self) -> (u8, u8) {
+        match self {
+            Self::Register(register) => (register >> 4, register >> 3 & 1),
+            Self::At(base, _) => (0, base >> 3),
+            Self::Indexed { base, index, .. } => (index >> 3 & 1, base >> 3),
+            Self::Constant(_) | Self::Code(_) => (0, 0),
+        }
+    }
+}

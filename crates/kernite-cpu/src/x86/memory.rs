@@ -1,0 +1,190 @@
+//! Instructions that move vectors to and from memory.
+//!
+//! None touches a scalar outside its mask: another thread may own it, or it may not exist.
+
+use super::assembler::{Operand, Simd};
+use super::general::{extension, truncation};
+use super::opcodes::*;
+use super::vector::sized;
+use super::{Emitter, K1, RAX, RCX, RDX, RSP, V0, V1, V2, general_place, vector_place};
+use crate::machine::{Location, Op, Ramp};
+use kernite_ir::Scalar;
+
+/// The scalars that an instruction moves.
+#[derive(Clone, Copy)]
+struct Access {
+    ty: Scalar,
+    base: u8,
+    displacement: i32,
+    /// `None` stands for all lanes.
+    mask: Option<Location>,
+    /// `None` stands for consecutive scalars.
+    indices: Option<Location>,
+}
+
+impl Access {
+    fn start(self) -> Operand {
+        Operand::At(self.base, self.displacement)
+    }
+
+    fn indexed(self, index: u8) -> Operand {
+        let Self { base, displacement, ty, .. } = self;
+        Operand::Indexed { base, index, size: ty.size(), displacement }
+    }
+}
+
+impl Emitter {
+    /// Gives the register in which it has left what it loads: `out`, unless it needs another.
+    pub(super) fn access(&mut self, op: Op, out: u8, [pointer, mask, c, d]: [Location; 4]) -> u8 {
+        let base = self.in_general(pointer, RAX);
+        let (ty, displacement, value, indices) = match op {
+            Op::LoadBroadcast(ty, displacement) => {
+                self.simd(sized(VPBROADCAST, ty), out, 0, Operand::At(base, displacement));
+                return out;
+            }
+            Op::LoadLanes(ty, displacement) => (ty, displacement, None, None),
+            Op::Gather(ty, displacement) => (ty, displacement, None, Some(c)),
+            Op::StoreLanes(ty, displacement) => (ty, displacement, Some(c), None),
+            Op::Scatter(ty, displacement) => (ty, displacement, Some(c), Some(d)),
+            _ => unreachable!("{op:?} is no access"),
+        };
+        let all = self.all_lanes(ty) as u64;
+        let is_full = matches!(mask, Location::Immediate(bits) if bits & all == all);
+        let access = Access { ty, base, displacement, mask: (!is_full).then_some(mask), indices };
+        match (indices, value) {
+            (None, _) => self.consecutive(access, out, value),
+            (Some(indices), _) if ty.size() >= 4 && (self.is_avx512() || value.is_none()) => {
+                self.load_mask(ty, mask);
+                self.scattered(access, indices, value);
+                return V0;
+            }
+            _ => self.lane_by_lane(access, out, value),
+        }
+        out
+    }
+
+    fn consecutive(&mut self, access: Access, out: u8, value: Option<Location>) {
+        let Access { ty, mask, .. } = access;
+        let Some(mask) = mask else { return self.whole(access, out, value, 0) };
+        if self.is_avx512() {
+            self.load_mask(ty, mask);
+            return self.whole(access, out, value, K1);
+        }
+        // The masked moves of AVX2 are slow or missing, and most masks are full.
+        let (partial, done) = (self.asm.label(), self.asm.label());
+        self.load_general(RCX, mask);
+        self.asm.extended_with(OR.1, Operand::Register(RCX), !self.all_lanes(ty));
+        self.asm.extended_with(CMP.1, Operand::Register(RCX), -1);
+        self.asm.jump_if(Condition::NotEqual, partial);
+        self.whole(access, out, value, 0);
+        self.asm.jump(done);
+        self.asm.bind(partial);
+        if ty.size() < 4 {
+            self.lane_by_lane(access, out, value);
+        } else {
+            self.load_mask(ty, mask);
+            let (pair, register) = match value {
+                Some(value) => (VPMASKMOV_STORE, self.in_vector(value, V0)),
+                None => (VPMASKMOV, out),
+            };
+            self.simd(sized(pair, ty), register, V2, access.start());
+        }
+        self.asm.bind(done);
+    }
+
+    /// Moves consecutive scalars with one instruction, under a mask register unless that is zero.
+    fn whole(&mut self, access: Access, out: u8, value: Option<Location>, mask: u8) {
+        let ty = access.ty;
+        let Some(value) = value else {
+            let opcode = match (ty.size(), ty.is_signed()) {
+                (1, true) => VPMOVSXBD,
+                (1, false) => VPMOVZXBD,
+                (2, true) => VPMOVSXWD,
+                (2, false) => VPMOVZXWD,
+                _ => sized(VMOVUP, ty),
+            };
+            let load = Simd::new(opcode, out, 0, access.start());
+            return self.asm.simd(Simd { mask, zeroing: mask != 0, ..load });
+        };
+        let value = self.in_vector(value, V0);
+        let opcode = match ty.size() {
+            1 | 2 if !self.is_avx512() => return self.pack_and_store(access, value),
+            1 => VPMOVDB,
+            2 => VPMOVDW,
+            _ => sized(VMOVUP_STORE, ty),
+        };
+        self.asm.simd(Simd { mask, ..Simd::new(opcode, value, 0, access.start()) });
+    }
+
+    fn pack_and_store(&mut self, access: Access, value: u8) {
+        let low_bits = Ramp { size: 4, first: access.ty.unsigned().wrap(!0), step: 0 };
+        let low_bits = self.asm.constant(low_bits);
+        self.simd(VPAND[0], V0, value, low_bits);
+        self.asm.simd(Simd::new(VEXTRACTI128, V0, 0, Operand::Register(V1)).with(1));
+        self.asm.simd(Simd::new(VPACKUSDW, V0, V0, Operand::Register(V1)).short());
+        if access.ty.size() == 1 {
+            self.asm.simd(Simd::new(VPACKUSWB, V0, V0, Operand::Register(V0)).short());
+            self.asm.simd(Simd::new(VMOVQ_STORE, V0, 0, access.start()).short());
+        } else {
+            self.asm.simd(Simd::new(VMOVUP_STORE[0], V0, 0, access.start()).short());
+        }
+    }
+
+    /// Scatters `value`, or gathers into the first vector, under the loaded mask.
+    fn scattered(&mut self, access: Access, indices: Location, value: Option<Location>) {
+        let address = access.indexed(self.in_vector(indices, V1));
+        let (pair, register) = match value {
+            Some(value) => (VPSCATTERD, self.in_vector(value, V0)),
+            None => {
+                // A gather merges into its result, and would wait for the old one.
+                self.simd(VPXOR[0], V0, V0, Operand::Register(V0));
+                (VPGATHERD, V0)
+            }
+        };
+        let (mask, signs) = if self.is_avx512() { (K1, 0) } else { (0, V2) };
+        self.asm.simd(Simd { mask, ..Simd::new(sized(pair, access.ty), register, signs, address) });
+    }
+
+    /// Moves one scalar at a time, by way of the scratch registers' places on the stack.
+    fn lane_by_lane(&mut self, access: Access, out: u8, value: Option<Location>) {
+        let ty = access.ty;
+        let lane_type = if ty.size() == 8 { Scalar::U64 } else { Scalar::U32 };
+        let lane_of = |vector: u8, lane: u32, ty: Scalar| {
+            Operand::At(RSP, 64 * i32::from(vector) + lane as i32 * ty.size() as i32)
+        };
+        for (vector, scratch) in [(value, V0), (access.indices, V1)] {
+            if let Some(vector) = vector {
+                let register = self.in_vector(vector, scratch);
+                self.simd(VMOVUP_STORE[0], register, 0, vector_place(scratch));
+            }
+        }
+        if let Some(mask) = access.mask {
+            let mask = self.in_general(mask, RCX);
+            self.asm.general(MOV_STORE, mask, general_place(RCX));
+        }
+        for lane in 0..self.all_lanes(ty).count_ones() {
+            let skip = self.asm.label();
+            if access.mask.is_some() {
+                self.asm.extended_with(TEST_IMM32, general_place(RCX), 1 << lane);
+                self.asm.jump_if(Condition::Equal, skip);
+            }
+            let address = if access.indices.is_some() {
+                self.asm.general(MOVSXD, RDX, lane_of(V1, lane, Scalar::I32));
+                access.indexed(RDX)
+            } else {
+                Operand::At(access.base, access.displacement + lane as i32 * ty.size() as i32)
+            };
+            let in_vector = (lane_type, lane_of(V0, lane, lane_type));
+            let (from, to) = match value {
+                Some(_) => (in_vector, (ty, address)),
+                None => ((ty, address), in_vector),
+            };
+            self.asm.general(extension(from.0), RCX, from.1);
+            self.asm.general(truncation(to.0), RCX, to.1);
+            self.asm.bind(skip);
+        }
+        if value.is_none() {
+            self.simd(VMOVUP[0], out, 0, vector_place(V0));
+        }
+    }
+}
