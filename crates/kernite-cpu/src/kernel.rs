@@ -52,13 +52,9 @@ impl Kernel {
 
     /// Compiles the code that the likeliest launch needs, and tells whether there was any to do.
     pub fn prepare(&self) -> Result<bool, LimitError> {
-        let launch = Launch::typical(&self.program);
-        match self.plan(&launch) {
-            Ok(plan) => Ok(plan.compiled()),
-            // The size of group memory may depend on the launch, which is only a guess here.
-            Err(LimitError::GroupMemory(_)) => Ok(false),
-            Err(error) => Err(error),
-        }
+        limits::check_program(&self.slots.usage)?;
+        let prepare = |native: &Native| native.prepare(&Launch::typical(&self.program)).ok();
+        Ok(self.native.as_ref().and_then(prepare).unwrap_or(false))
     }
 
     /// Checks `launch` against the limits, and picks or compiles its code.

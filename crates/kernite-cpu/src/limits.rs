@@ -44,14 +44,20 @@ pub(crate) fn check(program: &Program, usage: &Usage, launch: &Launch) -> Result
     let shared = program.each_memory().filter(|(_, m)| matches!(m.space, Space::Group(_)));
     let group =
         shared.map(|(id, _)| memory_size(program, id, launch)).fold(0, usize::saturating_add);
-    let private = usage.private_bytes;
+
     if items > MAX_GROUP_SIZE {
         Err(LimitError::GroupSize(items))
     } else if group > MAX_GROUP_MEMORY {
         Err(LimitError::GroupMemory(group))
-    } else if private > MAX_PRIVATE_MEMORY {
-        Err(LimitError::PrivateMemory(private))
     } else {
-        Ok(())
+        check_program(usage)
+    }
+}
+
+/// Checks the limits that hold whatever the launch.
+pub(crate) fn check_program(usage: &Usage) -> Result<(), LimitError> {
+    match usage.private_bytes {
+        0..=MAX_PRIVATE_MEMORY => Ok(()),
+        bytes => Err(LimitError::PrivateMemory(bytes)),
     }
 }

@@ -34,31 +34,11 @@ impl Lowering<'_> {
                 let bits = self.scalar(value);
                 self.code.effect(Op::Store(Scalar::U64, offset), &[rows, bits]);
             } else {
-                self.store_canonical(value, (rows, offset), all);
+                let vectors = self.vectors(value);
+                let wide = self.resize(self.ty(value), Scalar::U64, &vectors);
+                self.store_lanes(Scalar::U64, (rows, offset), all, &wide);
             }
         }
-    }
-
-    fn store_canonical(&mut self, value: Value, start: (Reg, i32), mask: Reg) {
-        let vectors = self.vectors(value);
-        let wide = self.resize(self.ty(value), Scalar::U64, &vectors);
-        self.store_lanes(Scalar::U64, start, mask, &wide);
-    }
-
-    /// The vectors of `value` from canonical bits; a uniform one is in lane 0.
-    fn load_canonical(
-        &mut self,
-        value: Value,
-        (pointer, offset): (Reg, i32),
-        mask: Reg,
-    ) -> Vec<Reg> {
-        let ty = self.ty(value);
-        if self.is_uniform(value) {
-            let load = Op::LoadBroadcast(lane_type(ty), offset);
-            return vec![self.code.read(load, &[pointer]); self.count(ty)];
-        }
-        let wide = self.load_lanes(Scalar::U64, (pointer, offset), mask);
-        self.resize(Scalar::U64, ty, &wide)
     }
 
     pub(super) fn call(&mut self, site: Site, mask: Reg) {
@@ -85,7 +65,14 @@ impl Lowering<'_> {
         self.leave_operands(&operands, self.is_uniform(value));
         self.call(Site::Evaluate { expr, from: self.ty(operands[0]), ty }, mask);
         let (rows, all) = (self.word(Word::Operands), self.code.immediate(u64::MAX));
-        self.load_canonical(value, (rows, 0), all)
+        if self.is_uniform(value) {
+            return vec![
+                self.code.read(Op::LoadBroadcast(lane_type(ty), 0), &[rows]);
+                self.count(ty)
+            ];
+        }
+        let wide = self.load_lanes(Scalar::U64, (rows, 0), all);
+        self.resize(Scalar::U64, ty, &wide)
     }
 
     /// The `usual` vectors of `value`, but for the lanes of `rare`, which Rust code evaluates.
@@ -124,15 +111,16 @@ impl Lowering<'_> {
         a: Value,
         place: MessageId,
     ) -> Vec<Reg> {
-        let own = (self.word(Word::Exchange), 0);
-        self.store_canonical(a, own, self.mask);
-        self.stop_at(Site::Barrier(place, Some((op, self.ty(a)))), Op::Suspend);
+        let (ty, lane, vectors) = (self.ty(a), lane_type(self.ty(a)), self.vectors(a));
+        let own = self.word(if ty.size() == 8 { Word::WideExchange } else { Word::Exchange });
+        self.store_lanes(lane, (own, 0), self.mask, &vectors);
+        self.stop_at(Site::Barrier(place, Some((op, ty))), Op::Suspend);
+        if op == Collective::PrefixSum {
+            let sums = self.load_lanes(lane, (own, 0), self.mask);
+            return self.settle(value, sums);
+        }
         // The first gang may reach the next collective before the last has read this result.
-        let result = match op {
-            Collective::Reduce(_) => (self.word(Word::Table), Entry::Reduced.offset(self.program)),
-            Collective::PrefixSum => own,
-        };
-        let vectors = self.load_canonical(value, result, self.mask);
-        self.settle(value, vectors)
+        let (table, offset) = (self.word(Word::Table), Entry::Reduced.offset(self.program));
+        self.load_uniform(ty, (table, offset))
     }
 }

@@ -4,7 +4,7 @@
 //! Varying indices are cut to 32 bits: a launch with a memory too large for that gets one lane.
 
 use super::shape::SHORT_STRIDE;
-use super::{Entry, Lowering, Shape};
+use super::{Entry, Lowering};
 use crate::machine::{Class, General, Lanewise, Op, Reg, Scope, Word};
 use kernite_ir::Scalar::I32;
 use kernite_ir::{Address, Binary, Compare, Expr, Scalar, Space, Value};
@@ -26,10 +26,7 @@ impl Lowering<'_> {
     pub(super) fn load(&mut self, value: Value, at: Address) -> Vec<Reg> {
         let ty = self.ty(value);
         let vectors = match self.pattern(at, ty) {
-            Pattern::Same((pointer, offset)) => {
-                let load = if ty.is_float() { Op::LoadBroadcast } else { Op::Load };
-                return vec![self.code.read(load(ty, offset), &[pointer])];
-            }
+            Pattern::Same(start) => return self.load_uniform(ty, start),
             Pattern::Consecutive(start) => self.load_lanes(ty, start, self.mask),
             Pattern::Scattered(start, indices) => self.gather(ty, start, &indices),
             Pattern::Unknown(start, indices) => {
@@ -48,6 +45,11 @@ impl Lowering<'_> {
             }
         };
         self.settle(value, vectors)
+    }
+
+    pub(super) fn load_uniform(&mut self, ty: Scalar, (pointer, offset): Start) -> Vec<Reg> {
+        let load = if ty.is_float() { Op::LoadBroadcast } else { Op::Load };
+        vec![self.code.read(load(ty, offset), &[pointer])]
     }
 
     pub(super) fn store(&mut self, at: Address, value: Value) {
@@ -97,7 +99,7 @@ impl Lowering<'_> {
                     _ => Pattern::Scattered(start, self.ramps(I32, stride)),
                 }
             }
-            None if self.shapes.get(index) == Shape::Varying && self.may_count_up(index, 6) => {
+            None if self.shapes.may_count_up(index) => {
                 Pattern::Unknown((base, offset), self.indices(index))
             }
             None => Pattern::Scattered((base, offset), self.indices(index)),
@@ -138,23 +140,6 @@ impl Lowering<'_> {
             (rest, total) = (a, sum);
         }
         (rest, total as i32)
-    }
-
-    /// Whether an index is made in a way that often gives consecutive lanes, such as a clamp.
-    fn may_count_up(&self, index: Value, depth: u32) -> bool {
-        let of = |operand| depth == 0 || self.may_count_up(operand, depth - 1);
-        match (self.shapes.get(index), self.program[index].expr) {
-            (Shape::Uniform, _) => false,
-            (Shape::Linear(stride), _) => stride == 1,
-            (_, Expr::Merge) => true,
-            (_, Expr::Cast(a) | Expr::Widen(a)) => self.ty(a).is_integer() && of(a),
-            (_, Expr::Binary(op, a, b) | Expr::Exact(op, a, b)) => {
-                use Binary::{Add, And, Max, Min, Rem, Sub};
-                matches!(op, Add | Sub | Min | Max | Rem | And) && (of(a) || of(b))
-            }
-            (_, Expr::Select(_, a, b)) => of(a) || of(b),
-            _ => false,
-        }
     }
 
     /// The low 32 bits of an index.

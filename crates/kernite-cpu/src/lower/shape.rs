@@ -27,6 +27,7 @@ pub(crate) struct Shapes {
     /// `None` for a merge that nothing reaches.
     values: Vec<Option<Shape>>,
     divergent: Vec<bool>,
+    counts_up: Vec<bool>,
 }
 
 impl Shapes {
@@ -34,7 +35,8 @@ impl Shapes {
     pub fn of(program: &Program, wide: bool) -> Self {
         let along_x = |expr| wide && matches!(expr, Expr::Id(Id::Global(0) | Id::Local(0)));
         let values = program.values.iter().map(|d| along_x(d.expr).then_some(Shape::Linear(1)));
-        let shapes = Self { values: values.collect(), divergent: vec![false; program.labels] };
+        let (divergent, counts_up) = (vec![false; program.labels], vec![false; values.len()]);
+        let shapes = Self { values: values.collect(), divergent, counts_up };
         let mut analysis = Analysis { program, shapes, open: Vec::new(), changed: wide };
         while std::mem::take(&mut analysis.changed) {
             analysis.body(&program.body);
@@ -44,6 +46,12 @@ impl Shapes {
 
     pub fn get(&self, value: Value) -> Shape {
         self.values[value.index()].unwrap_or(Shape::Uniform)
+    }
+
+    /// Whether a value is made in a way that often gives consecutive lanes, such as a clamp. This
+    /// is a guess, which only speed may depend on.
+    pub fn may_count_up(&self, value: Value) -> bool {
+        self.get(value).stride().map_or(self.counts_up[value.index()], |stride| stride == 1)
     }
 
     /// Whether the lanes that enter a block may leave it at different times.
@@ -71,6 +79,7 @@ impl<'p> Analysis<'p> {
             match statement {
                 Statement::Let(value) => {
                     self.shapes.values[value.index()] = Some(self.derive(*value));
+                    self.shapes.counts_up[value.index()] = self.keeps_counting(*value);
                 }
                 Statement::If(test, body) if self.shapes.get(*test) == Shape::Uniform => {
                     self.body(body);
@@ -80,9 +89,9 @@ impl<'p> Analysis<'p> {
                     self.within(Open::Block(*label, results), body);
                 }
                 Statement::Loop { carried, body } => {
-                    carried.iter().for_each(|c| self.merge(c.value, self.shapes.get(c.first)));
+                    carried.iter().for_each(|c| self.merge(c.value, c.first, false));
                     self.body(body);
-                    carried.iter().for_each(|c| self.merge(c.value, self.shapes.get(c.next)));
+                    carried.iter().for_each(|c| self.merge(c.value, c.next, false));
                 }
                 Statement::Jump(label, arguments) => self.jump(*label, arguments),
                 _ => {}
@@ -110,15 +119,30 @@ impl<'p> Analysis<'p> {
         self.changed |= diverges != self.shapes.is_divergent(label);
         self.shapes.divergent[label.index()] = diverges;
         for (&result, &argument) in results.expect("a jump is in its block").iter().zip(arguments) {
-            self.merge(result, if diverges { Shape::Varying } else { self.shapes.get(argument) });
+            self.merge(result, argument, diverges);
         }
     }
 
-    fn merge(&mut self, value: Value, shape: Shape) {
+    fn merge(&mut self, value: Value, argument: Value, diverges: bool) {
+        let shape = if diverges { Shape::Varying } else { self.shapes.get(argument) };
+        self.shapes.counts_up[value.index()] |= self.shapes.may_count_up(argument);
         let known = &mut self.shapes.values[value.index()];
         if *known.get_or_insert(shape) != shape && *known != Some(Shape::Varying) {
             *known = Some(Shape::Varying);
             self.changed = true;
+        }
+    }
+
+    fn keeps_counting(&self, value: Value) -> bool {
+        use Binary::{Add, And, Max, Min, Rem, Sub};
+        let of = |operand| self.shapes.may_count_up(operand);
+        match self.program[value].expr {
+            Expr::Cast(a) | Expr::Widen(a) => self.program[value].ty.is_integer() && of(a),
+            Expr::Binary(op, a, b) | Expr::Exact(op, a, b) => {
+                matches!(op, Add | Sub | Min | Max | Rem | And) && (of(a) || of(b))
+            }
+            Expr::Select(_, a, b) => of(a) || of(b),
+            _ => false,
         }
     }
 

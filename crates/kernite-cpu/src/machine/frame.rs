@@ -34,8 +34,10 @@ pub(crate) enum Word {
     Operands,
     /// The address of the gang's private arrays.
     Private,
-    /// The address of the gang's values in a collective, a `u64` for each item.
+    /// The address of the gang's values in a collective of 32-bit lanes.
     Exchange,
+    /// The same for 64-bit lanes, apart so that no gang overwrites what another has yet to read.
+    WideExchange,
     /// The address of the function behind [`super::Op::Call`].
     Callout,
 }

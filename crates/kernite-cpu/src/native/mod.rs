@@ -1,6 +1,7 @@
 //! The engine that compiles a program to machine code, and runs that.
 
 mod code;
+mod profile;
 mod variant;
 mod worker;
 
@@ -8,7 +9,6 @@ mod worker;
 pub(crate) use code::TARGETS;
 pub(crate) use code::target;
 
-use crate::lower::Gang;
 use crate::machine::Target;
 use crate::runtime::{Pace, Pass, Work, advance, position};
 use code::Code;
@@ -17,7 +17,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
-use variant::Variant;
+use variant::{Codes, Demand, Variant};
 use worker::Worker;
 
 /// The items at each end of a row that are left to the code with all its clamps and guards.
@@ -37,10 +37,7 @@ pub(crate) struct Native {
 struct Strip {
     choice: Arc<Choice<Variant>>,
     columns: Range<usize>,
-    /// For as many full gangs as fit, if that is faster than `any`.
-    bulk: Option<Arc<Code>>,
-    /// For any number of items, or for a group.
-    any: Arc<Code>,
+    codes: Codes,
 }
 
 /// The code for one launch.
@@ -67,41 +64,53 @@ impl Native {
         Self { target, grouped, whole: Variants::new(program.clone(), Goal::Checks), interior }
     }
 
+    /// Compiles for the likeliest launches, and tells whether there was anything to do.
+    pub fn prepare(&self, launch: &Launch) -> io::Result<bool> {
+        let runs: &[usize] = match &self.interior {
+            _ if self.grouped => &[256, 32, 16, 8],
+            Some(_) => &[256, MARGIN],
+            None => &[256],
+        };
+        let mut compiled = false;
+        for (variants, runs) in
+            self.interior.iter().map(|v| (v, &runs[..1])).chain([(&self.whole, runs)])
+        {
+            variants.prepare(|program| -> io::Result<_> {
+                let variant = Variant::new(program);
+                for &run in runs {
+                    variant.codes(self.demand(launch, run), &mut compiled)?;
+                }
+                Ok(variant)
+            })?;
+        }
+        Ok(compiled)
+    }
+
     /// Fails only if the system gives no executable memory.
     pub fn select(&self, launch: &Launch) -> io::Result<Selection<'_>> {
         let (width, mut compiled) = (launch.size[0], false);
-        let interior = (self.interior.as_ref().filter(|_| width >= WORTH_SPLITTING))
-            .map(|variants| {
-                let columns = MARGIN..width - MARGIN;
-                self.strip(variants, launch, columns.clone(), columns.len(), &mut compiled)
-            })
-            .transpose()?;
-        let run = if interior.is_some() { MARGIN } else { width };
-        let whole = self.strip(&self.whole, launch, 0..width, run, &mut compiled)?;
+        let mut strip = |variants: &Variants<Variant>, columns: Range<usize>, run| {
+            let demand = self.demand(launch, run);
+            // Compiling within the build lets `variants` see what another one would cost.
+            let choice = variants.choose(launch, columns.clone(), |program| {
+                let variant = Variant::new(program);
+                variant.codes(demand, &mut compiled).map(|_| variant)
+            })?;
+            let codes = choice.build.codes(demand, &mut compiled)?;
+            io::Result::Ok(Strip { choice, columns, codes })
+        };
+        let (interior, run) = match &self.interior {
+            Some(variants) if width >= WORTH_SPLITTING => {
+                (Some(strip(variants, MARGIN..width - MARGIN, width - 2 * MARGIN)?), MARGIN)
+            }
+            _ => (None, if self.grouped { launch.group[0] } else { width }),
+        };
+        let whole = strip(&self.whole, 0..width, run)?;
         Ok(Selection { native: self, whole, interior, compiled })
     }
 
-    /// The code for `columns`, of which at most `run` are run at a time.
-    fn strip(
-        &self,
-        variants: &Variants<Variant>,
-        launch: &Launch,
-        columns: Range<usize>,
-        run: usize,
-        compiled: &mut bool,
-    ) -> io::Result<Strip> {
-        let codes = |variant: &Variant, compiled: &mut bool| {
-            let (bulk, any) = variant.gangs(self.target, launch, self.grouped, run);
-            let mut code = |gang: Gang| variant.code(gang, compiled);
-            io::Result::Ok((bulk.map(&mut code).transpose()?, code(any)?))
-        };
-        // Compiling within the build lets `variants` see what another one would cost.
-        let choice = variants.choose(launch, columns.clone(), |program| {
-            let variant = Variant::new(program);
-            codes(&variant, compiled).map(|_| variant)
-        })?;
-        let (bulk, any) = codes(&choice.build, compiled)?;
-        Ok(Strip { choice, columns, bulk, any })
+    fn demand<'a>(&self, launch: &'a Launch, run: usize) -> Demand<'a> {
+        Demand { widest: self.target, launch, grouped: self.grouped, run }
     }
 }
 
@@ -119,7 +128,7 @@ impl Selection<'_> {
             let worker = Worker::new(pass, self.codes())?;
             for piece in pieces {
                 if self.native.grouped {
-                    worker.run_groups(&self.whole.any, piece)?;
+                    worker.run_groups(&self.whole.codes.any, piece)?;
                 } else {
                     self.run_items(&worker, pass.launch.size, piece)?;
                 }
@@ -132,7 +141,9 @@ impl Selection<'_> {
 
     fn codes(&self) -> impl Iterator<Item = &Code> + Clone {
         let strips = [&self.whole].into_iter().chain(&self.interior);
-        strips.flat_map(|strip| strip.bulk.iter().chain([&strip.any])).map(|code| &**code)
+        strips
+            .flat_map(|strip| strip.codes.bulk.iter().chain([&strip.codes.any]))
+            .map(|code| &**code)
     }
 
     fn charge(&self, time: Duration) {
@@ -157,9 +168,9 @@ impl Selection<'_> {
                 _ => (&self.whole, size[0]),
             };
             let mut len = left.min(limit - x);
-            let bulk = strip.bulk.as_ref().filter(|bulk| len >= bulk.gang.lanes);
+            let bulk = strip.codes.bulk.as_ref().filter(|bulk| len >= bulk.gang.lanes);
             len -= bulk.map_or(0, |bulk| len & (bulk.gang.lanes - 1));
-            worker.run_row(bulk.unwrap_or(&strip.any), [x, y, z], x + len)?;
+            worker.run_row(bulk.unwrap_or(&strip.codes.any), [x, y, z], x + len)?;
             left -= len;
             let mut last = [x + len - 1, y, z];
             advance(&mut last, size);

@@ -5,7 +5,7 @@ use super::code::Code;
 use crate::limits::memory_size;
 use crate::lower::{Entry, OPERAND_BYTES, Site};
 use crate::machine::Word;
-use crate::runtime::lanes::{self, specialise};
+use crate::runtime::lanes::{self, Lane, specialise};
 use crate::runtime::{Arena, Pass, Region, advance, position};
 use kernite_ir::Scalar::U64;
 use kernite_ir::{Atomic, Collective, Expr, Fault, MemoryId, MessageId, Scalar, Space, evaluate};
@@ -51,8 +51,7 @@ struct Running<'a> {
 pub(super) struct Worker<'a> {
     pass: &'a Pass<'a>,
     arena: Arena,
-    operands: usize,
-    exchange: usize,
+    operands: Range<usize>,
     group_memory: Range<usize>,
     frames: usize,
     /// From one gang's frame, past its private arrays, to the next one's.
@@ -85,8 +84,9 @@ impl<'a> Worker<'a> {
         };
         reserve(8 * Entry::count(program));
         let rows = program.messages.iter().fold(3, |rows, message| message.arity.max(rows));
-        let operands = reserve(rows * OPERAND_BYTES).start;
-        let exchange = reserve(8 * group.iter().product::<usize>()).start;
+        let operands = reserve(rows * OPERAND_BYTES);
+        let [exchange, wide_exchange] =
+            [4, 8].map(|size| reserve(size * group.iter().product::<usize>()).start);
         let padded = program.each_memory().map(|(id, _)| group_size(id).next_multiple_of(64));
         let group_memory = reserve(padded.sum());
         let frame_size = most(|code| code.frame_size);
@@ -95,8 +95,7 @@ impl<'a> Worker<'a> {
         let (gangs, per_row) = (gangs.iter().product(), gangs[0]);
         let frames = reserve(stride * gangs).start;
         let (arena, panic) = (Arena::new(used)?, Cell::new(None));
-        let worker =
-            Self { pass, arena, operands, exchange, group_memory, frames, stride, gangs, panic };
+        let worker = Self { pass, arena, operands, group_memory, frames, stride, gangs, panic };
 
         let address = |offset: usize| worker.arena.region().address() + offset as u64;
         worker.set(Entry::Pass, pass.number as u64);
@@ -112,6 +111,7 @@ impl<'a> Worker<'a> {
         for gang in 0..gangs {
             let [column, y, z] = position(gang, [per_row, group[1], group[2]]);
             let (x, frame) = (column * lanes, frames + gang * stride);
+            let item = x + group[0] * (y + group[1] * z);
             for (word, bits) in [
                 (Word::Resume, grouped.map_or(0, Code::start)),
                 (Word::Next, if gang + 1 < gangs { address(frame + stride) } else { 0 }),
@@ -121,9 +121,10 @@ impl<'a> Worker<'a> {
                 (Word::Y, y as u64),
                 (Word::Z, z as u64),
                 (Word::Table, address(0)),
-                (Word::Operands, address(operands)),
+                (Word::Operands, address(worker.operands.start)),
                 (Word::Private, address(frame + frame_size)),
-                (Word::Exchange, address(exchange + 8 * (x + group[0] * (y + group[1] * z)))),
+                (Word::Exchange, address(exchange + 4 * item)),
+                (Word::WideExchange, address(wide_exchange + 8 * item)),
                 (Word::Callout, (callout as *const ()).expose_provenance() as u64),
             ] {
                 worker.set_word(gang, word, bits);
@@ -176,7 +177,13 @@ impl<'a> Worker<'a> {
         match self.site(running.code, 0) {
             None if together => Ok(false),
             Some(Site::Barrier(_, collective)) if together => {
-                collective.into_iter().for_each(|(op, ty)| self.combine(op, ty));
+                match collective {
+                    Some((op, ty)) if ty.size() == 8 => {
+                        self.combine::<u64>(op, ty, Word::WideExchange)
+                    }
+                    Some((op, ty)) => self.combine::<u32>(op, ty, Word::Exchange),
+                    None => {}
+                }
                 Ok(true)
             }
             _ => {
@@ -208,19 +215,18 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn combine(&self, op: Collective, ty: Scalar) {
+    /// Combines the values at `exchange`, which is where the first gang has left its own.
+    fn combine<L: Lane>(&self, op: Collective, ty: Scalar, exchange: Word) {
         let items = self.pass.launch.group.iter().product();
-        let start = self.arena.region().part(self.exchange, 8 * items).address() as usize;
-        // SAFETY: These are aligned words of the arena, and nothing else runs on it meanwhile.
-        let values = unsafe {
-            std::slice::from_raw_parts_mut(std::ptr::with_exposed_provenance_mut(start), items)
-        };
+        let start = std::ptr::with_exposed_provenance_mut(self.word(0, exchange) as usize);
+        // SAFETY: The arena has an aligned lane there for each item, and no code is running on it.
+        let values: &mut [L] = unsafe { std::slice::from_raw_parts_mut(start, items) };
         lanes::combine(op, ty, values);
-        self.set(Entry::Reduced, values[0]);
+        self.set(Entry::Reduced, values[0].into());
     }
 
     fn serve(&self, site: Site, mask: u64) {
-        let rows = self.arena.region().part(self.operands, self.exchange - self.operands);
+        let rows = self.arena.region().part(self.operands.start, self.operands.len());
         let operand = |row: usize, lane: usize| rows.load(U64, row * OPERAND_BYTES / 8 + lane);
         let active = std::iter::successors(Some(mask), |mask| Some(mask & mask.wrapping_sub(1)))
             .take_while(|&mask| mask != 0)
@@ -262,7 +268,7 @@ impl<'a> Worker<'a> {
     }
 
     fn arguments(&self, message: MessageId, lane: usize) -> Vec<u64> {
-        let index = |row| (self.operands + row * OPERAND_BYTES) / 8 + lane;
+        let index = |row| (self.operands.start + row * OPERAND_BYTES) / 8 + lane;
         let rows = 0..self.pass.program.messages[message.index()].arity;
         rows.map(|row| self.arena.region().load(U64, index(row))).collect()
     }

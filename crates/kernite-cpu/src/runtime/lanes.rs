@@ -77,28 +77,50 @@ pub(crate) fn select(out: &mut [u64], [condition, a, b]: [&[u64]; 3]) {
     }
 }
 
+/// A lane that holds the low bits of a value.
+pub(crate) trait Lane: Copy + Into<u64> {
+    fn truncate(bits: u64) -> Self;
+}
+
+impl Lane for u32 {
+    fn truncate(bits: u64) -> Self {
+        bits as u32
+    }
+}
+
+impl Lane for u64 {
+    fn truncate(bits: u64) -> Self {
+        bits
+    }
+}
+
+#[inline(always)]
+fn apply<L: Lane>(op: Binary, ty: Scalar, a: L, b: L) -> L {
+    L::truncate(evaluate::binary(op, ty, ty.wrap(a.into()), ty.wrap(b.into())))
+}
+
 /// Follows the tree of [`Collective`] over a group's values. A reduction ends up in the first.
-pub(crate) fn combine(collective: Collective, ty: Scalar, values: &mut [u64]) {
-    let len = values.len();
+pub(crate) fn combine<L: Lane>(collective: Collective, ty: Scalar, values: &mut [L]) {
+    let steps = (0..values.len().next_power_of_two().ilog2()).map(|level| 1 << level);
     match collective {
         Collective::Reduce(op) => {
-            for step in (0..len.next_power_of_two().ilog2()).rev().map(|level| 1 << level) {
-                let (low, high) = values.split_at_mut(step);
-                specialise!(op: Binary[Add, Min, Max] => specialise!(ty: Scalar => {
+            specialise!(op: Binary[Add, Min, Max] => specialise!(ty: Scalar => {
+                for step in steps.rev() {
+                    let (low, high) = values.split_at_mut(step);
                     for (a, &b) in low.iter_mut().zip(&*high) {
-                        *a = evaluate::binary(op, ty, *a, b);
+                        *a = apply(op, ty, *a, b);
                     }
-                }));
-            }
+                }
+            }))
         }
         Collective::PrefixSum => {
-            for step in (0..len.next_power_of_two().ilog2()).map(|level| 1 << level) {
-                specialise!(ty: Scalar => for i in (step..len).rev() {
-                    values[i] = evaluate::binary(Binary::Add, ty, values[i - step], values[i]);
-                });
-            }
+            specialise!(ty: Scalar => for step in steps {
+                for i in (step..values.len()).rev() {
+                    values[i] = apply(Binary::Add, ty, values[i - step], values[i]);
+                }
+            });
             values.rotate_right(1);
-            values[0] = 0;
+            values[0] = L::truncate(0);
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod groups;
 mod math;
+mod memory;
 mod operations;
 mod random;
 mod threads;

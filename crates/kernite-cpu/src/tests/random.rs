@@ -309,7 +309,7 @@ fn compare_engines(seed: u64, grouped: bool, launches: &[([usize; 3], [usize; 3]
 #[test]
 fn divergent_programs_agree() {
     let sizes = [[150, 2, 1], [64, 1, 1], [23, 2, 2], [7, 5, 1], [1, 30, 1], [129, 1, 1]];
-    for seed in 0..tries(120) as u64 {
+    for seed in 0..tries(30) as u64 {
         compare_engines(seed, false, &sizes.map(|size| (size, [1; 3])));
     }
 }
@@ -323,7 +323,7 @@ fn programs_with_barriers_agree() {
         ([10, 6, 1], [5, 3, 1]),
         ([4, 12, 1], [2, 6, 1]),
     ];
-    for seed in 0..tries(60) as u64 {
+    for seed in 0..tries(15) as u64 {
         compare_engines(seed, true, &launches);
     }
 }

@@ -1,0 +1,118 @@
+//! Estimates what a program asks of a gang, to choose how many lanes it gets.
+
+use crate::lower::{Shape, Shapes};
+use crate::machine::Target;
+use kernite_ir::{Address, Binary, Expr, MemoryId, Program, Space, Statement, Unary, Usage};
+
+/// Rough cycles for one item. A gather or a scatter costs more for each lane than a plain access.
+const SCALAR_OPERATION: f64 = 0.4;
+const SCALAR_ROUND: f64 = 1.0;
+const LANES_GAIN: f64 = 10.0;
+const GATHER: f64 = 1.5;
+const SCATTER: f64 = 3.0;
+/// The rounds that a loop is taken to run.
+const ROUNDS: f64 = 8.0;
+/// From this many statements, a second copy of the code costs more than it saves.
+const LARGE: usize = 1500;
+
+#[derive(Default)]
+pub(super) struct Profile {
+    /// The memories that are accessed at varying indices.
+    pub scattered: Vec<MemoryId>,
+    statements: usize,
+    /// The most 32-bit varying values that nested loops carry at once.
+    carried: usize,
+    private_bytes: usize,
+    /// The cycles of one item on its own, and as one of a gang.
+    alone: f64,
+    in_lanes: f64,
+}
+
+/// What the loops around a statement add up to.
+#[derive(Clone, Copy)]
+struct Nest {
+    carried: usize,
+    frequency: f64,
+    /// The lanes that run for each one that is active.
+    waste: f64,
+}
+
+impl Profile {
+    pub fn of(program: &Program) -> Self {
+        let private_bytes = Usage::of(program).private_bytes;
+        let mut profile = Self { private_bytes, alone: SCALAR_ROUND, ..Self::default() };
+        let nest = Nest { carried: 0, frequency: 1.0, waste: 1.0 };
+        profile.add(program, &Shapes::of(program, true), &program.body, nest);
+        profile.scattered.sort_unstable();
+        profile.scattered.dedup();
+        profile
+    }
+
+    /// Whether gathers and scatters cost more than lanes save.
+    pub fn prefers_one_lane(&self) -> bool {
+        self.alone < self.in_lanes
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.statements >= LARGE
+    }
+
+    /// Several vectors hide latency and share the uniform work, as long as registers last.
+    pub fn vectors(&self, target: &Target) -> usize {
+        let registers = target.registers[1].count_ones() as usize;
+        let fits = |vectors: usize| {
+            vectors * self.carried * 3 / 2 <= registers
+                && vectors * self.statements < 2 * LARGE
+                && vectors * self.private_bytes <= 1024
+        };
+        [4, 2].into_iter().find(|&vectors| fits(vectors)).unwrap_or(1)
+    }
+
+    fn add(&mut self, program: &Program, shapes: &Shapes, body: &[Statement], nest: Nest) {
+        for statement in body {
+            let (mut inner, mut operations, mut access) = (nest, 1.0, None);
+            match statement {
+                Statement::If(_, body) if Statement::always_faults(body) => inner.frequency = 0.0,
+                Statement::Store(at, _) => access = Some((*at, SCATTER)),
+                Statement::Let(value) => match program[*value].expr {
+                    Expr::Load(at) => access = Some((at, GATHER)),
+                    Expr::Unary(Unary::Math(_), _) | Expr::Atomic(..) => operations = 30.0,
+                    Expr::Unary(Unary::Sqrt, _) | Expr::Binary(Binary::Div, ..) => operations = 8.0,
+                    _ => {}
+                },
+                Statement::Loop { carried, body } => {
+                    let varying = carried.iter().filter(|c| shapes.get(c.value) == Shape::Varying);
+                    let sizes = varying.map(|c| program[c.value].ty.size().div_ceil(4));
+                    inner.carried += sizes.sum::<usize>();
+                    inner.frequency *= ROUNDS;
+                    if body.iter().any(|statement| parts_lanes(shapes, statement)) {
+                        inner.waste = 2.0;
+                    }
+                    self.alone += inner.frequency * SCALAR_ROUND;
+                }
+                _ => {}
+            }
+            let extra = access.filter(|&(at, _)| self.is_scattered(program, shapes, at));
+            let in_lanes = operations * SCALAR_OPERATION / LANES_GAIN + extra.map_or(0.0, |e| e.1);
+            self.alone += nest.frequency * operations * SCALAR_OPERATION;
+            self.in_lanes += nest.frequency * nest.waste * in_lanes;
+            self.statements += usize::from(nest.frequency > 0.0);
+            self.carried = self.carried.max(inner.carried);
+            self.add(program, shapes, statement.body(), inner);
+        }
+    }
+
+    /// Notes an access, and tells whether it is likely to need a gather or a scatter.
+    fn is_scattered(&mut self, program: &Program, shapes: &Shapes, at: Address) -> bool {
+        if matches!(shapes.get(at.index), Shape::Uniform | Shape::Linear(1)) {
+            return false;
+        }
+        self.scattered.push(at.memory);
+        !shapes.may_count_up(at.index) || matches!(program[at.memory].space, Space::Private)
+    }
+}
+
+fn parts_lanes(shapes: &Shapes, statement: &Statement) -> bool {
+    matches!(statement, Statement::If(test, body)
+        if shapes.get(*test) != Shape::Uniform && !Statement::always_faults(body))
+}
