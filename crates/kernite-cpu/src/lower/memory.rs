@@ -27,7 +27,12 @@ impl Lowering<'_> {
         let ty = self.ty(value);
         let vectors = match self.pattern(at, ty) {
             Pattern::Same(start) => return self.load_uniform(ty, start),
-            Pattern::Consecutive(start) => self.load_lanes(ty, start, self.mask),
+            Pattern::Consecutive(start) => {
+                if self.gang.grouped && matches!(self.program[at.memory].space, Space::Field(_)) {
+                    self.prefetch(ty, start);
+                }
+                self.load_lanes(ty, start, self.mask)
+            }
             Pattern::Scattered(start, indices) => self.gather(ty, start, &indices),
             Pattern::Unknown(start, indices) => {
                 let variables: Vec<_> =
@@ -45,6 +50,17 @@ impl Lowering<'_> {
             }
         };
         self.settle(value, vectors)
+    }
+
+    /// A group reads in one burst and then computes, during which the processor's own prefetcher
+    /// rests. So wide gangs fetch what a later group is likely to read.
+    fn prefetch(&mut self, ty: Scalar, (pointer, offset): Start) {
+        const LINE: i32 = 64;
+        const AHEAD: i32 = 2048;
+        let lines = (self.gang.lanes * ty.size()) as i32 / LINE;
+        for line in (0..lines).filter(|_| lines > 1) {
+            self.code.effect(Op::Prefetch(offset + AHEAD + line * LINE), &[pointer]);
+        }
     }
 
     pub(super) fn load_uniform(&mut self, ty: Scalar, (pointer, offset): Start) -> Vec<Reg> {

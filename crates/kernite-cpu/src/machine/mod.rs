@@ -161,6 +161,8 @@ pub(crate) enum Op {
     Load(Scalar, i32),
     /// `pointer, value`
     Store(Scalar, i32),
+    /// `pointer`: a hint, which may name any address.
+    Prefetch(i32),
 
     /// `a, b`
     Lanewise(Lanewise, Scalar),

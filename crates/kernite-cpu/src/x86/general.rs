@@ -79,6 +79,10 @@ impl Emitter {
                 let (base, value) = (self.in_general(a, RAX), self.in_general(b, RCX));
                 self.asm.general(truncation(ty), value, Operand::At(base, displacement));
             }
+            Op::Prefetch(displacement) => {
+                let address = Operand::At(self.in_general(a, RAX), displacement);
+                self.asm.extended(PREFETCHT0, address);
+            }
             Op::First => self.first_lane(out, a),
             Op::Compare(op, ty) => self.compare_to_mask(op, ty, out, a, b),
             _ => return self.vector(op, result, operands),

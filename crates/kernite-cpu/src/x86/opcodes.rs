@@ -180,6 +180,7 @@ instructions! {
         SHL = (quad(0xc1), 4);
         SHR = (quad(0xc1), 5);
         SAR = (quad(0xc1), 7);
+        PREFETCHT0 = (op(NP, X0f, 0x18, Never), 1);
         CALL_INDIRECT = (op(NP, Plain, 0xff, Never), 2);
         JMP_INDIRECT = (op(NP, Plain, 0xff, Never), 4);
     }
