@@ -1,0 +1,197 @@
+//! The stubs of the methods that the language itself has. `translate::methods` gives their meaning.
+
+use super::operator::{self, Operator};
+use super::{Call, Callee, Data, Target, diverge};
+use crate::number::{float_methods, integer_methods};
+use crate::{Element, Float, Integer, Local, LocalSlice, Number, WorkItem};
+use std::marker::PhantomData;
+
+/// The callee of a method whose name and arguments say it all.
+#[derive(Debug)]
+pub struct Builtin;
+
+impl Callee for Builtin {
+    fn target() -> Target {
+        Target::Builtin(None)
+    }
+}
+
+/// The callee of a method that also needs the type `T`.
+pub struct Producing<T>(PhantomData<T>);
+
+impl<T: Data> Callee for Producing<T> {
+    fn target() -> Target {
+        Target::Builtin(Some(T::ty()))
+    }
+}
+
+/// The callee of a method of one of std's traits.
+pub struct Mirrored<T, O, Rhs, M>(PhantomData<(T, O, Rhs, M)>);
+
+impl<T: Operator<O, Rhs, M>, O, Rhs, M> Callee for Mirrored<T, O, Rhs, M> {
+    fn target() -> Target {
+        T::target()
+    }
+}
+
+/// Writes stubs from signatures in which `Call` is spelled out.
+macro_rules! stubs {
+    ($(fn $name:ident $([$($generics:tt)*])? ($($parameters:tt)*) -> $result:ty;)*) => {
+        pastey::paste! {$(
+            #[doc(hidden)]
+            #[allow(clippy::wrong_self_convention)]
+            fn [<$name _marked_as_kernel>]$(<$($generics)*>)?($($parameters)*) -> $result {
+                diverge()
+            }
+        )*}
+    };
+}
+
+/// Writes the stubs of methods that take `self` and need no type.
+macro_rules! simple {
+    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {
+        stubs!($(fn $name(self, $(_: $ty),*) -> Call<$result, Builtin>;)*);
+    };
+}
+
+/// The methods that only some numbers have are here too: the body as written is what rejects the
+/// others, and one trait for all numbers keeps a call on a literal unambiguous.
+pub trait NumberMethods: Number {
+    stubs! {
+        fn cast[U: Number](self) -> Call<U, Producing<U>>;
+        fn from_bits(_: Self::Unsigned) -> Call<Self, Producing<Self>>;
+        fn from_le_bytes(_: Self::Bytes) -> Call<Self, Producing<Self>>;
+        fn from_be_bytes(_: Self::Bytes) -> Call<Self, Producing<Self>>;
+        fn from_ne_bytes(_: Self::Bytes) -> Call<Self, Producing<Self>>;
+    }
+    simple! {
+        to_bits() -> Self::Unsigned;
+        to_le_bytes() -> Self::Bytes; to_be_bytes() -> Self::Bytes; to_ne_bytes() -> Self::Bytes;
+    }
+}
+
+impl<T: Number> NumberMethods for T {}
+
+/// The methods of floats.
+pub trait FloatMethods: Float {
+    float_methods!(simple);
+}
+
+impl<T: Float> FloatMethods for T {}
+
+/// The methods of integers, those of only the signed or the unsigned ones included.
+pub trait IntegerMethods: Integer {
+    integer_methods!(simple);
+    simple! {
+        min(other: Self) -> Self; max(other: Self) -> Self; clamp(min: Self, max: Self) -> Self;
+        from_be() -> Self; from_le() -> Self; abs_diff(other: Self) -> Self::Unsigned;
+        abs() -> Self; wrapping_abs() -> Self; saturating_abs() -> Self; checked_abs() -> Option<Self>;
+        saturating_neg() -> Self; unsigned_abs() -> Self::Unsigned; signum() -> Self;
+        is_negative() -> bool; is_positive() -> bool;
+        cast_signed() -> Self::Signed; cast_unsigned() -> Self::Unsigned;
+        wrapping_add_signed(rhs: Self::Signed) -> Self; saturating_add_signed(rhs: Self::Signed) -> Self;
+        checked_add_signed(rhs: Self::Signed) -> Option<Self>;
+        wrapping_add_unsigned(rhs: Self::Unsigned) -> Self; wrapping_sub_unsigned(rhs: Self::Unsigned) -> Self;
+        div_ceil(rhs: Self) -> Self; next_multiple_of(rhs: Self) -> Self; is_multiple_of(rhs: Self) -> bool;
+        is_power_of_two() -> bool; next_power_of_two() -> Self; checked_next_power_of_two() -> Option<Self>;
+    }
+}
+
+impl<T: Integer> IntegerMethods for T {}
+
+/// The methods of `From`, `Into` and `Default`.
+pub trait ConversionMethods: Sized {
+    stubs! {
+        fn from[U, M](_: U) -> Call<Self, Mirrored<Self, operator::From, U, M>>;
+        fn into[U, M](self) -> Call<U, Mirrored<U, operator::From, Self, M>>;
+        fn default[M]() -> Call<Self, Mirrored<Self, operator::Default, (), M>>;
+    }
+}
+
+impl<T> ConversionMethods for T {}
+
+/// The methods of `bool`.
+pub trait BoolMethods: Sized {
+    stubs! {
+        fn then_some[T](self, _: T) -> Call<Option<T>, Builtin>;
+    }
+}
+
+impl BoolMethods for bool {}
+
+/// The methods of `Option<T>`.
+pub trait OptionMethods<T>: Sized {
+    simple! {
+        is_some() -> bool; is_none() -> bool; unwrap() -> T; expect(message: &str) -> T;
+        unwrap_or(default: T) -> T; or(other: Self) -> Self;
+    }
+}
+
+impl<T> OptionMethods<T> for Option<T> {}
+
+/// The methods of `Option<&T>`.
+pub trait OptionOfReferenceMethods<T>: Sized {
+    simple! {
+        copied() -> Option<T>;
+    }
+}
+
+impl<T> OptionOfReferenceMethods<T> for Option<&T> {}
+
+/// The methods of slices, and of what a kernel indexes like one.
+pub trait SliceMethods<T> {
+    stubs! {
+        fn len(&self) -> Call<usize, Builtin>;
+        fn is_empty(&self) -> Call<bool, Builtin>;
+        fn get(&self, _: usize) -> Call<Option<&T>, Builtin>;
+        fn first(&self) -> Call<Option<&T>, Builtin>;
+        fn last(&self) -> Call<Option<&T>, Builtin>;
+        fn split_at(&self, _: usize) -> Call<(&[T], &[T]), Builtin>;
+        fn get_mut(&mut self, _: usize) -> Call<Option<&mut T>, Builtin, true>;
+        fn split_at_mut(&mut self, _: usize) -> Call<(&mut [T], &mut [T]), Builtin, true>;
+        fn swap(&mut self, _: usize, _: usize) -> Call<(), Builtin, true>;
+        fn fill(&mut self, _: T) -> Call<(), Builtin, true>;
+        fn copy_from_slice(&mut self, _: &[T]) -> Call<(), Builtin, true>;
+    }
+}
+
+impl<T> SliceMethods<T> for [T] {}
+
+/// The methods that a kernel may call on a buffer; it takes a slice of it for the rest.
+pub trait BufferMethods {
+    stubs! {
+        fn len(&self) -> Call<usize, Builtin>;
+        fn is_empty(&self) -> Call<bool, Builtin>;
+    }
+}
+
+/// The methods of a work-item.
+pub trait WorkItemMethods: Sized {
+    simple! {
+        global_id(dim: usize) -> usize; global_size(dim: usize) -> usize;
+        local_id(dim: usize) -> usize; group_size(dim: usize) -> usize;
+        group_id(dim: usize) -> usize; group_count(dim: usize) -> usize;
+        pass() -> usize; barrier() -> ();
+    }
+    stubs! {
+        fn local[T: Element, const N: usize](self) -> Call<Local<T, N>, Producing<[T; N]>>;
+        fn local_slice[T: Element](self, _: usize) -> Call<LocalSlice<T>, Producing<T>>;
+        fn group_sum[T: Number](self, _: T) -> Call<T, Builtin>;
+        fn group_min[T: Number](self, _: T) -> Call<T, Builtin>;
+        fn group_max[T: Number](self, _: T) -> Call<T, Builtin>;
+        fn group_prefix_sum[T: Number](self, _: T) -> Call<T, Builtin>;
+    }
+}
+
+impl WorkItemMethods for WorkItem {}
+
+/// The traits that the copy of a body needs in scope.
+pub mod in_scope {
+    pub use super::{
+        BoolMethods as _, BufferMethods as _, ConversionMethods as _, FloatMethods as _,
+        IntegerMethods as _, NumberMethods as _, OptionMethods as _, OptionOfReferenceMethods as _,
+        SliceMethods as _, WorkItemMethods as _,
+    };
+    pub use crate::expansion::Copied as _;
+    pub use crate::expansion::operator::{Known as _, Unknown as _};
+}

@@ -1,0 +1,206 @@
+//! The syntax of a function, as static data that `#[kernel]` writes.
+//!
+//! Names are resolved: a variable is a [`Slot`] of the function's frame, and a `break` names the
+//! [`Level`] that it leaves. Whatever depends on a type is a [`FactId`].
+#![expect(missing_docs, reason = "the variants are those of Rust's own grammar")]
+
+/// A variable, numbered within its function.
+pub type Slot = usize;
+/// A position in the function's facts.
+pub type FactId = usize;
+/// A loop or a labelled block, by the number of those around it.
+pub type Level = usize;
+/// A line of the function's file.
+pub type Line = u32;
+
+type Sub = &'static Expr;
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub line: Line,
+    pub slots: usize,
+    /// How the first parameter borrows, if it is `&self` or `&mut self`.
+    pub receiver: Option<Mutability>,
+    pub parameters: &'static [Pattern],
+    pub body: Expr,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    /// A pattern, its value if it has one yet, and its `else`.
+    Let(Pattern, Option<Expr>, Option<Expr>),
+    Expr(Expr),
+}
+
+#[derive(Debug)]
+pub enum Expr {
+    /// A literal or a path, with the path's name.
+    Constant(FactId, &'static str),
+    /// The argument of `expect`.
+    Text(&'static str),
+    Local(Slot),
+    /// `_`, on the left of an assignment.
+    Discard,
+    Tuple(&'static [Expr]),
+    Array(&'static [Expr]),
+    /// `[value; N]`, with the fact of `N`.
+    Repeat(Sub, FactId),
+    /// The fact of its type, its fields, and its `..base`.
+    Struct(FactId, &'static [(&'static str, Expr)], Option<Sub>),
+    Some(Sub),
+    Field(Sub, &'static str),
+    Index(Sub, Sub, Line),
+    Slice(Sub, &'static Range, Line),
+    Borrow(Sub, Mutability),
+    Deref(Sub),
+    Cast(Sub, FactId),
+    Unary(Op, Sub, FactId),
+    Binary(Op, Sub, Sub, FactId, Line),
+    And(Sub, Sub),
+    Or(Sub, Sub),
+    Assign(Sub, Sub, Line),
+    /// `place op= value`
+    Update(Op, Sub, Sub, FactId, Line),
+    Call(Call),
+    /// The first argument is the receiver.
+    MethodCall(Call),
+    /// `value?`, with the fact of the function's `None`.
+    Try(Sub, FactId),
+    Block(&'static [Statement], Option<Sub>),
+    Labelled(Sub),
+    If(&'static [Condition], Sub, Option<Sub>),
+    Match(Sub, &'static [Arm]),
+    /// `loop` has no conditions.
+    While(&'static [Condition], Sub),
+    For(&'static Pattern, &'static Sequence, Sub),
+    Break(Level, Option<Sub>),
+    Continue(Level),
+    Return(Option<Sub>),
+    /// The fact of its format, and the format's arguments.
+    Panic(FactId, &'static [Expr], Line),
+    Print(FactId, &'static [Expr], Line),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutability {
+    Shared,
+    Mutable,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub name: &'static str,
+    pub target: FactId,
+    pub arguments: &'static [Expr],
+    pub line: Line,
+}
+
+/// An operator, or the method of another trait of std that a `#[kernel] impl` can supply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    AddAssign,
+    SubAssign,
+    MulAssign,
+    DivAssign,
+    RemAssign,
+    BitAndAssign,
+    BitOrAssign,
+    BitXorAssign,
+    ShlAssign,
+    ShrAssign,
+    Neg,
+    Not,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    Index,
+    IndexMut,
+}
+
+/// One of the conditions that `&&` joins in an `if` or a `while`.
+#[derive(Debug)]
+pub enum Condition {
+    Holds(Expr),
+    Matches(Pattern, Expr),
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: &'static [Condition],
+    pub body: Expr,
+}
+
+#[derive(Debug)]
+pub struct Range {
+    pub start: Option<Expr>,
+    pub end: Option<Expr>,
+    pub inclusive: bool,
+}
+
+/// What a `for` runs over.
+#[derive(Debug)]
+pub enum Sequence {
+    Range(Range),
+    /// An array, or a reference to an array or a slice.
+    Elements(Expr),
+    Copied(&'static Sequence),
+    Rev(&'static Sequence),
+    Enumerate(&'static Sequence),
+    StepBy(&'static Sequence, Expr, Line),
+    Take(&'static Sequence, Expr),
+    Skip(&'static Sequence, Expr),
+    Zip(&'static Sequence, &'static Sequence),
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    Wild,
+    /// With what follows its `@`.
+    Bind(Slot, &'static str, Binding, &'static Pattern),
+    /// `&pattern`
+    Deref(&'static Pattern),
+    /// A tuple, a tuple struct, an array or a slice: the parts before a `..`, the pattern of the
+    /// `..` if there is one, and the parts after it.
+    Parts(&'static [Pattern], Option<&'static Pattern>, &'static [Pattern]),
+    Struct(&'static [(&'static str, Pattern)]),
+    Some(&'static Pattern),
+    None,
+    Equals(Literal),
+    /// The bounds, and whether the upper one is included.
+    Range(Option<Literal>, Option<Literal>, bool),
+    Or(&'static [Pattern]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Value,
+    /// `mut name`
+    Variable,
+    /// `ref name` or `ref mut name`
+    Reference(Mutability),
+}
+
+/// A constant in a pattern. A literal takes the type of what it is matched against.
+#[derive(Clone, Copy, Debug)]
+pub enum Literal {
+    Integer(i128),
+    /// Rounded once to each type.
+    Float(f32, f64),
+    Path(FactId),
+}

@@ -1,0 +1,27 @@
+//! The kernel language of kernite and its translator.
+//!
+//! `#[kernel]` leaves a function as it is and adds its *twin*: its syntax as data, and the facts
+//! about it that only rustc knows (see [`expansion`]). [`Twin::translate`] runs that syntax on
+//! symbolic values and so makes a [`kernite_ir::Program`].
+//!
+//! This crate is internal to kernite; only what `kernite` re-exports is promised to stay.
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("kernite needs a 64-bit little-endian host");
+
+pub mod args;
+pub mod atomic;
+mod element;
+pub mod expansion;
+mod item;
+mod number;
+mod translate;
+mod ty;
+
+pub use args::KernelArgs;
+pub use atomic::Atomic;
+pub use element::Element;
+pub use expansion::Twin;
+pub use item::{Local, LocalSlice, WorkItem};
+pub use number::{Float, Integer, Number};
+pub use translate::TranslateError;

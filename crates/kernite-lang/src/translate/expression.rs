@@ -1,0 +1,264 @@
+//! Expressions and statements: one arm for each, and the rules of those that build or assign data.
+
+use super::call::Variable;
+use super::value::{Form, Subject, Value};
+use super::{Flow, Stop, Translator};
+use crate::expansion::Fact;
+use crate::expansion::syntax::{Binding, Expr, FactId, Mutability, Pattern, Statement};
+use crate::ty::Type;
+use kernite_ir::{self as ir, MessageId};
+
+impl Translator {
+    pub fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
+        match *expr {
+            Expr::Constant(fact, name) => self.known_constant(fact, name),
+            Expr::Text(text) => Ok(Value::Text(text)),
+            Expr::Local(_)
+            | Expr::Field(..)
+            | Expr::Index(..)
+            | Expr::Slice(..)
+            | Expr::Deref(_) => {
+                let subject = self.locate(expr, Mutability::Shared)?;
+                self.read(subject)
+            }
+            Expr::Discard => self.fail("`_` has no value"),
+            Expr::Tuple(parts) => self.evaluate_all(parts).map(Value::tuple),
+            Expr::Array(elements) => {
+                self.evaluate_all(elements).and_then(|elements| self.array(elements))
+            }
+            Expr::Repeat(element, len) => self.repeat(element, len),
+            Expr::Struct(ty, fields, base) => self.structure(ty, fields, base),
+            Expr::Some(value) => {
+                self.evaluate(value).map(|value| Value::option(self.code.truth(true).value, value))
+            }
+            Expr::Borrow(place, mutability) => {
+                self.locate(place, mutability).and_then(|subject| self.borrow(subject, mutability))
+            }
+            Expr::Cast(value, ty) => self.cast(value, ty),
+            Expr::Unary(op, operand, target) => self.unary(op, operand, target),
+            Expr::Binary(op, left, right, target, line) => {
+                self.binary(op, [left, right], target, line)
+            }
+            Expr::And(left, right) => self.lazily(left, right, true),
+            Expr::Or(left, right) => self.lazily(left, right, false),
+            Expr::Assign(place, value, line) => {
+                let value = self.evaluate(value)?;
+                self.code.at(line);
+                self.assign(place, value).map(|()| Value::unit())
+            }
+            Expr::Update(op, place, value, target, line) => {
+                self.update(op, place, value, target, line)
+            }
+            Expr::Call(ref call) => self.evaluate_call(call, false),
+            Expr::MethodCall(ref call) => self.evaluate_call(call, true),
+            Expr::Try(value, none) => self.unwrap_or_return(value, none),
+            Expr::Block(statements, tail) => self.block(statements, tail),
+            Expr::Labelled(body) => self.labelled(body),
+            Expr::If(conditions, then, otherwise) => self.if_else(conditions, then, otherwise),
+            Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
+            Expr::While(conditions, body) => self.while_loop(conditions, body),
+            Expr::For(pattern, sequence, body) => self.for_loop(pattern, sequence, body),
+            Expr::Break(level, value) => {
+                let exit = self.frame().levels[level].exit;
+                self.leave_with(exit, value)
+            }
+            Expr::Continue(level) => self.next_round(level),
+            Expr::Return(value) => {
+                let exit = self.frame().exit;
+                self.leave_with(exit, value)
+            }
+            Expr::Panic(format, arguments, line) => {
+                let (message, arguments) = self.message(format, arguments, line)?;
+                self.builder().fault(message, arguments);
+                Err(Stop::Diverged)
+            }
+            Expr::Print(format, arguments, line) => {
+                let (message, arguments) = self.message(format, arguments, line)?;
+                self.builder().effect(ir::Statement::Print(message, arguments));
+                Ok(Value::unit())
+            }
+        }
+    }
+
+    pub fn evaluate_all(&mut self, exprs: &[Expr]) -> Flow<Vec<Value>> {
+        exprs.iter().map(|expr| self.evaluate(expr)).collect()
+    }
+
+    pub fn evaluate_scalar(&mut self, expr: &Expr) -> Flow<ir::Value> {
+        self.evaluate(expr).and_then(|value| self.scalar(value))
+    }
+
+    /// The value of `expr`, or `()` if there is none.
+    pub fn evaluate_optional(&mut self, expr: Option<&Expr>) -> Flow<Value> {
+        expr.map_or_else(|| Ok(Value::unit()), |expr| self.evaluate(expr))
+    }
+
+    /// Appends the scalars of `value`, in the order of its type.
+    pub fn flatten(&mut self, value: Value, scalars: &mut Vec<ir::Value>) -> Flow<()> {
+        match self.pointee(value)? {
+            Value::Scalar(scalar) => scalars.push(scalar),
+            Value::Record(_, parts) => {
+                parts.iter().try_for_each(|part| self.flatten(part.clone(), scalars))?
+            }
+            value @ Value::Array(_) => {
+                self.elements(value)?.into_iter().try_for_each(|e| self.flatten(e, scalars))?
+            }
+            _ => return self.fail("this is not data of a fixed size"),
+        }
+        Ok(())
+    }
+
+    /// Each element of an array.
+    pub fn elements(&mut self, array: Value) -> Flow<Vec<Value>> {
+        let slice = self.slice_of(Subject::Value(array), Mutability::Shared)?;
+        let Some(len) = self.code.term(self.len(&slice)).bits() else {
+            return self.fail("an array is needed here");
+        };
+        (0..len as usize)
+            .map(|index| self.load(&slice.element(self.code.size(index).value)))
+            .collect()
+    }
+
+    fn block(&mut self, statements: &[Statement], tail: Option<&Expr>) -> Flow<Value> {
+        for statement in statements {
+            match statement {
+                Statement::Expr(expr) => drop(self.evaluate(expr)?),
+                Statement::Let(pattern, None, _) => self.declare(pattern),
+                Statement::Let(pattern, Some(value), otherwise) => {
+                    self.initialise(pattern, value, otherwise.as_ref())?
+                }
+            }
+            if !self.builder().is_reachable() {
+                return Err(Stop::Diverged);
+            }
+        }
+        self.evaluate_optional(tail)
+    }
+
+    fn initialise(
+        &mut self,
+        pattern: &Pattern,
+        value: &Expr,
+        otherwise: Option<&Expr>,
+    ) -> Flow<()> {
+        let subject = self.locate(value, Mutability::Shared)?;
+        if let Some(otherwise) = otherwise {
+            let matches = self.test(pattern, &subject)?;
+            self.guard((!self.code.term(matches)).value, |this| this.evaluate(otherwise))?;
+        }
+        // Nothing else sees the memory of an array literal, so the variable can be that memory.
+        if let (
+            &Pattern::Bind(slot, name, Binding::Variable, Pattern::Wild),
+            Expr::Array(_) | Expr::Repeat(..),
+        ) = (pattern, value)
+            && let Subject::Value(Value::Array(place)) = &subject
+        {
+            self.builder().name_memory(place.memories[0], name);
+            self.frame().variables[slot] = Variable::Bound(Subject::Place(place.clone()));
+            return Ok(());
+        }
+        self.bind(pattern, subject)
+    }
+
+    fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
+        match *target {
+            Expr::Discard => Ok(()),
+            Expr::Tuple(targets) => (0..).zip(targets).try_for_each(|(i, target): (usize, _)| {
+                self.assign_member(target, &value, &i.to_string())
+            }),
+            Expr::Struct(_, fields, _) => fields
+                .iter()
+                .try_for_each(|(name, target)| self.assign_member(target, &value, name)),
+            Expr::Array(targets) => targets
+                .iter()
+                .zip(self.elements(value)?)
+                .try_for_each(|(target, value)| self.assign(target, value)),
+            Expr::Local(slot) if let Variable::Deferred(name) = self.frame().variables[slot] => {
+                self.frame().variables[slot] =
+                    Variable::Bound(Subject::Place(self.spill(value, name)?));
+                Ok(())
+            }
+            _ => {
+                let Subject::Place(mut place) = self.locate(target, Mutability::Mutable)? else {
+                    return self.fail("a kernel cannot assign to this, only to its elements");
+                };
+                // rustc may have coerced away a reference that is still here.
+                if matches!(target, Expr::Deref(_)) && !matches!(value, Value::Reference(_)) {
+                    place = self.innermost(place)?;
+                }
+                self.store(&place, value)
+            }
+        }
+    }
+
+    fn assign_member(&mut self, target: &Expr, whole: &Value, name: &str) -> Flow<()> {
+        let member = self.member(Subject::Value(whole.clone()), name, Mutability::Shared)?;
+        self.read(member).and_then(|value| self.assign(target, value))
+    }
+
+    fn repeat(&mut self, element: &Expr, len: FactId) -> Flow<Value> {
+        let element = self.evaluate(element)?;
+        let len = self.known_constant(len, "").and_then(|len| self.scalar(len))?;
+        let ty = Type::Array(
+            self.type_of(&element)?.into(),
+            self.code.term(len).bits().unwrap_or(0) as usize,
+        );
+        let array = self.allocate(ty, "");
+        let slice = self.as_slice(array.clone())?;
+        self.for_each_index(&slice, |this, index| {
+            this.store(&slice.element(index), element.clone())
+        })?;
+        Ok(Value::Array(array))
+    }
+
+    fn structure(
+        &mut self,
+        ty: FactId,
+        fields: &[(&str, Expr)],
+        base: Option<&Expr>,
+    ) -> Flow<Value> {
+        let Type::Record(record) = self.known_type(ty)? else {
+            return self.fail("this is not a struct");
+        };
+        let given = fields.iter().map(|(name, value)| Ok((*name, self.evaluate(value)?)));
+        let given = given.collect::<Flow<Vec<_>>>()?;
+        let base = Subject::Value(self.evaluate_optional(base)?);
+        let part = |member: &crate::ty::Member| match given
+            .iter()
+            .find(|(name, _)| *name == member.name)
+        {
+            Some((_, value)) => Ok(value.clone()),
+            None => self
+                .member(base.clone(), member.name, Mutability::Shared)
+                .and_then(|part| self.read(part)),
+        };
+        let parts = record.members.iter().map(part).collect::<Flow<_>>()?;
+        Ok(Value::Record(Form::of(&record), parts))
+    }
+
+    fn cast(&mut self, value: &Expr, ty: FactId) -> Flow<Value> {
+        let value = self.evaluate(value)?;
+        match self.known_type(ty)? {
+            Type::Scalar(ty) => {
+                self.scalar(value).map(|scalar| self.code.term(scalar).cast(ty).into())
+            }
+            _ => Ok(value),
+        }
+    }
+
+    fn message(
+        &mut self,
+        format: FactId,
+        arguments: &[Expr],
+        line: u32,
+    ) -> Flow<(MessageId, Vec<ir::Value>)> {
+        let (arguments, mut scalars) = (self.evaluate_all(arguments)?, Vec::new());
+        self.code.at(line);
+        self.flatten(Value::tuple(arguments), &mut scalars)?;
+        let message = self.with_fact(format, |this, fact| match fact {
+            Fact::Format(format) => Some(Ok(this.code.message(scalars.len(), format.clone()))),
+            _ => None,
+        })?;
+        Ok((message, scalars))
+    }
+}

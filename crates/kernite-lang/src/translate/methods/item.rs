@@ -1,0 +1,94 @@
+//! The methods of [`crate::WorkItem`].
+
+use crate::translate::value::{Place, Value};
+use crate::translate::{Flow, Translator};
+use crate::ty::Type;
+use kernite_ir::{
+    self as ir, Binary, Collective, Expr, Id, Input, Memory, MessageId, Program, Scalar, Space,
+    Statement,
+};
+use std::sync::Arc;
+
+impl Translator {
+    pub(super) fn item_method(
+        &mut self,
+        name: &str,
+        produces: Option<Type>,
+        arguments: &[Value],
+    ) -> Flow<Option<Value>> {
+        let operands = self.scalars(arguments)?;
+        self.uses_groups |= !matches!(name, "global_id" | "global_size" | "pass");
+        let id = |id: fn(u8) -> Id| {
+            move |this: &mut Self, dim| this.builder().emit(Scalar::U64, Expr::Id(id(dim)))
+        };
+        let size =
+            |size: fn(u8) -> Input| move |this: &mut Self, dim| this.builder().input(size(dim));
+        Ok(Some(match (name, &operands[..], produces) {
+            ("global_id", &[dim], _) => self.along(dim, id(Id::Global)),
+            ("local_id", &[dim], _) => self.along(dim, id(Id::Local)),
+            ("group_id", &[dim], _) => self.along(dim, id(Id::Group)),
+            ("global_size", &[dim], _) => self.along(dim, size(Input::GlobalSize)),
+            ("group_size", &[dim], _) => self.along(dim, size(Input::GroupSize)),
+            ("group_count", &[dim], _) => self.along(dim, size(Input::GroupCount)),
+            ("pass", [], _) => Value::Scalar(self.builder().emit(Scalar::U64, Expr::Id(Id::Pass))),
+            ("barrier", [], _) => {
+                let barrier = Statement::Barrier(self.divergence());
+                self.builder().effect(barrier);
+                Value::unit()
+            }
+            ("group_sum", &[x], _) => self.collective(Collective::Reduce(Binary::Add), x),
+            ("group_min", &[x], _) => self.collective(Collective::Reduce(Binary::Min), x),
+            ("group_max", &[x], _) => self.collective(Collective::Reduce(Binary::Max), x),
+            ("group_prefix_sum", &[x], _) => self.collective(Collective::PrefixSum, x),
+            ("local", [], Some(array)) => {
+                Value::Reference(self.group_memory(array, self.code.size(1).value)?)
+            }
+            ("local_slice", &[len], Some(element)) => {
+                Value::Reference(Place { len: Some(len), ..self.group_memory(element, len)? })
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The one of three values that `dim` picks.
+    fn along(&mut self, dim: ir::Value, value: impl Fn(&mut Self, u8) -> ir::Value) -> Value {
+        self.check_index(dim, self.code.size(3).value);
+        if let Some(dim @ 0..3) = self.code.term(dim).bits() {
+            return Value::Scalar(value(self, dim as u8));
+        }
+        let [x, y, z] = [0, 1, 2].map(|dim| value(self, dim)).map(|value| self.code.term(value));
+        let dim = self.code.term(dim);
+        dim.eq(0).select(x, dim.eq(1).select(y, z)).into()
+    }
+
+    fn collective(&mut self, op: Collective, operand: ir::Value) -> Value {
+        let (ty, message) = (self.builder().ty(operand), self.divergence());
+        Value::Scalar(self.builder().emit(ty, Expr::Collective(op, operand, message)))
+    }
+
+    fn divergence(&self) -> MessageId {
+        self.code
+            .message(0, Arc::new(|_| "only some work-items of the group reach this barrier".into()))
+    }
+
+    fn group_memory(&mut self, element: Type, len: ir::Value) -> Flow<Place> {
+        if self.nesting > 0 {
+            return self.fail("group memory must be declared outside loops and branches");
+        }
+        if !is_known_at_launch(self.builder().program(), len) {
+            return self.fail(
+                "the length of group memory must come from by-value fields, constants and sizes",
+            );
+        }
+        let memory =
+            Memory { name: "".into(), element: element.layout(), space: Space::Group(len) };
+        Ok(Place::whole(self.builder().memory(memory), element))
+    }
+}
+
+fn is_known_at_launch(program: &Program, value: ir::Value) -> bool {
+    let expr = program[value].expr;
+    let mut known = expr.is_pure() && !matches!(expr, Expr::Id(_));
+    expr.operands(|operand| known &= is_known_at_launch(program, operand));
+    known
+}

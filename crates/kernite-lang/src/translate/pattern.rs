@@ -1,0 +1,297 @@
+//! Patterns: whether one matches, and what it binds.
+
+use super::call::Variable;
+use super::place::{form, part};
+use super::value::{Form, Subject, Value};
+use super::{Flow, Translator};
+use crate::expansion::syntax::{Binding, Literal, Mutability, Op, Pattern, Slot};
+use crate::ty::Type;
+use kernite_ir::{self as ir, Scalar};
+
+/// A part of what is matched, with its pattern.
+type Part<'p> = (&'p Pattern, Subject);
+
+impl Translator {
+    /// Whether `subject` matches. Nothing is bound.
+    pub fn test(&mut self, pattern: &Pattern, subject: &Subject) -> Flow<ir::Value> {
+        let always = self.code.truth(true).value;
+        match *pattern {
+            Pattern::Wild => Ok(always),
+            Pattern::Bind(_, _, _, inner) | Pattern::Deref(inner) => self.test(inner, subject),
+            Pattern::Equals(literal) => self.compare_with(Op::Eq, subject, literal),
+            Pattern::Range(low, high, inclusive) => {
+                let bounds = [(Op::Ge, low), (if inclusive { Op::Le } else { Op::Lt }, high)];
+                bounds.into_iter().filter_map(|(op, bound)| Some((op, bound?))).try_fold(
+                    always,
+                    |all, (op, bound)| {
+                        let holds = self.compare_with(op, subject, bound)?;
+                        Ok((self.code.term(all) & self.code.term(holds)).value)
+                    },
+                )
+            }
+            Pattern::Or(alternatives) => {
+                alternatives.iter().try_fold(self.code.truth(false).value, |any, pattern| {
+                    let holds = self.test(pattern, subject)?;
+                    Ok((self.code.term(any) | self.code.term(holds)).value)
+                })
+            }
+            Pattern::None | Pattern::Some(_) | Pattern::Parts(..) | Pattern::Struct(_) => {
+                let subject = self.look_through(subject.clone())?;
+                let fits = self.fits(pattern, &subject)?;
+                let rest = |this: &mut Self| {
+                    this.parts(pattern, &subject)?.into_iter().try_fold(
+                        always,
+                        |all, (pattern, part)| {
+                            let holds = this.test(pattern, &part)?;
+                            Ok((this.code.term(all) & this.code.term(holds)).value)
+                        },
+                    )
+                };
+                if fits == always {
+                    return rest(self);
+                }
+                // The parts may not be there to be read unless the whole fits.
+                let matches = self.choose(
+                    fits,
+                    |this| rest(this).map(Value::Scalar),
+                    self.code.truth(false).into(),
+                )?;
+                self.scalar(matches)
+            }
+        }
+    }
+
+    /// Binds the variables of a pattern that `subject` matches.
+    pub fn bind(&mut self, pattern: &Pattern, subject: Subject) -> Flow<()> {
+        self.bind_in_mode(pattern, subject, false)
+    }
+
+    /// Declares the variables of `let pattern;`.
+    pub fn declare(&mut self, pattern: &Pattern) {
+        for (slot, name, _) in variables(pattern) {
+            self.frame().variables[slot] = Variable::Deferred(name);
+        }
+    }
+
+    /// The two parts of an `Option`.
+    pub fn option(&mut self, option: Value) -> Flow<(ir::Value, Value)> {
+        match self.pointee(option)? {
+            Value::Record(Form::Option, parts) => {
+                Ok((self.scalar(parts[0].clone())?, parts[1].clone()))
+            }
+            _ => self.fail("an `Option` is needed here"),
+        }
+    }
+
+    /// `borrowed` is Rust's default binding mode: whether a reference has been looked through.
+    fn bind_in_mode(&mut self, pattern: &Pattern, subject: Subject, borrowed: bool) -> Flow<()> {
+        match *pattern {
+            Pattern::Wild | Pattern::None | Pattern::Equals(_) | Pattern::Range(..) => Ok(()),
+            Pattern::Bind(slot, name, binding, inner) => {
+                self.bind_in_mode(inner, subject.clone(), borrowed)?;
+                let value = match (binding, subject) {
+                    (Binding::Reference(Mutability::Mutable), Subject::Value(_)) => {
+                        return self.fail("`ref mut` needs a variable or an element to point to");
+                    }
+                    (Binding::Reference(mutability), subject) => {
+                        self.borrow(subject, mutability)?
+                    }
+                    (Binding::Value, Subject::Place(place)) if borrowed => Value::Reference(place),
+                    (_, subject) => self.read(subject)?,
+                };
+                self.define(slot, name, binding, value)
+            }
+            Pattern::Deref(inner) => {
+                let subject = self.dereference(&subject)?.unwrap_or(subject);
+                self.bind_in_mode(inner, subject, false)
+            }
+            Pattern::Or(alternatives) => self.bind_either(alternatives, &subject, borrowed),
+            Pattern::Some(_) | Pattern::Parts(..) | Pattern::Struct(_) => {
+                let borrowed = borrowed || self.dereference(&subject)?.is_some();
+                let subject = self.look_through(subject)?;
+                let parts = self.parts(pattern, &subject)?;
+                parts
+                    .into_iter()
+                    .try_for_each(|(pattern, part)| self.bind_in_mode(pattern, part, borrowed))
+            }
+        }
+    }
+
+    fn define(
+        &mut self,
+        slot: Slot,
+        name: &'static str,
+        binding: Binding,
+        value: Value,
+    ) -> Flow<()> {
+        let subject = if binding == Binding::Variable {
+            Subject::Place(self.spill(value, name)?)
+        } else {
+            self.name(&value, name);
+            Subject::Value(value)
+        };
+        self.frame().variables[slot] = Variable::Bound(subject);
+        Ok(())
+    }
+
+    fn name(&mut self, value: &Value, name: &str) {
+        match value {
+            &Value::Scalar(scalar) => self.builder().name(scalar, name.into()),
+            Value::Array(place) | Value::Reference(place) => {
+                self.builder().name_memory(place.memories[0], name)
+            }
+            Value::Record(Form::Nominal(record), parts) => {
+                let mut members = record.members.iter().zip(parts.iter());
+                members
+                    .by_ref()
+                    .for_each(|(member, part)| self.name(part, &format!("{name}_{}", member.name)));
+            }
+            Value::Record(_, parts) => parts.iter().for_each(|part| self.name(part, name)),
+            Value::Item | Value::Arguments(_) | Value::Text(_) => {}
+        }
+    }
+
+    /// Binds by the first alternative that matches.
+    fn bind_either(
+        &mut self,
+        alternatives: &[Pattern],
+        subject: &Subject,
+        borrowed: bool,
+    ) -> Flow<()> {
+        let Some((last, others)) = alternatives.split_last() else { return Ok(()) };
+        let variables = variables(last);
+        if variables.is_empty() {
+            return Ok(());
+        }
+        let bound = |this: &mut Self, pattern| {
+            this.bind_in_mode(pattern, subject.clone(), borrowed)?;
+            let values = variables
+                .iter()
+                .map(|&(slot, ..)| this.evaluate(&crate::expansion::syntax::Expr::Local(slot)));
+            values.collect::<Flow<Vec<_>>>().map(Value::tuple)
+        };
+        let merged = self.merged(|this, exit| {
+            for pattern in others {
+                let matches = this.test(pattern, subject)?;
+                this.guard(matches, |this| {
+                    bound(this, pattern).and_then(|values| this.leave(exit, values))
+                })?;
+            }
+            bound(this, last)
+        })?;
+        let Value::Record(_, values) = merged else { unreachable!("a tuple was merged") };
+        let mut bindings = variables.iter().zip(values.iter());
+        bindings.try_for_each(|(&(slot, name, binding), value)| {
+            self.define(slot, name, binding, value.clone())
+        })
+    }
+
+    /// Whether `subject` has the variant or the length that `pattern` needs.
+    fn fits(&mut self, pattern: &Pattern, subject: &Subject) -> Flow<ir::Value> {
+        Ok(match (pattern, subject) {
+            (Pattern::None | Pattern::Some(_), _) => {
+                let flag = self.member(subject.clone(), "0", Mutability::Shared)?;
+                let is_some = self.read(flag).and_then(|flag| self.scalar(flag))?;
+                if matches!(pattern, Pattern::None) {
+                    (!self.code.term(is_some)).value
+                } else {
+                    is_some
+                }
+            }
+            (Pattern::Parts(before, rest, after), Subject::Place(place))
+                if let Some(len) = place.len =>
+            {
+                let (len, needed) = (self.code.term(len), (before.len() + after.len()) as i128);
+                if rest.is_some() { len.ge(needed) } else { len.eq(needed) }.value
+            }
+            _ => self.code.truth(true).value,
+        })
+    }
+
+    /// The parts of a `subject` that fits `pattern`.
+    fn parts<'p>(&mut self, pattern: &'p Pattern, subject: &Subject) -> Flow<Vec<Part<'p>>> {
+        let mut member =
+            |pattern, name| Ok((pattern, self.member(subject.clone(), name, Mutability::Shared)?));
+        match *pattern {
+            Pattern::Some(inner) => Ok(vec![member(inner, "1")?]),
+            Pattern::Struct(fields) => {
+                fields.iter().map(|(name, pattern)| member(pattern, name)).collect()
+            }
+            Pattern::Parts(before, _, after) if form(subject).is_some() => {
+                let parts: Vec<_> = (0..).map_while(|position| part(subject, position)).collect();
+                let from_end = after.iter().rev().zip(parts.iter().rev().cloned());
+                Ok(before.iter().zip(parts.iter().cloned()).chain(from_end).collect())
+            }
+            Pattern::Parts(before, rest, after) => self.elements_of(before, rest, after, subject),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn elements_of<'p>(
+        &mut self,
+        before: &'p [Pattern],
+        rest: Option<&'p Pattern>,
+        after: &'p [Pattern],
+        subject: &Subject,
+    ) -> Flow<Vec<Part<'p>>> {
+        let slice = self.slice_of(subject.clone(), Mutability::Shared)?;
+        let code = &self.code;
+        let (len, start) = (code.term(self.len(&slice)), code.size(before.len()));
+        // It always holds of a pattern that rustc accepted; memory safety does not rest on that.
+        code.forbid(
+            len.lt((before.len() + after.len()) as i128),
+            "a pattern is longer than its slice",
+        );
+        let end = len - after.len() as i128;
+        let indices = (0..before.len())
+            .map(|i| code.size(i))
+            .chain((0..after.len()).map(|i| end + i as i128));
+        let elements = indices.map(|index| Subject::Place(slice.element(index.value)));
+        let mut parts: Vec<_> = before.iter().chain(after).zip(elements).collect();
+        if let Some(rest) = rest {
+            let middle = self.between(&slice, start.value, end.value);
+            let is_slice = matches!(subject, Subject::Place(place) if place.len.is_some());
+            let middle = match (end - start).bits().filter(|_| !is_slice) {
+                Some(len) => middle.part(0, &Type::Array(slice.ty.clone().into(), len as usize)),
+                None => middle,
+            };
+            parts.push((rest, Subject::Place(middle)));
+        }
+        Ok(parts)
+    }
+
+    fn compare_with(&mut self, op: Op, subject: &Subject, literal: Literal) -> Flow<ir::Value> {
+        let subject = self.look_through(subject.clone())?;
+        let value = self.read(subject)?;
+        let mut ty = || self.scalar(value.clone()).map(|scalar| self.builder().ty(scalar));
+        let (ty, bits) = match literal {
+            Literal::Path(fact) => {
+                let constant = self.known_constant(fact, "")?;
+                return self.compare_parts(op, value, constant, false);
+            }
+            Literal::Integer(integer) => (ty()?, integer as u64),
+            Literal::Float(single, double) => match ty()? {
+                Scalar::F32 => (Scalar::F32, single.to_bits().into()),
+                ty => (ty, double.to_bits()),
+            },
+        };
+        self.compare_parts(op, value, self.code.constant(ty, bits).into(), false)
+    }
+}
+
+/// The variables that `pattern` binds.
+fn variables(pattern: &Pattern) -> Vec<(Slot, &'static str, Binding)> {
+    match *pattern {
+        Pattern::Bind(slot, name, binding, inner) => {
+            [vec![(slot, name, binding)], variables(inner)].concat()
+        }
+        Pattern::Deref(inner) | Pattern::Some(inner) | Pattern::Or([inner, ..]) => variables(inner),
+        Pattern::Parts(before, rest, after) => {
+            before.iter().chain(rest).chain(after).flat_map(variables).collect()
+        }
+        Pattern::Struct(fields) => {
+            fields.iter().flat_map(|(_, pattern)| variables(pattern)).collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,240 @@
+//! Blocks, branches and loops.
+
+use super::pattern::Refutable;
+use super::{Lowering, bare, line, optional};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{BinOp, Block, Expr, Label, Lifetime, ReturnType};
+
+impl Lowering<'_> {
+    pub fn control(&mut self, expr: &mut Expr) -> TokenStream {
+        match expr {
+            Expr::Block(syn::ExprBlock { label: None, block, .. }) => self.block(block),
+            Expr::Block(syn::ExprBlock { label, block, .. }) => {
+                let body = self.level(label.as_ref(), false, |this| this.block(block));
+                quote!(Expr::Labelled(&#body))
+            }
+            Expr::If(branch) => {
+                let (conditions, then) = self.conditional(Some(&mut branch.cond), |this| {
+                    this.block(&mut branch.then_branch)
+                });
+                let otherwise =
+                    branch.else_branch.as_mut().map(|(_, otherwise)| self.otherwise(otherwise));
+                let otherwise = optional(otherwise.map(|otherwise| quote!(&#otherwise)));
+                quote!(Expr::If(#conditions, &#then, #otherwise))
+            }
+            Expr::Match(choice) => {
+                let scrutinee = self.expr(&mut choice.expr);
+                let arms: Vec<_> = choice.arms.iter_mut().map(|arm| self.arm(arm)).collect();
+                quote!(Expr::Match(&#scrutinee, &[#(#arms),*]))
+            }
+            Expr::While(repeat) => {
+                self.while_loop(repeat.label.as_ref(), Some(&mut repeat.cond), &mut repeat.body)
+            }
+            Expr::Loop(repeat) => self.while_loop(repeat.label.as_ref(), None, &mut repeat.body),
+            Expr::ForLoop(repeat) => {
+                let sequence = self.sequence(&mut repeat.expr);
+                self.scopes.open();
+                let pattern = self.pattern(&mut repeat.pat, Refutable::No);
+                let body = self.level(repeat.label.as_ref(), true, |this| {
+                    this.branch(|this| this.block(&mut repeat.body))
+                });
+                self.scopes.close();
+                quote!(Expr::For(&#pattern, &#sequence, &#body))
+            }
+            Expr::Break(exit) => {
+                let (level, value) =
+                    (self.find_level(exit.label.as_ref()), self.operand(exit.expr.as_deref_mut()));
+                quote!(Expr::Break(#level, #value))
+            }
+            Expr::Continue(exit) => {
+                let level = self.find_level(exit.label.as_ref());
+                quote!(Expr::Continue(#level))
+            }
+            Expr::Return(exit) => {
+                let value = self.operand(exit.expr.as_deref_mut());
+                quote!(Expr::Return(#value))
+            }
+            Expr::Try(attempt) => {
+                let ReturnType::Type(_, result) = &self.signature.output else {
+                    return self.refuse(attempt.question_token, "`?` needs a function that returns an `Option`; write `let Some(x) = .. else { return };`");
+                };
+                let value = self.expr(&mut attempt.expr);
+                let none = self.constant(
+                    quote!(__kernite::probe::<#result>()),
+                    quote!(::core::option::Option::None),
+                );
+                quote!(Expr::Try(&#value, #none))
+            }
+            _ => quote!(),
+        }
+    }
+
+    /// The conditions in `test`, and a body that sees what they bind.
+    fn conditional(
+        &mut self,
+        test: Option<&mut Expr>,
+        body: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> (TokenStream, TokenStream) {
+        let mut conditions = Vec::new();
+        self.scopes.open();
+        test.into_iter().for_each(|test| self.conditions(test, &mut conditions));
+        let body = self.branch(body);
+        self.scopes.close();
+        (quote!(&[#(#conditions),*]), body)
+    }
+
+    /// Splits `test` at each `&&` that guards a binding or an index, which then knows what came
+    /// before it. The others stay one value, and so one branch.
+    fn conditions(&mut self, test: &mut Expr, conditions: &mut Vec<TokenStream>) {
+        let splits = binds_or_indexes(test);
+        match test {
+            Expr::Binary(both) if splits && matches!(both.op, BinOp::And(_)) => {
+                self.conditions(&mut both.left, conditions);
+                self.conditions(&mut both.right, conditions);
+            }
+            Expr::Let(binding) => {
+                let value = self.expr(&mut binding.expr);
+                let pattern = self.pattern(&mut binding.pat, Refutable::Yes);
+                conditions.push(quote!(Condition::Matches(#pattern, #value)));
+            }
+            _ => {
+                let test = self.expr(test);
+                conditions.push(quote!(Condition::Holds(#test)));
+            }
+        }
+    }
+
+    /// What follows `else` must stay a block or an `if`, even if it is only a literal.
+    fn otherwise(&mut self, otherwise: &mut Expr) -> TokenStream {
+        self.branch(|this| this.control(otherwise))
+    }
+
+    fn arm(&mut self, arm: &mut syn::Arm) -> TokenStream {
+        self.forbid_conditions(arm.to_token_stream());
+        self.scopes.open();
+        let pattern = self.pattern(&mut arm.pat, Refutable::Yes);
+        let (guard, body) = self
+            .conditional(arm.guard.as_mut().map(|(_, guard)| &mut **guard), |this| {
+                this.expr(&mut arm.body)
+            });
+        self.scopes.close();
+        arm.comma.get_or_insert_default();
+        quote!(Arm { pattern: #pattern, guard: #guard, body: #body })
+    }
+
+    fn while_loop(
+        &mut self,
+        label: Option<&Label>,
+        test: Option<&mut Expr>,
+        body: &mut Block,
+    ) -> TokenStream {
+        // The test is outside the level: the translator opens that for the body alone.
+        let (conditions, body) =
+            self.conditional(test, |this| this.level(label, true, |this| this.block(body)));
+        quote!(Expr::While(#conditions, &#body))
+    }
+
+    fn sequence(&mut self, expr: &mut Expr) -> TokenStream {
+        let expr = bare(expr);
+        if let Expr::Range(range) = expr {
+            let range = self.range(range);
+            return quote!(Sequence::Range(#range));
+        }
+        if let Expr::MethodCall(call) = expr
+            && let Some(adapted) = self.adapter(call)
+        {
+            return adapted;
+        }
+        let elements = self.expr(expr);
+        quote!(Sequence::Elements(#elements))
+    }
+
+    fn adapter(&mut self, call: &mut syn::ExprMethodCall) -> Option<TokenStream> {
+        let (name, line) = (call.method.to_string(), line(call.method.span()));
+        let (receiver, argument) = (&mut *call.receiver, call.args.first_mut());
+        Some(match (&*name, argument) {
+            ("iter" | "iter_mut", None) => {
+                let mut borrow = syn::parse_quote_spanned!(receiver.span()=> &#receiver);
+                if let (Expr::Reference(reference), true) = (&mut borrow, name == "iter_mut") {
+                    reference.mutability = Some(Default::default());
+                }
+                let elements = self.expr(&mut borrow);
+                *receiver = Expr::Verbatim(quote!((#borrow)));
+                quote!(Sequence::Elements(#elements))
+            }
+            ("into_iter", None) => self.sequence(receiver),
+            ("rev" | "enumerate" | "copied" | "cloned", None) => {
+                let adapter = format_ident!("{}", match &*name { "rev" => "Rev", "enumerate" => "Enumerate", _ => "Copied" });
+                let inner = self.sequence(receiver);
+                quote!(Sequence::#adapter(&#inner))
+            }
+            ("step_by" | "take" | "skip", Some(count)) => {
+                let (inner, count) = (self.sequence(receiver), self.expr(count));
+                match &*name {
+                    "step_by" => quote!(Sequence::StepBy(&#inner, #count, #line)),
+                    "take" => quote!(Sequence::Take(&#inner, #count)),
+                    _ => quote!(Sequence::Skip(&#inner, #count)),
+                }
+            }
+            ("zip", Some(other)) => {
+                let (left, right) = (self.sequence(receiver), self.sequence(other));
+                quote!(Sequence::Zip(&#left, &#right))
+            }
+            ("map" | "filter" | "chain" | "flat_map" | "take_while" | "skip_while" | "chunks" | "chunks_exact" | "windows", Some(_)) => {
+                self.refuse(&call.method, "a kernel's loops take `rev`, `step_by`, `enumerate`, `zip`, `take`, `skip` and `copied`; do the rest in the loop's body")
+            }
+            _ => return None,
+        })
+    }
+
+    fn level(
+        &mut self,
+        label: Option<&Label>,
+        is_loop: bool,
+        body: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> TokenStream {
+        let label = label.map(|label| label.name.clone());
+        // Hygiene could make either of them the one that a `break` means.
+        if label.is_some() && self.levels.iter().any(|(open, _)| *open == label) {
+            self.errors
+                .at(&label, "this label is inside another of the same name; rename one of them");
+        }
+        self.levels.push((label, is_loop));
+        let body = body(self);
+        self.levels.pop();
+        body
+    }
+
+    fn find_level(&mut self, label: Option<&Lifetime>) -> usize {
+        let meant = |(open, is_loop): &(Option<Lifetime>, bool)| {
+            label.map_or(*is_loop, |label| open.as_ref() == Some(label))
+        };
+        self.levels.iter().rposition(meant).unwrap_or_else(|| {
+            // Without a label, rustc reports it in the body as written.
+            label.into_iter().for_each(|label| {
+                self.errors.at(label, "no loop or block around this has that label")
+            });
+            0
+        })
+    }
+
+    fn operand(&mut self, value: Option<&mut Expr>) -> TokenStream {
+        optional(value.map(|value| self.expr(value)).map(|value| quote!(&#value)))
+    }
+}
+
+fn binds_or_indexes(test: &mut Expr) -> bool {
+    struct Search(bool);
+    impl VisitMut for Search {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            self.0 |= matches!(expr, Expr::Let(_) | Expr::Index(_));
+            visit_mut::visit_expr_mut(self, expr);
+        }
+    }
+    let mut search = Search(false);
+    search.visit_expr_mut(test);
+    search.0
+}

@@ -1,0 +1,331 @@
+//! Expressions: one arm for each, and the rules of those that compute or assign.
+
+use super::{Context, Lowering, bare, line, member_name, mutability, optional, own_self};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, Ident, Lit, UnOp};
+
+impl Lowering<'_> {
+    pub fn expr(&mut self, expr: &mut Expr) -> TokenStream {
+        if is_literal(expr) {
+            return self.literal(expr, "");
+        }
+        match expr {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => self.expr(expr),
+            Expr::Path(_) => self.path(expr),
+            Expr::Const(_) => self.literal(expr, ""),
+            Expr::Infer(_) => quote!(Expr::Discard),
+            Expr::Tuple(tuple) => {
+                let parts = self.list(&mut tuple.elems);
+                quote!(Expr::Tuple(#parts))
+            }
+            Expr::Array(array) => {
+                let elements = self.list(&mut array.elems);
+                quote!(Expr::Array(#elements))
+            }
+            Expr::Repeat(repeat) => {
+                let (element, len) = (self.expr(&mut repeat.expr), self.constant(quote!(__kernite::probe::<usize>()), &repeat.len));
+                quote!(Expr::Repeat(&#element, #len))
+            }
+            Expr::Struct(_) => self.structure(expr),
+            Expr::Field(field) => {
+                let (base, name) = (self.expr(&mut field.base), member_name(&field.member));
+                quote!(Expr::Field(&#base, #name))
+            }
+            Expr::Index(index) => self.index(index),
+            Expr::Reference(reference) => {
+                let (kind, written) = (mutability(reference.mutability), reference.mutability.is_some());
+                let permits = if written { self.permits(&reference.expr) } else { quote!() };
+                let place = self.expr(&mut reference.expr);
+                preceded_by(permits, expr);
+                quote!(Expr::Borrow(&#place, #kind))
+            }
+            Expr::Cast(_) => self.cast(expr),
+            Expr::Unary(unary) => self.unary(unary),
+            Expr::Binary(_) => self.binary(expr),
+            Expr::Assign(assign) => {
+                let (permits, line) = (self.permits(&assign.left), line(assign.left.span()));
+                let (place, value) = (self.assignee(&mut assign.left), self.expr(&mut assign.right));
+                preceded_by(permits, expr);
+                quote!(Expr::Assign(&#place, &#value, #line))
+            }
+            Expr::Call(_) => self.call(expr),
+            Expr::MethodCall(_) => self.method_call(expr),
+            Expr::Macro(_) => self.macro_call(expr),
+            Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::While(_) | Expr::Loop(_) | Expr::ForLoop(_)
+            | Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => self.control(expr),
+            Expr::Lit(syn::ExprLit { lit: Lit::Char(_), .. }) => self.refuse(expr, "a kernel has no `char`; write a byte, such as `b'a'`"),
+            Expr::Lit(_) => self.refuse(expr, "a kernel has no strings; write bytes, such as `b\"text\"`, or an enum"),
+            Expr::Closure(closure) => self.refuse(closure, "a kernel cannot use closures; write a `#[kernel] fn`, or a `for` loop"),
+            Expr::Range(_) => self.refuse(expr, "a range can only be looped over, index a slice or be asked `.contains(&x)`; keep its two ends instead"),
+            Expr::Unsafe(block) => self.refuse(block.unsafe_token, "a kernel cannot use `unsafe`; checks that a launch proves needless are removed anyway"),
+            Expr::Async(_) | Expr::Await(_) => self.refuse(expr, "a kernel cannot be asynchronous; `Executor::submit` runs one in the background"),
+            _ => self.refuse(expr, "this is not part of the kernel language"),
+        }
+    }
+
+    pub fn list<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> TokenStream {
+        let exprs: Vec<_> = exprs.into_iter().map(|expr| self.expr(expr)).collect();
+        quote!(&[#(#exprs),*])
+    }
+
+    pub fn range(&mut self, range: &mut syn::ExprRange) -> TokenStream {
+        let [start, end] = [&mut range.start, &mut range.end]
+            .map(|end| optional(end.as_mut().map(|end| self.expr(end))));
+        let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
+        quote!(Range { start: #start, end: #end, inclusive: #inclusive })
+    }
+
+    /// Passes `expr` through a probe, and gives the id of the fact of its type.
+    pub fn typed(&mut self, expr: &mut Expr, span: Span) -> usize {
+        let probe = self.probe(span);
+        *expr = Expr::Verbatim(quote_spanned!(span=> #probe.is(#expr)));
+        self.fact(quote!(ty(#probe)))
+    }
+
+    /// For each field on the way from `self` to `place`, whether it may be written.
+    pub fn accesses(&mut self, place: &Expr) -> Vec<TokenStream> {
+        match place {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Index(syn::ExprIndex { expr, .. }) => {
+                self.accesses(expr)
+            }
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                elems.iter().flat_map(|place| self.accesses(place)).collect()
+            }
+            Expr::Field(syn::ExprField { base, member, .. }) => {
+                let access = path_from_self(base).map(|owner| {
+                    quote_spanned!(member.span()=> {
+                        use ::kernite::__private::{ByValue as _, NotByValue as _};
+                        ::kernite::__private::member(&#owner, &#owner.#member).access()
+                    })
+                });
+                self.accesses(base).into_iter().chain(access).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Statements that compile only if `place` may be written.
+    fn permits(&mut self, place: &Expr) -> TokenStream {
+        let accesses = self.accesses(place);
+        quote!(#(__kernite::permit(#accesses);)*)
+    }
+
+    /// A constant expression, whose type the probe settles.
+    pub fn literal(&mut self, expr: &mut Expr, name: &str) -> TokenStream {
+        let probe = self.probe(expr.span());
+        let fact = self.constant(&probe, &expr);
+        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #probe.is(#expr)));
+        quote!(Expr::Constant(#fact, #name))
+    }
+
+    fn path(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Path(syn::ExprPath { qself, path, .. }) = expr else { return quote!() };
+        if path.is_ident("self") {
+            *path = own_self(path.span()).into();
+        }
+        match path
+            .get_ident()
+            .filter(|_| qself.is_none())
+            .and_then(|name| self.scopes.resolve(name))
+        {
+            Some(slot) => quote!(Expr::Local(#slot)),
+            None => {
+                let name =
+                    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+                self.literal(expr, &name)
+            }
+        }
+    }
+
+    fn structure(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Struct(literal) = expr else { return quote!() };
+        let (span, fields) = (literal.path.span(), self.fields(literal, Self::expr));
+        let base =
+            optional(literal.rest.as_mut().map(|base| self.expr(base)).map(|base| quote!(&#base)));
+        let ty = self.typed(expr, span);
+        quote!(Expr::Struct(#ty, #fields, #base))
+    }
+
+    fn fields(
+        &mut self,
+        literal: &mut syn::ExprStruct,
+        lower: fn(&mut Self, &mut Expr) -> TokenStream,
+    ) -> TokenStream {
+        let fields = literal.fields.iter_mut().map(|field| {
+            field.colon_token.get_or_insert_default();
+            self.forbid_conditions(field.to_token_stream());
+            let (name, value) = (member_name(&field.member), lower(self, &mut field.expr));
+            quote!((#name, #value))
+        });
+        quote!(&[#(#fields),*])
+    }
+
+    /// The left of an `=`, which may take a value apart.
+    fn assignee(&mut self, target: &mut Expr) -> TokenStream {
+        let mut each = |targets: &mut syn::punctuated::Punctuated<Expr, _>| {
+            let targets: Vec<_> = targets.iter_mut().map(|target| self.assignee(target)).collect();
+            quote!(&[#(#targets),*])
+        };
+        match bare(target) {
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Call(syn::ExprCall { args: elems, .. }) => {
+                let targets = each(elems);
+                quote!(Expr::Tuple(#targets))
+            }
+            Expr::Array(array) => {
+                let targets = each(&mut array.elems);
+                quote!(Expr::Array(#targets))
+            }
+            Expr::Struct(literal) => {
+                let fields = self.fields(literal, Self::assignee);
+                quote!(Expr::Struct(0, #fields, None))
+            }
+            Expr::Range(rest) => self.refuse(rest, "write `_` for each part that is not assigned"),
+            place => self.expr(place),
+        }
+    }
+
+    fn index(&mut self, index: &mut syn::ExprIndex) -> TokenStream {
+        let (line, base) = (line(index.span()), self.expr(&mut index.expr));
+        if let Expr::Range(range) = bare(&mut index.index) {
+            let range = self.range(range);
+            return quote!(Expr::Slice(&#base, &#range, #line));
+        }
+        let index = self.expr(&mut index.index);
+        quote!(Expr::Index(&#base, &#index, #line))
+    }
+
+    fn cast(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Cast(cast) = expr else { return quote!() };
+        let (span, value) = (cast.ty.span(), self.expr(&mut cast.expr));
+        let ty = self.typed(expr, span);
+        quote!(Expr::Cast(&#value, #ty))
+    }
+
+    fn unary(&mut self, unary: &mut syn::ExprUnary) -> TokenStream {
+        let operand = self.expr(&mut unary.expr);
+        let op = match unary.op {
+            UnOp::Deref(_) => return quote!(Expr::Deref(&#operand)),
+            UnOp::Neg(_) => format_ident!("Neg"),
+            _ => format_ident!("Not"),
+        };
+        let ((probe, target), inner) = (self.operator(&op, unary.op.span()), &unary.expr);
+        *unary.expr =
+            Expr::Verbatim(quote_spanned!(inner.span()=> #probe.left(#probe.right(#inner))));
+        quote!(Expr::Unary(Op::#op, &#operand, #target))
+    }
+
+    fn binary(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Binary(syn::ExprBinary { left, op, right, .. }) = expr else { return quote!() };
+        let (line, (name, mirror)) = (line(left.span()), names(op));
+        let updates = name.to_string().ends_with("Assign");
+        let permits = if updates { self.permits(left) } else { quote!() };
+        let a = self.expr(left);
+        if let BinOp::And(_) | BinOp::Or(_) = op {
+            let b = self.branch(|this| this.expr(right));
+            return quote!(Expr::#name(&#a, &#b));
+        }
+        let (b, (probe, target)) = (self.expr(right), self.operator(&mirror, op.span()));
+        **right = Expr::Verbatim(quote_spanned!(right.span()=> #probe.right(#right)));
+        **left = Expr::Verbatim(match updates {
+            true => quote_spanned!(left.span()=> (*#probe.place(&mut #left))),
+            false => quote_spanned!(left.span()=> #probe.left(#left)),
+        });
+        preceded_by(permits, expr);
+        let kind = format_ident!("{}", if updates { "Update" } else { "Binary" });
+        quote!(Expr::#kind(Op::#name, &#a, &#b, #target, #line))
+    }
+
+    /// A probe for the operands of the trait `mirror`, and the fact of what it stands for.
+    fn operator(&mut self, mirror: &Ident, span: Span) -> (Ident, usize) {
+        let probe = format_ident!("__probe{}", self.probes.len(), span = span);
+        self.probes.push(quote!(let #probe = __kernite::probe::<(_, _)>();));
+        let generic = self.context == Context::Method { generic: true }
+            || self.signature.generics.type_params().next().is_some();
+        let fact = self.fact(match generic {
+            // A bound such as `T: Add` does not prove the mirror, so it is asked for, not required.
+            true => quote!(target(__kernite::operator::ask(__kernite::operator::#mirror, #probe).target_in_kernel())),
+            false => quote_spanned!(span=> operator(::kernite::__private::operator::#mirror, #probe)),
+        });
+        (probe, fact)
+    }
+}
+
+/// Whether rustc types `expr` as a whole from its literal: a cast reaches through signs and blocks.
+fn is_literal(expr: &Expr) -> bool {
+    fn signed(expr: &Expr) -> bool {
+        match expr {
+            Expr::Lit(literal) => matches!(
+                literal.lit,
+                Lit::Int(_) | Lit::Float(_) | Lit::Byte(_) | Lit::Bool(_) | Lit::ByteStr(_)
+            ),
+            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_) | UnOp::Not(_), expr, .. })
+            | Expr::Paren(syn::ExprParen { expr, .. })
+            | Expr::Group(syn::ExprGroup { expr, .. }) => signed(expr),
+            Expr::Block(block) => {
+                matches!(&block.block.stmts[..], [syn::Stmt::Expr(expr, None)] if signed(expr))
+            }
+            _ => false,
+        }
+    }
+    signed(if let Expr::Cast(cast) = expr { &cast.expr } else { expr })
+}
+
+/// `expr` in the copy, if it is `self` or a chain of its fields.
+fn path_from_self(expr: &Expr) -> Option<TokenStream> {
+    match expr {
+        Expr::Path(path) if path.path.is_ident("self") => {
+            let name = own_self(path.span());
+            Some(quote!((*__kernite::receiver::<Self>(&#name))))
+        }
+        Expr::Field(syn::ExprField { base, member, .. }) => {
+            path_from_self(base).map(|base| quote!(#base.#member))
+        }
+        _ => None,
+    }
+}
+
+fn preceded_by(statements: TokenStream, expr: &mut Expr) {
+    if !statements.is_empty() {
+        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> ({ #statements #expr })));
+    }
+}
+
+/// The name of `op` in the syntax, and that of its trait.
+fn names(op: &BinOp) -> (Ident, Ident) {
+    const NAMES: [(&str, &str); 18] = [
+        ("+", "Add"),
+        ("-", "Sub"),
+        ("*", "Mul"),
+        ("/", "Div"),
+        ("%", "Rem"),
+        ("&", "BitAnd"),
+        ("|", "BitOr"),
+        ("^", "BitXor"),
+        ("<<", "Shl"),
+        (">>", "Shr"),
+        ("&&", "And"),
+        ("||", "Or"),
+        ("==", "Eq"),
+        ("!=", "Ne"),
+        ("<", "Lt"),
+        ("<=", "Le"),
+        (">", "Gt"),
+        (">=", "Ge"),
+    ];
+    let sign = op.to_token_stream().to_string();
+    let plain = |sign: &str| NAMES.iter().find(|(known, _)| *known == sign).map(|(_, name)| *name);
+    let name = plain(&sign).map_or_else(
+        || format!("{}Assign", plain(sign.trim_end_matches('=')).unwrap_or_default()),
+        String::from,
+    );
+    let mirror = match &*name {
+        "Eq" | "Ne" => "PartialEq",
+        "Lt" | "Le" | "Gt" | "Ge" => "PartialOrd",
+        name => name,
+    };
+    (format_ident!("{name}"), Ident::new(mirror, op.span()))
+}
