@@ -3,6 +3,11 @@
 //! A [`Kernel`] holds a program and the code that has been made of it. [`Kernel::plan`] picks the
 //! code for one launch, and [`Plan::run`] runs one pass. Work-items run in *gangs*: neighbours in
 //! dimension 0, one in each lane, with a mask of those that are active.
+//!
+//! `lower` turns a program into the instructions of `machine`, `x86` encodes those, and `native`
+//! runs the result. `interpret` serves where there is no such code. Both stand on `runtime`.
+//!
+//! This crate is internal to kernite and outside its compatibility promise.
 
 mod interpret;
 mod kernel;

@@ -115,10 +115,9 @@ impl<'a> Gang<'a> {
             }
             Statement::If(condition, body) => {
                 let row = self.row(*condition);
-                let holds = |lane: &u16| row[usize::from(*lane)] != 0;
+
                 if row[span(active)].iter().fold(0, |any, bit| any | bit) != 0 {
-                    let mut taken = active.iter().copied().filter(holds).collect();
-                    active.retain(|lane| !holds(lane));
+                    let mut taken = extract(active, row);
                     self.body(body, &mut taken)?;
                 }
             }
@@ -256,6 +255,19 @@ impl<'a> Gang<'a> {
     fn fault(&self, message: MessageId, arguments: &[Value], lane: usize) -> Fault {
         self.program.messages[message.index()].fault(self.items[lane], &self.bits(arguments, lane))
     }
+}
+
+/// Takes the lanes whose condition holds out of `active`, with no branch to mispredict.
+fn extract(active: &mut Active, conditions: &[u64]) -> Active {
+    let (mut taken, mut count) = (vec![0; active.len()], 0);
+    for position in 0..active.len() {
+        let lane = active[position];
+        (taken[count], active[position - count]) = (lane, lane);
+        count += usize::from(conditions[usize::from(lane)] != 0);
+    }
+    taken.truncate(count);
+    active.truncate(active.len() - count);
+    taken
 }
 
 fn each(active: &[u16]) -> impl Iterator<Item = usize> {

@@ -66,7 +66,8 @@ pub(crate) fn bitcast(to: Scalar, out: &mut [u64], a: &[u64]) {
 }
 
 pub(crate) fn mul_add(ty: Scalar, out: &mut [u64], [a, b, c]: [&[u64]; 3]) {
-    specialise!(ty: Scalar[F32] => for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
+    let lanes = out.iter_mut().zip(a).zip(b).zip(c);
+    specialise!(ty: Scalar[F32] => for (((out, &a), &b), &c) in lanes {
         *out = evaluate::mul_add(ty, a, b, c);
     });
 }

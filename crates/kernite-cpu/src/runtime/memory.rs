@@ -118,7 +118,14 @@ impl Region<'_> {
         let place = self.place(ty, index);
         if self.access == Access::ReadOnly {
             // SAFETY: The scalar is in bounds, and nothing writes to this memory.
-            return ty.read(unsafe { std::slice::from_raw_parts(place, ty.size()) });
+            return ty.wrap(unsafe {
+                match ty.size() {
+                    1 => place.read().into(),
+                    2 => place.cast::<u16>().read_unaligned().into(),
+                    4 => place.cast::<u32>().read_unaligned().into(),
+                    _ => place.cast::<u64>().read_unaligned(),
+                }
+            });
         }
         ty.wrap(with_cell!(ty, place, |cell| cell.load(Relaxed).into()))
     }

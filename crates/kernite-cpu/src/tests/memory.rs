@@ -128,3 +128,34 @@ fn an_index_may_need_more_than_32_bits() {
         assert!((0..100).all(is_marked), "{name}");
     }
 }
+
+#[test]
+fn inputs_tables_and_the_pass_reach_the_items() {
+    let field = |kind| Field { name: String::new(), element: Layout::Scalar(F32), kind };
+    let mut b = Builder::new("test", vec![field(FieldKind::Value), field(FieldKind::Exclusive)]);
+    let out = memory(&mut b, Layout::Scalar(F32), Space::Field(1));
+    let bytes = [3u16, 50, 700, 9000].into_iter().flat_map(u16::to_ne_bytes).collect();
+    let table = Layout::Array(Box::new(Layout::Scalar(U16)), 4);
+    let table = memory(&mut b, table, Space::Constant(bytes));
+    let (item, pass) = (id(&mut b, Id::Global(0)), id(&mut b, Id::Pass));
+    let shifted = b.binary(Binary::Add, item, pass);
+    let position = b.binary_with(Binary::And, shifted, 3);
+    let entry = load(&mut b, table, position);
+    let (entry, scale) =
+        (b.cast(entry, F32), b.input(Input::Field { field: 0, offset: 0, ty: F32 }));
+    let scaled = b.binary(Binary::Mul, entry, scale);
+    b.store(Address { memory: out, index: item }, scaled);
+    for (name, kernel) in kernels(b.finish()) {
+        for (pass, mut scale, expected) in
+            [(0, 1f32, [3., 50., 700., 9000.]), (2, 0.5, [350., 4500., 1.5, 25.])]
+        {
+            let (mut out, bits) = ([0f32; 100], scale.to_bits().into());
+            let launch =
+                Launch::new(kernel.program(), [100, 1, 1], [1; 3], 3, vec![1, 100], |_, _, _| bits);
+            let fields = [(&raw mut scale).cast(), out.as_mut_ptr().cast()];
+            // SAFETY: The pointers are to the fields, and each item writes its own element.
+            unsafe { kernel.plan(&launch).unwrap().run(pass, &fields) }.unwrap();
+            assert_eq!(out[..], expected.repeat(25), "{name}");
+        }
+    }
+}

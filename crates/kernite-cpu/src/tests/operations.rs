@@ -59,7 +59,8 @@ fn check(
                     assert!(
                         got == expected
                             || to.is_float() && (alike(f64::is_nan) == [true; 2] || either_zero),
-                        "{what} {types:?} of {case:x?} on {name}, {size:?}: {got:x}, not {expected:x}"
+                        "{what} {types:?} of {case:x?} on {name}, {size:?}: \
+                         {got:x}, not {expected:x}"
                     );
                 }
             }
@@ -188,5 +189,32 @@ fn mul_add_rounds_once() {
         }
         let emit = |b: &mut Builder, a: &[Value]| b.emit(ty, Expr::MulAdd(a[0], a[1], a[2]));
         check("fma", &[ty; 4], &cases, emit, |c| evaluate::mul_add(ty, c[0], c[1], c[2]));
+    }
+}
+
+#[test]
+fn only_fast_math_fuses() {
+    let [x, y] = [1.0 + f32::EPSILON, 1.0 + 2.0 * f32::EPSILON];
+    let lost = f32::EPSILON * f32::EPSILON;
+    for (fast_math, expected) in [(false, [0.0; 3]), (true, [lost, lost, -lost])] {
+        let (mut b, fields) = begin(&[Scalar::F32; 3]);
+        let index = id(&mut b, Id::Global(0));
+        let [factor, plus_y, minus_y] = [0, 1, 2].map(|field| load(&mut b, fields[field], index));
+        let square = b.binary(Binary::Mul, factor, factor);
+        let sums = [
+            (Binary::Add, square, minus_y),
+            (Binary::Sub, square, plus_y),
+            (Binary::Sub, plus_y, square),
+        ];
+        for (memory, (op, left, right)) in fields.into_iter().zip(sums) {
+            let sum = b.binary(op, left, right);
+            b.store(Address { memory, index }, sum);
+        }
+        let columns =
+            |numbers: [f32; 3]| numbers.map(|n| vec![u64::from(n.to_bits()); 20]).to_vec();
+        for (name, kernel) in kernels(Program { fast_math, ..b.finish() }).iter().skip(1) {
+            let got = run(kernel, [20, 1, 1], [1; 3], &columns([x, y, -y])).unwrap();
+            assert_eq!(got, columns(expected), "{name}");
+        }
     }
 }

@@ -159,7 +159,7 @@ impl Assembler {
             self.code.push(0x0f);
         }
         self.code.push(opcode.byte);
-        self.operands(register, operand, 1, 0);
+        self.operands(register, operand, true, 0);
     }
 
     pub fn extended(&mut self, (opcode, digit): Extended, operand: Operand) {
@@ -199,7 +199,7 @@ impl Assembler {
             !(register >> 3 << 2 | index << 1 | base) << 5 | opcode.map as u8,
             wide << 7 | (!source & 15) << 3 | long << 2 | opcode.prefix as u8,
         ]);
-        self.simd_tail(simd, 1);
+        self.simd_tail(simd, true);
     }
 
     fn evex(&mut self, simd: Simd) {
@@ -219,17 +219,17 @@ impl Assembler {
             u8::from(simd.zeroing) << 7 | length << 5 | (!high_source & 1) << 3 | simd.mask,
         ]);
         // EVEX scales a one-byte displacement by a size that differs between instructions.
-        self.simd_tail(simd, 0);
+        self.simd_tail(simd, false);
     }
 
-    fn simd_tail(&mut self, simd: Simd, short_unit: i32) {
+    fn simd_tail(&mut self, simd: Simd, may_shorten: bool) {
         self.code.push(simd.opcode.byte);
-        self.operands(simd.register, simd.operand, short_unit, simd.immediate.iter().len());
+        self.operands(simd.register, simd.operand, may_shorten, simd.immediate.iter().len());
         self.code.extend(simd.immediate);
     }
 
-    /// ModRM and what follows it. A one-byte displacement is used if `short_unit` times it is right.
-    fn operands(&mut self, register: u8, operand: Operand, short_unit: i32, trailing: usize) {
+    /// ModRM and what follows it. A displacement takes one byte only if `may_shorten`.
+    fn operands(&mut self, register: u8, operand: Operand, may_shorten: bool, trailing: usize) {
         const HAS_SIB: u8 = 4;
         const RELATIVE: u8 = 5;
         let register = (register & 7) << 3;
@@ -246,7 +246,7 @@ impl Assembler {
         };
         let (mode, len) = match displacement {
             0 if base != RELATIVE => (0x00, 0),
-            _ if i32::from(displacement as i8) * short_unit == displacement => (0x40, 1),
+            -128..128 if may_shorten => (0x40, 1),
             _ => (0x80, 4),
         };
         self.code.push(mode | register | if scaled_index.is_some() { HAS_SIB } else { base });
