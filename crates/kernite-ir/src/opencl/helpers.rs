@@ -4,6 +4,8 @@ use super::mailbox::PRINT_WORDS;
 use super::type_name;
 use crate::{Atomic, Binary, Collective, Scalar};
 
+pub(super) const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
+
 /// A function's name and its definition.
 pub(super) type Helper = (String, String);
 
@@ -120,43 +122,51 @@ pub(super) fn atomic(op: Atomic, ty: Scalar, space: &str) -> Helper {
     (name, text)
 }
 
-/// The trees of [`Collective`]. The last barrier frees the scratch memory for the next use.
+/// The lines of a [`Collective`] on the variable `x`, which they replace with the result. They need
+/// `uint`s `i`, `n` and `step`. `wait` gives each barrier; the last frees the scratch memory.
+pub(super) fn collective_lines(
+    op: Collective,
+    ty: Scalar,
+    x: &str,
+    mut wait: impl FnMut() -> String,
+) -> Vec<String> {
+    let at = |index: &str| format!("((local {} *)scratch)[{index}]", type_name(ty));
+    let mut lines = vec![format!("{} = {x};", at("i")), wait()];
+    match op {
+        Collective::Reduce(op) => lines.extend([
+            "for (step = (1u << (32 - clz(n - 1u))) / 2u; step > 0u; step /= 2u) {".into(),
+            format!(
+                "    if (i < step && i + step < n) {} = {};",
+                at("i"),
+                combine(op, ty, &at("i"), &at("i + step"))
+            ),
+            format!("    {}", wait()),
+            "}".into(),
+            format!("{x} = {};", at("0")),
+        ]),
+        Collective::PrefixSum => lines.extend([
+            "for (step = 1u; step < n; step *= 2u) {".into(),
+            format!("    if (i >= step) {x} = {};", combine(Binary::Add, ty, &at("i - step"), x)),
+            format!("    {}", wait()),
+            format!("    {} = {x};", at("i")),
+            format!("    {}", wait()),
+            "}".into(),
+            format!("{x} = i > 0u ? {} : 0;", at("i - 1u")),
+        ]),
+    }
+    lines.push(wait());
+    lines
+}
+
 pub(super) fn collective(op: Collective, ty: Scalar) -> Helper {
-    let t = type_name(ty);
-    let (verb, rounds, result) = match op {
-        Collective::Reduce(op) => {
-            let rounds = format!(
-                "for (uint step = (1u << (32 - clz(n - 1u))) / 2u; step > 0u; step /= 2u) {{
-        if (i < step && i + step < n) a[i] = {};
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }}",
-                combine(op, ty, "a[i]", "a[i + step]")
-            );
-            (word(op), rounds, "a[0]")
-        }
-        Collective::PrefixSum => {
-            let rounds = format!(
-                "for (uint step = 1u; step < n; step *= 2u) {{
-        if (i >= step) x = {};
-        barrier(CLK_LOCAL_MEM_FENCE);
-        a[i] = x;
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }}",
-                combine(Binary::Add, ty, "a[i - step]", "x")
-            );
-            ("prefix_sum".into(), rounds, "i > 0u ? a[i - 1u] : 0")
-        }
-    };
+    let verb = if let Collective::Reduce(op) = op { word(op) } else { "prefix_sum".into() };
+    let (t, lines) =
+        (type_name(ty), collective_lines(op, ty, "x", || BARRIER.into()).join("\n    "));
     let name = format!("group_{verb}_{t}");
     let text = format!(
         "{t} {name}(local ulong *scratch, {t} x) {{
-    local {t} *a = (local {t} *)scratch;
-    const uint i = local_index(), n = local_count();
-    a[i] = x;
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    {rounds}
-    x = {result};
-    barrier(CLK_LOCAL_MEM_FENCE);
+    uint i = local_index(), n = local_count(), step;
+    {lines}
     return x;
 }}
 "

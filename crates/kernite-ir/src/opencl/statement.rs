@@ -97,9 +97,9 @@ impl Writer<'_> {
                 ));
                 this.braced("if (line)", |this| this.hand_over("line", 0, arguments));
             }),
-            Statement::Barrier(message) if self.rounds.is_some() => self.wait_for_vote(*message),
-            Statement::Barrier(_) => {
-                self.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
+            &Statement::Barrier(message) => {
+                let wait = self.wait(message);
+                self.line(&wait);
             }
             Statement::Note(function) => self.line(&format!("// {}", namer::stem(function))),
         }
@@ -107,8 +107,12 @@ impl Writer<'_> {
 
     fn evaluate(&mut self, value: Value) {
         let expr = self.program[value].expr;
-        if let (Expr::Collective(.., message), Some(_)) = (expr, &self.rounds) {
-            self.wait_for_vote(message);
+        if let (Expr::Collective(op, operand, message), Some(_)) = (expr, &self.rounds) {
+            let operand = self.text(operand);
+            self.declare(value, "", Some(operand));
+            let (ty, name) = (self.program[value].ty, self.text(value));
+            let lines = helpers::collective_lines(op, ty, &name, || self.wait(message));
+            return lines.iter().for_each(|line| self.line(line));
         }
         let movable = expr.is_pure()
             || matches!(expr, Expr::Load(at) if !self.usage.access(at.memory).written);
@@ -154,11 +158,11 @@ impl Writer<'_> {
         });
     }
 
-    fn wait_for_vote(&mut self, message: MessageId) {
-        let barriers = self.rounds.get_or_insert_default();
+    /// The text of one more barrier.
+    fn wait(&mut self, message: MessageId) -> String {
+        let Some(barriers) = &mut self.rounds else { return helpers::BARRIER.into() };
         barriers.push(message);
-        let number = barriers.len();
-        self.line(&format!("next = {number}; goto vote; resume{number}:;"));
+        format!("next = {0}; goto vote; resume{0}:;", barriers.len())
     }
 
     /// Stores the canonical bits of `arguments` in `words`, from `start` on.

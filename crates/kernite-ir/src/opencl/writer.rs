@@ -164,6 +164,9 @@ impl<'p> Writer<'p> {
             format!("constant uint barrier_messages[] = {{0u, {messages}}};\n"),
         );
         self.declarations.extend(["local int leader, stop;".into(), "int next = 0;".into()]);
+        if self.usage.collectives {
+            self.declarations.push("uint i = local_index(), n = local_count(), step = 0;".into());
+        }
         // `next` is the barrier that an item waits at: 0 once it is done, and -1 after a fault.
         self.body = format!(
             "{start}    if (local_index() == 0) stop = faulted_earlier(fault, pass);

@@ -1,0 +1,51 @@
+//! Measures kernite beside the code that people write by hand.
+//!
+//! `cargo run --release -p kernite-bench -- [SECTION...] [WORKLOAD...]` runs the named sections, or
+//! all that this machine can. The sides of each comparison take turns in one process, warm, and
+//! must agree on the result; each figure is a median.
+
+mod build;
+mod cpu;
+mod gpu;
+mod ispc;
+mod measure;
+mod plain;
+mod scale;
+mod workloads;
+
+use anyhow::{Result, ensure};
+
+type Section = (&'static str, fn() -> Result<()>);
+
+const SECTIONS: &[Section] = &[
+    ("cpu", cpu::against_rayon),
+    ("tiny", cpu::tiny_call),
+    ("cores", cpu::over_cores),
+    ("ispc", ispc::run),
+    ("gpu", gpu::run),
+    ("scale", scale::run),
+    ("build", build::run),
+];
+
+fn main() -> Result<()> {
+    let names = || SECTIONS.iter().map(|(name, _)| *name);
+    for word in std::env::args().skip(1) {
+        let known = names().chain(workloads::NAMES).any(|name| name == word);
+        ensure!(
+            known,
+            "`{word}` is no workload and none of: {}",
+            Vec::from_iter(names()).join(", ")
+        );
+    }
+    for (name, run) in SECTIONS.iter().filter(|(name, _)| is_chosen(name, names())) {
+        println!("\n## {name}");
+        run()?;
+    }
+    Ok(())
+}
+
+/// Whether the command line names `name`, or none of its `kind`.
+fn is_chosen(name: &str, mut kind: impl Iterator<Item = &'static str>) -> bool {
+    let is_named = |name: &str| std::env::args().skip(1).any(|word| word == name);
+    is_named(name) || !kind.any(is_named)
+}

@@ -1,0 +1,55 @@
+//! Clocks, medians and checks of agreement.
+
+use anyhow::{Result, ensure};
+use kernite::{Device, Executor, Number, ProfileRegistry};
+use std::time::{Duration, Instant};
+
+/// One side of a comparison: does the work once, and gives the time that counts.
+pub type Side<'a> = &'a mut dyn FnMut() -> Result<Duration>;
+
+/// The median time of each side over `rounds` turns, after two that warm it.
+pub fn medians<const N: usize>(rounds: usize, mut sides: [Side<'_>; N]) -> Result<[Duration; N]> {
+    let mut times = [const { Vec::new() }; N];
+    for round in 0..rounds + 2 {
+        for (side, times) in sides.iter_mut().zip(&mut times) {
+            times.extend(Some(side()?).filter(|_| round >= 2));
+        }
+    }
+    Ok(times.map(|mut times| *times.select_nth_unstable(rounds / 2).1))
+}
+
+/// The time that `work` takes by the host's clock.
+pub fn wall<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed())
+}
+
+/// An executor for `device` with a registry of its own.
+pub fn on(device: Device) -> Executor {
+    Executor::on(device).with_registry(ProfileRegistry::new())
+}
+
+/// In milliseconds.
+pub fn ms(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}
+
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64)
+}
+
+/// Fails unless the distance between two results is at most `tolerance` times the size of one.
+pub fn check_agreement<T: Number>(
+    name: &str,
+    ours: &[T],
+    theirs: &[T],
+    tolerance: f64,
+) -> Result<()> {
+    let norm = |values: &mut dyn Iterator<Item = f64>| values.map(|x| x * x).sum::<f64>().sqrt();
+    let error = norm(&mut ours.iter().zip(theirs).map(|(a, b)| a.cast::<f64>() - b.cast::<f64>()));
+    let size = norm(&mut theirs.iter().map(|x| x.cast()));
+    let agree = ours.len() == theirs.len() && size > 0.0 && error <= tolerance * size;
+    ensure!(agree, "{name}: the sides disagree, by {:e} of the result", error / size);
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! The first GPU through plain `ocl` calls, as a program without kernite has it.
+
+use anyhow::Result;
+use ocl::enums::ProfilingInfo;
+use ocl::flags::{CommandQueueProperties, DeviceType};
+use ocl::{Context, Event, Platform, Program, Queue};
+use std::time::Duration;
+
+pub struct Plain {
+    pub context: Context,
+    /// With counters.
+    pub queue: Queue,
+}
+
+impl Plain {
+    /// The GPU as kernite and as `ocl` see it, or nothing once it has said that there is none.
+    pub fn gpu() -> Result<Option<(kernite::Device, Self)>> {
+        let Ok(ours) = kernite::Device::find("gpu") else {
+            println!("skipped: there is no OpenCL GPU");
+            return Ok(None);
+        };
+        println!("{ours}");
+        for platform in Platform::list() {
+            if let Some(&device) = ocl::Device::list(platform, Some(DeviceType::GPU))?.first() {
+                let context = Context::builder().platform(platform).devices(device).build()?;
+                let queue =
+                    Queue::new(&context, device, Some(CommandQueueProperties::PROFILING_ENABLE))?;
+                return Ok(Some((ours, Self { context, queue })));
+            }
+        }
+        anyhow::bail!("ocl does not list {ours}")
+    }
+
+    /// Builds `source` with Rust's arithmetic, or with fast math.
+    pub fn build(&self, source: &str, fast: bool) -> Result<Program> {
+        let (pragma, options) = match fast {
+            true => ("", "-cl-fast-relaxed-math"),
+            false => ("#pragma OPENCL FP_CONTRACT OFF\n", "-cl-fp32-correctly-rounded-divide-sqrt"),
+        };
+        Ok(Program::builder()
+            .src(format!("{pragma}{source}"))
+            .cmplr_opt(options)
+            .build(&self.context)?)
+    }
+}
+
+/// The time for which a command ran, by the device's counters.
+pub fn duration(event: &Event) -> Result<Duration> {
+    event.wait_for()?;
+    let counter = |which| anyhow::Ok(event.profiling_info(which)?.time()?);
+    Ok(Duration::from_nanos(counter(ProfilingInfo::End)? - counter(ProfilingInfo::Start)?))
+}
