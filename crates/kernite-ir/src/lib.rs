@@ -27,7 +27,7 @@ pub use launch::Launch;
 pub use memory::{Field, FieldKind, Input, Layout, Memory, Space};
 pub use message::{Fault, Formatter, Location, Message};
 pub use op::{Atomic, Binary, Collective, Compare, Math, Unary};
-pub use passes::{flatten, optimise, prune, unroll};
+pub use passes::{Coarsening, flatten, optimise, prune, unroll};
 pub use program::{
     Address, Carried, Definition, Expr, Id, Label, MemoryId, MessageId, NARROW, Program, Statement,
     Value,

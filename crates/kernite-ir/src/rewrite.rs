@@ -136,9 +136,26 @@ impl<'p> Copier<'p> {
         label: Label,
         body: &[Statement],
     ) -> Option<Vec<Value>> {
-        self.labels[label.index()] = Some(self.builder.begin_block());
+        self.open(label);
         self.body(pass, body);
         self.builder.end_block()
+    }
+
+    /// Opens the copy of the source's block `label`.
+    pub fn open(&mut self, label: Label) {
+        self.labels[label.index()] = Some(self.builder.begin_block());
+    }
+
+    /// Runs `act` with another record of what each value has become.
+    pub fn with_values<T>(
+        &mut self,
+        values: &mut Vec<Option<Value>>,
+        act: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        std::mem::swap(&mut self.values, values);
+        let result = act(self);
+        std::mem::swap(&mut self.values, values);
+        result
     }
 
     /// Leaves the copy of the source's block `label`.

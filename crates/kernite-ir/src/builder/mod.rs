@@ -29,9 +29,10 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Starts an empty program. Its first three inputs are the sizes of the range.
+    /// Starts an empty program. Its first inputs are the sizes of the range and of a group, which
+    /// backends and passes may need even if the body does not.
     pub fn new(name: &str, fields: Vec<Field>) -> Self {
-        let inputs = (0..3).map(Input::GlobalSize).collect();
+        let inputs = (0..3).map(Input::GlobalSize).chain((0..3).map(Input::GroupSize)).collect();
         Self::with_tables(Program { name: name.into(), fields, inputs, ..Program::default() })
     }
 

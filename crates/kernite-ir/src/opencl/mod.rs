@@ -13,23 +13,33 @@ mod writer;
 
 pub use mailbox::{PRINT_WORDS, Printed, decode_fault, decode_prints, fault_words};
 
-use crate::{Launch, MemoryId, Program, Scalar, Usage};
+use crate::passes::coarsen;
+use crate::{Coarsening, Launch, MemoryId, Program, Scalar, Usage};
 use std::sync::Arc;
 
-/// An OpenCL program with one kernel.
+/// An OpenCL program.
 ///
 /// A range that gives no group may be padded in any dimension: items outside it do nothing.
 #[derive(Clone, Debug)]
 pub struct Source {
     /// The OpenCL C.
     pub text: String,
-    /// The name of its kernel.
-    pub entry: String,
     /// The build options that it needs. Unless it is `fast_math`, a program with
     /// [`Usage::f32_division`] needs `-cl-fp32-correctly-rounded-divide-sqrt`, which is among them.
     pub options: &'static str,
-    /// The kernel's parameters, in order.
+    /// The kernel with a thread for each work-item, and then perhaps a coarse one.
+    pub kernels: Vec<Kernel>,
+}
+
+/// One kernel of a [`Source`].
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Its name.
+    pub entry: String,
+    /// Its parameters, in order.
     pub parameters: Vec<Parameter>,
+    /// By how much its range is smaller than the user's, if it is.
+    pub coarsening: Option<Coarsening>,
 }
 
 /// What the host passes for one parameter.
@@ -70,9 +80,35 @@ pub fn total_local_bytes(program: &Program, usage: &Usage, launch: &Launch) -> u
     used.map(|(id, _)| local_bytes(program, id, launch)).fold(scratch as u64, u64::saturating_add)
 }
 
-/// The OpenCL C of `program`.
-pub fn write(program: &Program) -> Source {
-    writer::Writer::new(program).finish()
+/// The OpenCL C of `program`; with `coarse`, also of its coarse form, if it has one.
+pub fn write(program: &Program, coarse: bool) -> Source {
+    let usage = Usage::of(program);
+    let mut text = format!("// {}\n", namer::stem(&program.name));
+    for (wanted, pragma) in [
+        (!program.fast_math, "FP_CONTRACT OFF"),
+        (usage.f64, "EXTENSION cl_khr_fp64 : enable"),
+        (usage.atomics_64, "EXTENSION cl_khr_int64_base_atomics : enable"),
+        (usage.atomics_64, "EXTENSION cl_khr_int64_extended_atomics : enable"),
+    ] {
+        if wanted {
+            text += &format!("#pragma OPENCL {pragma}\n");
+        }
+    }
+    let coarse = coarse.then(|| coarsen(program)).flatten();
+    let forms = [(program, None)]
+        .into_iter()
+        .chain(coarse.iter().map(|(how, program)| (program, Some(*how))));
+    let mut globals = writer::Globals::new();
+    let write =
+        |(program, coarsening)| writer::Writer::new(program, coarsening, &mut globals).finish();
+    let (kernels, definitions): (Vec<_>, Vec<_>) = forms.map(write).unzip();
+    globals.values().chain(&definitions).for_each(|definition| text += &format!("\n{definition}"));
+    let options = match (program.fast_math, usage.f32_division) {
+        (true, _) => "-cl-fast-relaxed-math",
+        (false, true) => "-cl-fp32-correctly-rounded-divide-sqrt",
+        (false, false) => "",
+    };
+    Source { text, options, kernels }
 }
 
 /// The OpenCL C type that holds `ty` in memory and in parameters.

@@ -70,11 +70,14 @@ impl Writer<'_> {
             Space::Constant(bytes) if address_space(memory) == "constant" => {
                 let entries =
                     bytes.chunks(unit.size()).map(|bytes| literal(unit, unit.read(bytes)));
+                // The kernels of one source share its tables, and may not name them alike.
+                let name = format!("{name}table{}", id.index());
                 let rows: Vec<_> =
                     entries.collect::<Vec<_>>().chunks(8).map(|row| row.join(", ")).collect();
                 let table =
                     format!("constant {ty} {name}[] = {{\n    {}\n}};\n", rows.join(",\n    "));
                 self.globals.insert((0, name.clone()), table);
+                return name;
             }
             Space::Constant(bytes) => {
                 self.parameters.push((

@@ -5,17 +5,23 @@
 //! jumps to the single place where the group votes. No barrier is then ever skipped.
 
 use super::helpers::{self, Helper};
-use super::namer::{self, Namer};
-use super::{Parameter, Source, type_name};
+use super::namer::Namer;
+use super::{Kernel, Parameter, type_name};
 use crate::analysis::Sources;
-use crate::{Expr, Id, Label, MessageId, Program, Space, Statement, Uniformity, Usage, Value};
+use crate::{
+    Coarsening, Expr, Id, Label, MessageId, Program, Space, Statement, Uniformity, Usage, Value,
+};
 use std::collections::BTreeMap;
 
 /// The longest text of an unnamed value that is written in the place of its only use.
 const INLINE_LIMIT: usize = 72;
 
+/// Tables and functions ahead of the kernels, in an order in which each follows what it calls.
+pub(super) type Globals = BTreeMap<(u8, String), String>;
+
 pub(super) struct Writer<'p> {
     pub program: &'p Program,
+    coarsening: Option<Coarsening>,
     pub usage: Usage,
     pub namer: Namer,
     pub memories: Vec<String>,
@@ -32,14 +38,17 @@ pub(super) struct Writer<'p> {
     /// Declarations for the start of the kernel.
     pub declarations: Vec<String>,
     pub parameters: Vec<(String, Parameter)>,
-    /// Tables and functions ahead of the kernel, in an order in which each follows what it calls.
-    pub globals: BTreeMap<(u8, String), String>,
+    pub globals: &'p mut Globals,
     pub body: String,
     pub indent: usize,
 }
 
 impl<'p> Writer<'p> {
-    pub fn new(program: &'p Program) -> Self {
+    pub fn new(
+        program: &'p Program,
+        coarsening: Option<Coarsening>,
+        globals: &'p mut Globals,
+    ) -> Self {
         let (usage, sources) = (Usage::of(program), Sources::of(program));
         let (mut uses, mut steering) = (vec![0; program.values.len()], sources.indices());
         Statement::walk(&program.body, &mut |statement| {
@@ -66,55 +75,41 @@ impl<'p> Writer<'p> {
             rounds: (!within_group.barriers_converge(program)).then(Vec::new),
             declarations: Vec::new(),
             parameters: Vec::new(),
-            globals: BTreeMap::new(),
+            globals,
+            coarsening,
             body: String::new(),
             indent: 1,
             usage,
         }
     }
 
-    pub fn finish(mut self) -> Source {
-        let program = self.program;
-        let entry = self.namer.fresh(
-            program.name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or(""),
-        );
+    /// The kernel, and the text of its definition.
+    pub fn finish(mut self) -> (Kernel, String) {
+        let (program, coarsening) = (self.program, self.coarsening);
+        let name = program.name.split('<').next().and_then(|path| path.rsplit("::").next());
+        let suffix = if coarsening.is_some() { "coarse" } else { "" };
+        let entry = self.namer.fresh(name.unwrap_or("")) + suffix;
         self.signature();
         self.prologue();
         if self.rounds.is_some() {
-            self.in_rounds()
+            self.in_rounds();
         } else {
-            self.statements(&program.body, &Default::default())
+            self.statements(&program.body, &Default::default());
         }
-
-        let mut text = format!("// {}\n", namer::stem(&program.name));
-        for (wanted, pragma) in [
-            (!program.fast_math, "FP_CONTRACT OFF"),
-            (self.usage.f64, "EXTENSION cl_khr_fp64 : enable"),
-            (self.usage.atomics_64, "EXTENSION cl_khr_int64_base_atomics : enable"),
-            (self.usage.atomics_64, "EXTENSION cl_khr_int64_extended_atomics : enable"),
-        ] {
-            if wanted {
-                text += &format!("#pragma OPENCL {pragma}\n");
-            }
-        }
-        self.globals.values().for_each(|global| text += &format!("\n{global}"));
         let (declared, parameters): (Vec<_>, _) = self.parameters.into_iter().unzip();
-        text += &format!("\nkernel void {entry}(\n    {})\n{{\n", declared.join(",\n    "));
+        let mut text = format!("kernel void {entry}(\n    {})\n{{\n", declared.join(",\n    "));
         self.declarations.iter().for_each(|declaration| text += &format!("    {declaration}\n"));
-        text += &format!("{}}}\n", self.body);
-        let options = match (program.fast_math, self.usage.f32_division) {
-            (true, _) => "-cl-fast-relaxed-math",
-            (false, true) => "-cl-fp32-correctly-rounded-divide-sqrt",
-            (false, false) => "",
-        };
-        Source { text, entry, options, parameters }
+        (Kernel { entry, parameters, coarsening }, format!("{text}{}}}\n", self.body))
     }
 
     /// Sends away the items that have nothing to do, and zeroes group memory.
     fn prologue(&mut self) {
         let program = self.program;
         if !program.uses_groups {
-            let outside = [0, 1, 2].map(|dim| format!("get_global_id({dim}) >= size{dim}"));
+            let outside = [0, 1, 2].map(|dim| match self.coarsening.filter(|how| how.dim == dim) {
+                Some(how) => format!("get_global_id({dim}) >= size{dim} / {}", how.factor),
+                None => format!("get_global_id({dim}) >= size{dim}"),
+            });
             self.line(&format!("if ({}) return;", outside.join(" || ")));
         }
         if self.usage.faults && self.rounds.is_none() {
@@ -159,10 +154,7 @@ impl<'p> Writer<'p> {
         let messages: Vec<_> =
             numbered().map(|(_, message)| format!("{}u", message.index())).collect();
         let messages = messages.join(", ");
-        self.globals.insert(
-            (0, "barriers".into()),
-            format!("constant uint barrier_messages[] = {{0u, {messages}}};\n"),
-        );
+        self.declarations.push(format!("const uint barrier_messages[] = {{0u, {messages}}};"));
         self.declarations.extend(["local int leader, stop;".into(), "int next = 0;".into()]);
         if self.usage.collectives {
             self.declarations.push("uint i = local_index(), n = local_count(), step = 0;".into());

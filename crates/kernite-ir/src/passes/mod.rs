@@ -1,10 +1,13 @@
 //! Transformations from one program to another that gives the same results.
 
+mod coarsen;
 mod promote;
 mod prune;
 mod specialise;
 mod unroll;
 
+pub use coarsen::Coarsening;
+pub(crate) use coarsen::coarsen;
 pub use prune::prune;
 pub(crate) use specialise::specialise;
 pub use unroll::unroll;

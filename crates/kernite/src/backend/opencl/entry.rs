@@ -7,12 +7,13 @@ use ocl::core::{self, Kernel, KernelWorkGroupInfo, KernelWorkGroupInfoResult, Pr
 use ocl::core::{ProgramBuildInfo, ProgramBuildInfoResult, ProgramBuildStatus};
 use parking_lot::Mutex;
 use std::ffi::CString;
+use std::sync::Arc;
 
 const MAX_IDLE_INSTANCES: usize = 16;
 
 /// The entry point of a built program.
 pub(super) struct Entry {
-    program: Handle<Program>,
+    program: Arc<Handle<Program>>,
     name: String,
     /// The most items that the driver says a group of this kernel can have.
     pub max_items: usize,
@@ -28,12 +29,17 @@ pub(super) struct KernelInstance {
 
 impl Entry {
     pub fn build(device: &Device, text: &str, name: &str, options: &str) -> Result<Self> {
-        let entry = Self::compile(device, text, options).map(|program| Self {
-            program,
-            name: name.to_owned(),
-            max_items: device.properties.limits.max_group_size,
-            idle: Mutex::default(),
-        })?;
+        Self::within(device, Self::compile(device, text, options)?.into(), name)
+    }
+
+    /// Another entry point of the same program.
+    pub fn sibling(&self, device: &Device, name: &str) -> Result<Self> {
+        Self::within(device, self.program.clone(), name)
+    }
+
+    fn within(device: &Device, program: Arc<Handle<Program>>, name: &str) -> Result<Self> {
+        let max_items = device.properties.limits.max_group_size;
+        let entry = Self { program, name: name.to_owned(), max_items, idle: Mutex::default() };
         let instance = entry.take_instance()?;
         let answer = driver::call("clGetKernelWorkGroupInfo", || {
             let query = KernelWorkGroupInfo::WorkGroupSize;

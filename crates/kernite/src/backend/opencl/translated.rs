@@ -10,7 +10,7 @@ use crate::blueprint::{Blueprint, Translation};
 use crate::call::{Call, Progress, stage};
 use crate::{DeviceKind, Error, ErrorKind, Kernel, NdRange, Result};
 use kernite_ir::opencl::{self as writer, Parameter as Written};
-use kernite_ir::{Choice, Goal, Launch, Program, Usage, Variants};
+use kernite_ir::{Choice, Coarsening, Goal, Launch, Program, Usage, Variants};
 use once_cell::sync::OnceCell;
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,7 +36,7 @@ pub fn opencl_source<K: Kernel>() -> Result<String> {
         .translation(&mut Call::begin(NdRange::new(0), &Progress::default()))
         .map_err(|error| error.context(&blueprint.short_name))?;
     let variants = Variants::<()>::new(translation.program.clone(), Goal::Checks);
-    Ok(writer::write(&variants.typical_program()).text)
+    Ok(writer::write(&variants.typical_program(), false).text)
 }
 
 /// The variants of one kernel type on one device.
@@ -50,7 +50,13 @@ struct Build {
     /// Specialised; it has the texts of the messages.
     program: Program,
     usage: Usage,
+    /// The kernel with a thread for each work-item, and then perhaps a coarse one.
+    forms: Vec<Form>,
+}
+
+struct Form {
     entry: Arc<Entry>,
+    coarsening: Option<Coarsening>,
     /// Each with its memory, if it is a table.
     parameters: Vec<(Written, Option<Arc<Allocation>>)>,
 }
@@ -84,7 +90,8 @@ impl Cache {
         let launch = arguments.launch(translation, &range)?;
         // What is bound to fail should not first wait for a build.
         Shape::exact(&range, &device.properties, device.properties.limits.max_group_size)?;
-        check_local_memory(&device.properties, translation, &launch)?;
+        let local = writer::total_local_bytes(&translation.program, &translation.usage, &launch);
+        device.properties.fit_local_memory(local)?;
 
         let variants = self.variants(device, translation, call)?;
         let (choosing, mut built) = (call.now(), false);
@@ -105,10 +112,15 @@ impl Cache {
                     .is_used()
                     .then_some(Role { needs_contents: !overwritten, written: access.written })
             });
+        let (form, threads) = build.form(&launch, range);
         Ok(Plan {
-            entry: build.entry.clone(),
-            shape: Shape::padded(&range, &device.properties, build.max_items(device, &range))?,
-            parameters: build.parameters(&launch),
+            entry: form.entry.clone(),
+            shape: Shape::padded(
+                &threads,
+                &device.properties,
+                build.max_items(form, device, &range),
+            )?,
+            parameters: build.parameters(form, &launch),
             roles: roles.collect(),
             variant: Some(Variant(choice)),
         })
@@ -140,8 +152,7 @@ impl Cache {
 
 impl Build {
     fn new(device: &Device, program: &Program) -> Result<Self> {
-        let source = writer::write(program);
-        let entry = Entry::build(device, &source.text, &source.entry, source.options)?;
+        let source = writer::write(program, true);
         let with_table = |parameter| match &parameter {
             Written::Table(bytes) => {
                 let table = Arc::new(device.allocate_with(bytes)?);
@@ -149,18 +160,38 @@ impl Build {
             }
             _ => Ok((parameter, None)),
         };
-        Ok(Self {
-            parameters: source.parameters.into_iter().map(with_table).collect::<Result<_>>()?,
-            program: program.clone(),
-            usage: Usage::of(program),
-            entry: Arc::new(entry),
-        })
+        let mut forms = Vec::<Form>::new();
+        for writer::Kernel { entry, parameters, coarsening } in source.kernels {
+            let entry = match forms.first() {
+                Some(first) => first.entry.sibling(device, &entry)?,
+                None => Entry::build(device, &source.text, &entry, source.options)?,
+            };
+            let parameters = parameters.into_iter().map(with_table).collect::<Result<_>>()?;
+            forms.push(Form { entry: Arc::new(entry), coarsening, parameters });
+        }
+        Ok(Self { program: program.clone(), usage: Usage::of(program), forms })
     }
 
-    fn max_items(&self, device: &Device, range: &NdRange) -> usize {
+    /// The form that suits `launch`, and the range of its threads.
+    fn form(&self, launch: &Launch, mut range: NdRange) -> (&Form, NdRange) {
+        let suits = |how: Coarsening| how.fits(launch) && how.pays(launch);
+        let form = self
+            .forms
+            .iter()
+            .find(|form| form.coarsening.is_some_and(suits))
+            .unwrap_or(&self.forms[0]);
+        if let Some(Coarsening { dim, factor, .. }) = form.coarsening {
+            range.size[dim] /= factor;
+            range.group = range.group.filter(|_| self.program.uses_groups);
+            range.group.iter_mut().for_each(|group| group[dim] /= factor);
+        }
+        (form, range)
+    }
+
+    fn max_items(&self, form: &Form, device: &Device, range: &NdRange) -> usize {
         let items = match range.group {
-            Some(_) => self.entry.max_chosen_items(device),
-            None => self.entry.max_items,
+            Some(_) => form.entry.max_chosen_items(device),
+            None => form.entry.max_items,
         };
         match device.properties.info.kind() {
             DeviceKind::Cpu => items.min(CPU_STACK_BYTES / self.usage.private_bytes.max(1)).max(1),
@@ -168,7 +199,7 @@ impl Build {
         }
     }
 
-    fn parameters(&self, launch: &Launch) -> Vec<Parameter> {
+    fn parameters(&self, form: &Form, launch: &Launch) -> Vec<Parameter> {
         let items: usize = launch.group.iter().product();
         let parameter = |(written, table): &(Written, Option<Arc<Allocation>>)| match *written {
             Written::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
@@ -182,7 +213,7 @@ impl Build {
             Written::Fault => Parameter::Fault,
             Written::Prints => Parameter::Prints,
         };
-        self.parameters.iter().map(parameter).collect()
+        form.parameters.iter().map(parameter).collect()
     }
 }
 
@@ -196,6 +227,10 @@ fn check_support(device: &Properties, Translation { program, usage }: &Translati
         "it uses f32 division or square roots, which the device does not round correctly; \
          #[kernel(fast_math)] accepts that"
             .into()
+    } else if usage.f32 && !program.fast_math && !device.ieee_f32 {
+        "it computes with f32, for which the device lacks denormals, infinities or rounding to the \
+         nearest; #[kernel(fast_math)] accepts that"
+            .into()
     } else if usage.private_bytes > MAX_PRIVATE_BYTES {
         let bytes = usage.private_bytes;
         format!("{bytes} bytes of private arrays are more than the limit of {MAX_PRIVATE_BYTES}")
@@ -203,18 +238,4 @@ fn check_support(device: &Properties, Translation { program, usage }: &Translati
         return Ok(());
     };
     Err(Error::new(ErrorKind::Unsupported, cause))
-}
-
-fn check_local_memory(
-    device: &Properties,
-    translation: &Translation,
-    launch: &Launch,
-) -> Result<()> {
-    let bytes = writer::total_local_bytes(&translation.program, &translation.usage, launch);
-    let limit = device.limits.local_memory;
-    if bytes > limit as u64 {
-        let cause = format!("{bytes} bytes of group memory are more than the limit of {limit}");
-        return Err(Error::new(ErrorKind::Unsupported, cause));
-    }
-    Ok(())
 }
