@@ -71,6 +71,9 @@ pub fn binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
             Binary::Mul => a * b,
             Binary::Div => a / b,
             Binary::Rem => a % b,
+            // On Arm, std gives NaN for a signalling one; every host must evaluate alike.
+            Binary::Min | Binary::Max if a.is_nan() => b,
+            Binary::Min | Binary::Max if b.is_nan() => a,
             Binary::Min => a.min(b),
             Binary::Max => a.max(b),
             Binary::Copysign => a.copysign(b),
