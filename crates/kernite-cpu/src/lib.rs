@@ -4,11 +4,13 @@
 //! code for one launch, and [`Plan::run`] runs one pass. Work-items run in *gangs*: neighbours in
 //! dimension 0, one in each lane, with a mask of those that are active.
 //!
-//! `lower` turns a program into the instructions of `machine`, `x86` encodes those, and `native`
-//! runs the result. `interpret` serves where there is no such code. Both stand on `runtime`.
+//! `lower` turns a program into the instructions of `machine`, `x86` or `arm` encodes those, and
+//! `native` runs the result. `interpret` serves where there is no such code. Both stand on
+//! `runtime`.
 //!
 //! This crate is internal to kernite and outside its compatibility promise.
 
+mod arm;
 mod interpret;
 mod kernel;
 mod limits;
@@ -23,7 +25,7 @@ mod x86;
 pub use kernel::{Engine, Kernel, Plan};
 pub use limits::{LimitError, MAX_GROUP_MEMORY, MAX_GROUP_SIZE, MAX_PRIVATE_MEMORY};
 
-/// The instruction set of [`Engine::Lanes`]: `AVX-512`, `AVX2` or `portable`.
+/// The instruction set of [`Engine::Lanes`]: `AVX-512`, `AVX2`, `NEON` or `portable`.
 pub fn instruction_set() -> &'static str {
     native::target().map_or("portable", |target| target.name)
 }

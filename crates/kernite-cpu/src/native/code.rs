@@ -1,8 +1,9 @@
 //! Compiles a program for one form of gang, into memory that can be run.
 
+use super::cache;
 use crate::lower::{Gang, Site, lower};
 use crate::machine::{Target, allocate};
-use crate::x86;
+use crate::{arm, x86};
 use kernite_ir::Program;
 use memmap2::{Mmap, MmapMut};
 use std::io;
@@ -50,12 +51,12 @@ impl Code {
 fn executable(bytes: &[u8]) -> io::Result<Mmap> {
     let mut pages = MmapMut::map_anon(bytes.len())?;
     pages.copy_from_slice(bytes);
-    pages.make_exec()
+    pages.make_exec().inspect(|pages| cache::publish(pages))
 }
 
 /// The targets that this process can run, widest first.
 pub(crate) static TARGETS: LazyLock<Vec<&'static Target>> = LazyLock::new(|| {
-    let mut targets = x86::targets();
+    let mut targets = [x86::targets(), arm::targets()].concat();
     targets.retain(|_| executable(&[0]).is_ok());
     targets
 });

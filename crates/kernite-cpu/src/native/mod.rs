@@ -1,5 +1,6 @@
 //! The engine that compiles a program to machine code, and runs that.
 
+mod cache;
 mod code;
 mod profile;
 mod variant;

@@ -1,6 +1,7 @@
 //! Runs machine code on one thread: lays out its memory, enters it, and serves its calls.
 #![allow(unsafe_code)]
 
+use super::cache;
 use super::code::Code;
 use crate::limits::memory_size;
 use crate::lower::{Entry, OPERAND_BYTES, Site};
@@ -130,6 +131,7 @@ impl<'a> Worker<'a> {
                 worker.set_word(gang, word, bits);
             }
         }
+        cache::acquire();
         Ok(worker)
     }
 

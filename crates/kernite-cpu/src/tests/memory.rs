@@ -68,6 +68,41 @@ fn a_private_struct_keeps_scalars_of_different_sizes_apart() {
     }
 }
 
+/// On Arm its branches, spills and constants all lie beyond the reach of one instruction.
+#[test]
+fn a_huge_kernel_reaches_all_its_code_and_data() {
+    const ROWS: u64 = 9000;
+    const ITEMS: u64 = 7;
+    let (mut b, fields) = begin(&[U64, U64]);
+    let item = id(&mut b, Id::Global(0));
+    let own = load(&mut b, fields[0], item);
+    let values: Vec<_> = (0..ROWS).map(|row| b.binary_with(Binary::Xor, own, row << 20)).collect();
+    let limit = b.constant(U64, 3);
+    let is_small = b.compare(Compare::Lt, own, limit);
+    for (row, &value) in (0..).zip(&values) {
+        let index = b.binary_with(Binary::Add, item, row * ITEMS);
+        b.store(Address { memory: fields[1], index }, value);
+    }
+    let end = b.begin_block();
+    b.jump_if(is_small, end);
+    for (row, &value) in (0..).zip(values.iter().rev()) {
+        let index = b.binary_with(Binary::Add, item, row * ITEMS);
+        b.store(Address { memory: fields[1], index }, value);
+    }
+    b.jump(end, vec![]);
+    b.end_block();
+
+    let own: Vec<u64> = vec![0, 1, 2, 0, 5, 1, 6];
+    let element = |row, own| own ^ (if own < 3 { row } else { ROWS - 1 - row }) << 20;
+    let expected: Vec<_> =
+        (0..ROWS).flat_map(|row| own.iter().map(move |&own| element(row, own))).collect();
+    let data = vec![own, vec![0; expected.len()]];
+    for (name, kernel) in kernels(b.finish()) {
+        let got = run(&kernel, [ITEMS as usize, 1, 1], [1; 3], &data).unwrap();
+        assert!(got[1] == expected, "{name}");
+    }
+}
+
 /// `f1[x] = f0[min(x + 10, last)] + f0[x - 1 or 0]`, with a bounds check on the store.
 fn stencil() -> Program {
     let (mut b, fields) = begin(&[U64, U64]);
