@@ -3,14 +3,14 @@
 use crate::figures::Figures;
 use crate::ledger::{self, Row};
 use crate::stage::PerStage;
-use crate::{DeviceInfo, ProfileReport, Stage};
+use crate::{DeviceInfo, ProfileReport, Stage, Totals};
 use std::thread;
 use std::time::Duration;
 
 /// One consistent copy of the figures of one kernel on one device. Later runs do not change it.
 #[derive(Clone, Debug)]
 pub struct DeviceProfile {
-    pub(crate) figures: Figures,
+    figures: Figures,
     last: ProfileReport,
     thread_sums: PerStage<Duration>,
 }
@@ -19,8 +19,7 @@ impl DeviceProfile {
     /// Adds up the rows of one device, if there are any.
     pub(crate) fn of(rows: &[&Row]) -> Option<Self> {
         let last = ledger::last_report(rows)?.clone();
-        let mut figures = Figures::default();
-        rows.iter().for_each(|row| figures.merge(&row.figures.copy()));
+        let figures = ledger::figures(rows);
         let thread = thread::current().id();
         let own = rows.iter().find(|row| row.last.thread() == thread);
         let thread_sums = own.map(|row| row.thread_sums.clone()).unwrap_or_default();
@@ -35,6 +34,21 @@ impl DeviceProfile {
     /// The number of successful runs.
     pub fn count(&self) -> u64 {
         self.figures.runs
+    }
+
+    /// The number of those runs that came here after passing over another device.
+    pub fn fallbacks(&self) -> u64 {
+        self.figures.fallbacks
+    }
+
+    /// The runs' `WriteBuffer` commands: their number, time, bytes and rate.
+    pub fn uploads(&self) -> Totals {
+        self.figures.traffic().uploads
+    }
+
+    /// The runs' `ReadBuffer` commands: their number, time, bytes and rate.
+    pub fn downloads(&self) -> Totals {
+        self.figures.traffic().downloads
     }
 
     /// The time of `stage` in the last run.

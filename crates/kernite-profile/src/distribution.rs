@@ -4,6 +4,7 @@
 //! two into 32 buckets, so a bucket's middle is within 1/64 of any time in it. The buckets are the
 //! same everywhere, which makes merging exact; they are part of the snapshot format.
 
+use crate::totals::nanos;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -33,7 +34,7 @@ pub(crate) struct Tally {
 impl Tally {
     #[inline]
     pub fn add(&mut self, time: Duration) {
-        let nanos = u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+        let nanos = nanos(time);
         self.sum = self.sum.saturating_add(nanos);
         self.min = if self.counts.is_empty() { nanos } else { self.min.min(nanos) };
         self.max = self.max.max(nanos);

@@ -2,7 +2,7 @@
 
 use crate::ledger::{self, Ledger, Row};
 use crate::observer::Observers;
-use crate::{DeviceInfo, DeviceProfile, ObserverId, ProfileReport, ReportObserver, Stage};
+use crate::{DeviceInfo, DeviceProfile, ObserverId, ProfileReport, ReportObserver, Stage, Totals};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, thread};
@@ -13,16 +13,16 @@ pub struct KernelProfile(Arc<Shared>);
 
 struct Shared {
     name: &'static str,
-    ledger: Ledger,
+    ledger: Arc<Ledger>,
     observers: Observers,
 }
 
 impl KernelProfile {
     pub(crate) fn new(name: &'static str) -> Self {
-        Self(Arc::new(Shared { name, ledger: Ledger::default(), observers: Observers::default() }))
+        Self(Arc::new(Shared { name, ledger: Arc::default(), observers: Observers::default() }))
     }
 
-    pub(crate) fn ledger(&self) -> &Ledger {
+    pub(crate) fn ledger(&self) -> &Arc<Ledger> {
         &self.0.ledger
     }
 
@@ -39,6 +39,22 @@ impl KernelProfile {
     /// The number of calls that returned an error.
     pub fn failures(&self) -> u64 {
         self.ledger().failures()
+    }
+
+    /// The number of those calls whose error came from `device`.
+    pub fn failures_on(&self, device: impl AsRef<DeviceInfo>) -> u64 {
+        self.ledger().asides_on(device.as_ref()).failures
+    }
+
+    /// The successful calls of `Executor::compile` for `device`, which are no runs.
+    pub fn compiles_on(&self, device: impl AsRef<DeviceInfo>) -> Totals {
+        self.ledger().asides_on(device.as_ref()).compiles
+    }
+
+    /// The downloads that the host's use of a `Buffer` caused after this kernel had written it on
+    /// `device`. They belong to no run, and are timed by the host's clock.
+    pub fn buffer_reads_on(&self, device: impl AsRef<DeviceInfo>) -> Totals {
+        self.ledger().asides_on(device.as_ref()).buffer_reads
     }
 
     /// The time of [`Stage::Conversion`] in the last run.

@@ -8,9 +8,11 @@
 //! ids are drawn under a page's lock, so a reader sees exactly the runs 1 to n of each device.
 
 use crate::distribution::Tally;
+use crate::experience::Recent;
 use crate::figures::Figures;
 use crate::recording::Run;
 use crate::stage::PerStage;
+use crate::totals::Asides;
 use crate::{DeviceInfo, ProfileReport, Stage};
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
@@ -24,6 +26,8 @@ pub(crate) struct Ledger {
     /// The last id of each device, in order of first use.
     ids: Mutex<Vec<(DeviceInfo, Arc<LastId>)>>,
     failures: AtomicU64,
+    asides: Mutex<Vec<(DeviceInfo, Asides)>>,
+    credits: Mutex<Vec<(DeviceInfo, f64)>>,
 }
 
 /// Aligned so that writers share no cache line by accident.
@@ -38,6 +42,7 @@ struct LastId(AtomicU64);
 /// The runs that one page holds of one device.
 pub(crate) struct Row {
     pub figures: Figures<Tally>,
+    pub recent: Recent,
     pub last: ProfileReport,
     /// The sums of the thread of `last` alone; `figures` also holds those of earlier owners.
     pub thread_sums: PerStage<Duration>,
@@ -71,11 +76,12 @@ impl Ledger {
             None => {
                 let last_id = self.last_id(&run.device);
                 let last = number(&last_id, run);
-                let (figures, thread_sums) = Default::default();
-                rows.push_mut(Row { figures, last, thread_sums, last_id })
+                let (figures, recent, thread_sums) = Default::default();
+                rows.push_mut(Row { figures, recent, last, thread_sums, last_id })
             }
         };
         row.figures.add(&row.last);
+        row.recent.add(&row.last);
         for stage in Stage::ALL {
             row.thread_sums[stage] += row.last.time(stage);
         }
@@ -83,11 +89,7 @@ impl Ledger {
     }
 
     fn last_id(&self, device: &DeviceInfo) -> Arc<LastId> {
-        let mut ids = self.ids.lock();
-        match ids.iter().find(|(known, _)| known == device) {
-            Some((_, id)) => id.clone(),
-            None => ids.push_mut((device.clone(), Arc::default())).1.clone(),
-        }
+        entry(&mut self.ids.lock(), device).clone()
     }
 
     pub fn record_failure(&self) {
@@ -96,6 +98,23 @@ impl Ledger {
 
     pub fn failures(&self) -> u64 {
         self.failures.load(Relaxed)
+    }
+
+    pub fn record_aside(&self, device: &DeviceInfo, asides: &Asides) {
+        entry(&mut self.asides.lock(), device).merge(asides);
+    }
+
+    pub fn asides(&self) -> Vec<(DeviceInfo, Asides)> {
+        self.asides.lock().clone()
+    }
+
+    pub fn asides_on(&self, device: &DeviceInfo) -> Asides {
+        let asides = self.asides.lock();
+        asides.iter().find(|(known, _)| known == device).map(|entry| entry.1).unwrap_or_default()
+    }
+
+    pub fn with_credit<T>(&self, device: &DeviceInfo, change: impl FnOnce(&mut f64) -> T) -> T {
+        change(entry(&mut self.credits.lock(), device))
     }
 
     /// Shows `reader` the rows of each device at one moment, devices in order of first use.
@@ -115,6 +134,8 @@ impl Ledger {
             pages.iter_mut().for_each(|page| page.clear());
             self.ids.lock().clear();
             self.failures.store(0, Relaxed);
+            self.asides.lock().clear();
+            self.credits.lock().clear();
         });
     }
 
@@ -123,6 +144,21 @@ impl Ledger {
         let mut locked: Vec<_> = pages.iter().map(|page| page.0.lock()).collect();
         f(&mut locked)
     }
+}
+
+/// The value of `device`, which is added if it is new.
+fn entry<'a, T: Default>(entries: &'a mut Vec<(DeviceInfo, T)>, device: &DeviceInfo) -> &'a mut T {
+    match entries.iter().position(|(known, _)| known == device) {
+        Some(index) => &mut entries[index].1,
+        None => &mut entries.push_mut((device.clone(), T::default())).1,
+    }
+}
+
+/// The sum of the rows of one device.
+pub(crate) fn figures(rows: &[&Row]) -> Figures {
+    let mut figures = Figures::default();
+    rows.iter().for_each(|row| figures.merge(&row.figures.copy()));
+    figures
 }
 
 /// The last report among the rows of one device.

@@ -1,13 +1,16 @@
-//! The profile registry of kernite. Use it through the `kernite` crate, which exports it whole.
+//! The profile registry of kernite. Use it through the `kernite` crate, which exports what is stable.
 //!
 //! An executor hands each finished run to a [`ProfileRegistry`]. The registry numbers it, adds it
 //! to the figures of its kernel and device, and shows the [`ProfileReport`] to the observers. This
-//! crate reads no clock and knows no device: it keeps what it is told, exactly.
+//! crate times nothing and knows no device: it keeps what it is told, exactly.
 
+mod choice;
 mod command;
 mod device;
 mod device_profile;
 mod distribution;
+mod environment;
+mod experience;
 mod figures;
 mod kernel_profile;
 mod ledger;
@@ -19,7 +22,10 @@ mod report;
 mod snapshot;
 mod stage;
 mod text;
+mod totals;
+mod trace;
 
+pub use choice::Choice;
 pub use command::{Command, CommandKind};
 pub use device::{DeviceInfo, DeviceKind};
 pub use device_profile::DeviceProfile;
@@ -27,5 +33,8 @@ pub use kernel_profile::KernelProfile;
 pub use observer::{ObserverId, ReportObserver};
 pub use registry::ProfileRegistry;
 pub use report::{Fallback, ProfileReport};
-pub use snapshot::{Snapshot, SnapshotError};
+pub use snapshot::{Comparison, MAX_SNAPSHOT_BYTES, Snapshot, SnapshotError, WithAdvice, of_ranks};
 pub use stage::Stage;
+pub use text::Bytes;
+pub use totals::Totals;
+pub use trace::ChromeTrace;

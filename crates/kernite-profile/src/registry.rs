@@ -3,7 +3,7 @@
 use crate::ledger::Page;
 use crate::observer::{self, Observers};
 use crate::recording::Run;
-use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot};
+use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot, WithAdvice};
 use dashmap::DashMap;
 use std::any::TypeId;
 use std::cell::RefCell;
@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 use thread_local::ThreadLocal;
 
 /// Holds a [`KernelProfile`] for each kernel type. Clones share their figures; `Display` gives the
-/// table.
+/// table, then any advice.
 #[derive(Clone, Default)]
 pub struct ProfileRegistry(Arc<Shared>);
 
@@ -95,7 +95,7 @@ impl ProfileRegistry {
 
 impl fmt::Display for ProfileRegistry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.snapshot().fmt(f)
+        WithAdvice(&self.snapshot()).fmt(f)
     }
 }
 

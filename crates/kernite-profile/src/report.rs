@@ -2,7 +2,7 @@
 
 use crate::recording::Run;
 use crate::text::{Bytes, Time, printable, short_name};
-use crate::{Command, DeviceInfo, Stage};
+use crate::{Choice, Command, DeviceInfo, Stage};
 use std::fmt;
 use std::sync::Arc;
 use std::thread::ThreadId;
@@ -24,6 +24,10 @@ struct Record {
 impl ProfileReport {
     pub(crate) fn new(id: u64, kernel: &'static str, thread: ThreadId, run: Run) -> Self {
         Self(Arc::new(Record { id, kernel, thread, run }))
+    }
+
+    pub(crate) fn run(&self) -> &Run {
+        &self.0.run
     }
 
     pub(crate) fn ended(&self) -> Instant {
@@ -107,9 +111,14 @@ impl ProfileReport {
     pub fn fallbacks(&self) -> &[Fallback] {
         &self.0.run.fallbacks
     }
+
+    /// Why `Policy::Fastest` chose as it did; `None` if there was no choice to make.
+    pub fn choice(&self) -> Option<&Choice> {
+        self.0.run.choice.as_ref()
+    }
 }
 
-/// One line, and one more for each fallback.
+/// One line, and one more for a policy's choice and for each fallback.
 impl fmt::Display for ProfileReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let time = |stage| Time(self.time(stage));
@@ -126,6 +135,7 @@ impl fmt::Display for ProfileReport {
             write!(f, ", download {bytes} in {}", time(Stage::Download))?;
         }
         f.write_str(if self.has_device_counters() { ")" } else { "; host clock)" })?;
+        self.choice().iter().try_for_each(|choice| write!(f, "\n  chose {choice}"))?;
         self.fallbacks().iter().try_for_each(|fallback| write!(f, "\n  passed over {fallback}"))
     }
 }

@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::fmt;
+use std::io::{self, Write};
 use std::time::Duration;
 
 /// A duration to three digits, in the unit that suits it.
 pub(crate) struct Time(pub Duration);
 
 /// A size to three digits, in the binary unit that suits it.
-pub(crate) struct Bytes(pub u64);
+pub struct Bytes(pub u64);
 
 /// A number of runs: whole below a million, else to three digits.
 pub(crate) struct Count(pub u64);
@@ -82,6 +83,11 @@ pub(crate) fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if nobody listens.
+pub(crate) fn to_stderr(line: impl fmt::Display) {
+    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 /// The text that a caught panic carries.

@@ -1,45 +1,13 @@
 //! The registry, fed with runs whose times are known.
 
-use kernite_profile::recording::{self, Run, Timeline};
+mod runs;
+
+use kernite_profile::recording::{self, Account, Timeline};
 use kernite_profile::*;
+use runs::*;
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::{Duration, Instant};
-use unicode_width::UnicodeWidthStr;
-
-struct Blur;
-struct Sum;
-
-fn device(name: &str) -> DeviceInfo {
-    recording::device(name, DeviceKind::Gpu, "vendor", "1.0")
-}
-
-/// A run of `10 * unit` microseconds: 2 of conversion, 1 of upload, 5 of kernel, 1 of download.
-fn run(device: &DeviceInfo, unit: u64) -> Run {
-    let at = |units| Duration::from_micros(units * unit);
-    let mut timeline = Timeline::default();
-    timeline.push(CommandKind::WriteBuffer, "x", 64, [2, 2, 2, 3].map(at));
-    timeline.push(CommandKind::NdRangeKernel, "k", 0, [2, 3, 3, 8].map(at));
-    timeline.push(CommandKind::ReadBuffer, "x", 64, [8, 8, 8, 9].map(at));
-    Run {
-        device: device.clone(),
-        translate: at(0),
-        compile: at(1),
-        prepare: at(1),
-        execution: at(8),
-        ended: Instant::now(),
-        timeline,
-        fallbacks: Vec::new(),
-    }
-}
-
-fn registry_of(device: &DeviceInfo, units: impl IntoIterator<Item = u64>) -> ProfileRegistry {
-    let registry = ProfileRegistry::new();
-    for unit in units {
-        recording::success::<Blur>(&registry, run(device, unit));
-    }
-    registry
-}
+use std::time::Duration;
 
 #[test]
 fn a_copy_taken_during_recording_holds_the_runs_one_to_n() {
@@ -128,58 +96,30 @@ fn launches_past_the_cap_are_timed_but_not_listed() {
 }
 
 #[test]
-fn merging_gives_what_one_registry_would_have() {
+fn transfers_have_bytes_and_rates() {
     let gpu = device("gpu");
-    let mut merged = registry_of(&gpu, 300..900).snapshot();
-    merged.merge(&Snapshot::from_json(&registry_of(&gpu, 1..300).snapshot().to_json()).unwrap());
-    assert_eq!(merged, registry_of(&gpu, 1..900).snapshot());
-}
-
-#[test]
-fn the_first_version_of_the_format_is_still_read() {
-    let snapshot = Snapshot::from_json(include_str!("snapshot-v1.json")).unwrap();
-    assert_eq!(snapshot.count(), 2);
-    assert!(snapshot.to_string().contains("2  30.0 µs  6.00 µs  24.0 µs"), "{snapshot}");
-}
-
-#[test]
-fn a_bad_snapshot_says_what_is_wrong() {
-    let json = registry_of(&device("gpu"), [1, 2]).snapshot().to_json();
-    let error = |json: &str| Snapshot::from_json(json).unwrap_err();
-    assert!((0..json.len()).all(|end| error(&json[..end]) == SnapshotError::Truncated));
-    assert_eq!(
-        error(r#"{"format":"kernite-profile","version":2,"kernels":7}"#),
-        SnapshotError::NewerVersion(2)
-    );
-    for other in ["[1]", "{}", "GIF89a", &json.replace(r#""runs":2"#, r#""runs":3"#)] {
-        assert!(matches!(error(other), SnapshotError::NotASnapshot(_)), "{other}");
+    let copy = registry_of(&gpu, [1, 3]).profile::<Blur>().device_profile(&gpu).unwrap();
+    for totals in [copy.uploads(), copy.downloads()] {
+        assert_eq!((totals.count(), totals.bytes(), totals.time().as_micros()), (2, 128, 4));
+        assert_eq!(totals.bytes_per_second(), Some(32e6));
     }
-    assert!(matches!(error(&" ".repeat(65 << 20)), SnapshotError::TooLarge(_)));
 }
 
 #[test]
-fn the_table_is_sorted_by_cost_and_shows_fallbacks_and_failures() {
-    let (gpu, cpu) = (device("Big GPU"), device("cpu"));
-    let registry = registry_of(&gpu, [1, 2, 3]);
-    let fallbacks = vec![recording::fallback(gpu, "no f64".into())];
-    recording::success::<Sum>(&registry, Run { fallbacks, ..run(&cpu, 500) });
-    recording::failure::<Blur>(&registry);
+fn work_outside_runs_has_totals_of_its_own_until_a_reset() {
+    let (registry, gpu, cpu) = (ProfileRegistry::new(), device("gpu"), device("cpu"));
+    let (account, profile) = (Account::of::<Blur>(&registry), registry.profile::<Blur>());
+    account.compiled(&gpu, Duration::from_millis(7));
+    account.buffer_read(&gpu, Duration::from_millis(2), 4096);
+    account.failed(Some(&cpu));
+    assert_eq!((profile.count(), profile.devices()), (0, vec![]));
+    assert_eq!([&gpu, &cpu].map(|device| profile.failures_on(device)), [0, 1]);
     assert_eq!(
         registry.to_string(),
-        "kernel  device   runs    total  convert  execute   median  split\n\
-         Sum     cpu         1  5.00 ms  1.00 ms  4.00 ms  5.00 ms  ░░▒█████▓·\n\
-         Blur    Big GPU     3  60.0 µs  12.0 µs  48.0 µs  20.2 µs  ░░▒█████▓·\n\
-         split: ░ conversion  ▒ upload  █ kernel  ▓ download  · other\n\
-         Sum fell back to cpu in 1 of 1 runs\n\
+        "no runs\n\
+         Blur on gpu: compiled ahead in 7.00 ms; Buffer reads fetched 4.00 KiB in 2.00 ms\n\
          Blur failed in 1 call"
     );
-}
-
-#[test]
-fn odd_names_stay_text_and_fit_the_table() {
-    let name = format!("\"\x1b[2J\n{}", "顕".repeat(200));
-    let json = registry_of(&device(&name), [1]).snapshot().to_json();
-    let table = Snapshot::from_json(&json.replace("Blur", &"Long".repeat(99))).unwrap().to_string();
-    assert_eq!(table.lines().count(), 3, "{table}");
-    assert!(table.lines().all(|line| line.width() <= 100 && !line.contains('\x1b')), "{table}");
+    registry.reset();
+    assert_eq!([profile.compiles_on(&gpu), profile.buffer_reads_on(&gpu)], [Totals::default(); 2]);
 }

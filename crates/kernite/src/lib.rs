@@ -49,7 +49,7 @@ pub use backend::opencl::opencl_source;
 pub use buffer::Buffer;
 pub use device::{Device, Limits};
 pub use error::{Error, ErrorKind, Result};
-pub use executor::{Executor, Pending, Status};
+pub use executor::{Executor, Pending, Policy, Status};
 pub use kernel::{Kernel, OpenClSource};
 pub use range::NdRange;
 
@@ -63,8 +63,9 @@ pub use kernite_lang::{
 pub use kernite_macros::{Element, KernelArgs, kernel};
 #[doc(inline)]
 pub use kernite_profile::{
-    Command, CommandKind, DeviceInfo, DeviceKind, DeviceProfile, Fallback, KernelProfile,
-    ObserverId, ProfileRegistry, ProfileReport, ReportObserver, Snapshot, SnapshotError, Stage,
+    Choice, ChromeTrace, Command, CommandKind, DeviceInfo, DeviceKind, DeviceProfile, Fallback,
+    KernelProfile, ObserverId, ProfileRegistry, ProfileReport, ReportObserver, Snapshot,
+    SnapshotError, Stage, Totals,
 };
 
 /// What nearly every user of kernite needs: `use kernite::prelude::*;`.

@@ -49,6 +49,10 @@ impl NdRange {
         self.passes == 0 || self.size.contains(&0)
     }
 
+    pub(crate) fn items_in_all_passes(&self) -> u64 {
+        self.size.into_iter().fold(self.passes as u64, |n, size| n.saturating_mul(size as u64))
+    }
+
     /// The size of a group; without groups, each item is its own.
     pub(crate) fn group_size(&self) -> [usize; 3] {
         self.group.unwrap_or([1; 3])

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 const FORMAT: &str = "kernite-profile";
 /// Goes up when an older reader would misread a file. Readers ignore keys that they do not know.
 const VERSION: u64 = 1;
-const MAX_BYTES: usize = 64 << 20;
+/// The length of the longest text that is read as a snapshot.
+pub const MAX_SNAPSHOT_BYTES: usize = 64 << 20;
 
 /// Why a text could not be read as a [`Snapshot`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,15 +25,16 @@ pub enum SnapshotError {
         "the snapshot is of version {0}, newer than the version {VERSION} that this kernite reads"
     )]
     NewerVersion(u64),
-    /// It has this many bytes, which is more than 64 MiB.
-    #[error("the snapshot is too large: {0} bytes, where the limit is {MAX_BYTES}")]
-    TooLarge(usize),
+    /// It is longer than 64 MiB.
+    #[error("the snapshot is larger than the limit of {} MiB", MAX_SNAPSHOT_BYTES >> 20)]
+    TooLarge,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Document {
     format: String,
     version: u64,
+    unoptimised: bool,
     kernels: Vec<KernelEntry>,
 }
 
@@ -55,8 +57,8 @@ impl Snapshot {
     /// # Errors
     /// If the text is truncated, not a snapshot, of a newer version or longer than 64 MiB.
     pub fn from_json(json: &str) -> Result<Snapshot, SnapshotError> {
-        if json.len() > MAX_BYTES {
-            return Err(SnapshotError::TooLarge(json.len()));
+        if json.len() > MAX_SNAPSHOT_BYTES {
+            return Err(SnapshotError::TooLarge);
         }
         // A newer file may have any shape, so its version is read first.
         parse::<Header>(json)?.check()?;
@@ -90,17 +92,18 @@ impl Header {
 }
 
 impl From<Snapshot> for Document {
-    fn from(Snapshot { kernels }: Snapshot) -> Self {
-        Self { format: FORMAT.to_owned(), version: VERSION, kernels }
+    fn from(Snapshot { kernels, unoptimised }: Snapshot) -> Self {
+        Self { format: FORMAT.to_owned(), version: VERSION, unoptimised, kernels }
     }
 }
 
 impl TryFrom<Document> for Snapshot {
     type Error = SnapshotError;
 
-    fn try_from(Document { format, version, kernels }: Document) -> Result<Self, SnapshotError> {
+    fn try_from(document: Document) -> Result<Self, SnapshotError> {
+        let Document { format, version, unoptimised, kernels } = document;
         Header { format, version }.check()?;
-        let snapshot = Self { kernels };
+        let snapshot = Self { kernels, unoptimised };
         if let Some((kernel, device)) = snapshot.rows().find(|(_, d)| !d.figures.is_consistent()) {
             let (kernel, device) = (&kernel.name, &device.name);
             return Err(not_a_snapshot(&format!("the figures of {kernel} on {device} disagree")));

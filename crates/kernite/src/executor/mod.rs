@@ -1,16 +1,19 @@
-//! Runs a kernel on the first device that can, and records the run.
+//! Runs a kernel on the device that the policy prefers, or the next that can, and records the run.
 
 mod pending;
+mod policy;
 mod workers;
 
 pub use pending::{Pending, Status};
+pub use policy::Policy;
 
+use crate::arguments::Data;
 use crate::blueprint::Blueprint;
 use crate::call::{Call, Progress};
 use crate::kernel::Instance;
-use crate::{Device, Error, ErrorKind, Fallback, Kernel, NdRange, Result};
+use crate::{Choice, Device, Error, ErrorKind, Fallback, Kernel, NdRange, Result};
 use crate::{ProfileRegistry, ProfileReport};
-use kernite_profile::recording::{self, Run};
+use kernite_profile::recording::{self, Account, Run};
 use std::sync::Arc;
 
 /// Runs kernels on a list of devices, and profiles every run.
@@ -20,6 +23,8 @@ use std::sync::Arc;
 pub struct Executor {
     devices: Arc<[Device]>,
     registry: ProfileRegistry,
+    device_counters: bool,
+    policy: Policy,
 }
 
 impl Executor {
@@ -46,13 +51,35 @@ impl Executor {
 
     /// An executor that tries `devices` in order. Each report names those that were passed over.
     pub fn with_devices(devices: impl IntoIterator<Item = Device>) -> Executor {
-        Self { devices: devices.into_iter().collect(), registry: ProfileRegistry::global() }
+        recording::read_environment();
+        let devices = devices.into_iter().collect();
+        Self {
+            devices,
+            device_counters: true,
+            registry: ProfileRegistry::global(),
+            policy: Policy::default(),
+        }
     }
 
     /// Records runs in `registry` instead of [`ProfileRegistry::global`].
     #[must_use]
     pub fn with_registry(self, registry: ProfileRegistry) -> Executor {
         Self { registry, ..self }
+    }
+
+    /// Chooses among the devices by `policy` instead of [`Policy::InOrder`].
+    #[must_use]
+    pub fn with_policy(self, policy: Policy) -> Executor {
+        Self { policy, ..self }
+    }
+
+    /// Whether OpenCL devices time commands with their own counters, as they do by default.
+    ///
+    /// The counters can double the time of a tiny call. Without them every run is still profiled,
+    /// by the host's clock, and passes that are queued together share their time evenly.
+    #[must_use]
+    pub fn with_device_counters(self, device_counters: bool) -> Executor {
+        Self { device_counters, ..self }
     }
 
     /// Where runs are recorded.
@@ -84,15 +111,28 @@ impl Executor {
         Pending::start(self.clone(), kernel, range.into())
     }
 
-    /// Translates and compiles `K` for the first device that can run it, so that the first call
-    /// need not. This is not counted as a run.
+    /// Translates and compiles `K` so that the first call need not: for the first device that can
+    /// run it, or under [`Policy::Fastest`] for all that can. This is not counted as a run, but in
+    /// [`KernelProfile::compiles_on`](crate::KernelProfile::compiles_on).
     ///
     /// # Errors
     /// If no device can run the kernel.
     pub fn compile<K: Kernel>(&self) -> Result<()> {
         let (blueprint, progress) = (Blueprint::of::<K>(), Progress::default());
-        let mut call = Call::begin(NdRange::new(1), &progress);
-        self.first_able(blueprint, |device| device.backend.compile(blueprint, &mut call))?;
+        let account = Account::of::<K>(&self.registry);
+        let compile = |device: &Device| {
+            let mut call = Call::begin(NdRange::new(1), &progress);
+            call.device_counters = self.device_counters;
+            device.backend.compile(blueprint, &mut call)?;
+            account.compiled(device.as_ref(), call.now());
+            Ok(())
+        };
+        let (first, _) = self.first_able(blueprint, None, |device, _| compile(device))?;
+        if self.policy == Policy::Fastest {
+            // A device that fails here says why as a fallback, if a call ever chooses it.
+            let rest = self.devices.iter().skip_while(|device| *device != first).skip(1);
+            rest.for_each(|device| _ = compile(device));
+        }
         Ok(())
     }
 
@@ -103,13 +143,10 @@ impl Executor {
         progress: &Progress,
     ) -> Result<ProfileReport> {
         let call = Call::begin(range, progress);
-        match self.run(Blueprint::of::<K>(), kernel, call) {
-            Ok(run) => Ok(recording::success::<K>(&self.registry, run)),
-            Err(error) => {
-                recording::failure::<K>(&self.registry);
-                Err(error)
-            }
-        }
+        // Made on demand, as looking it up takes a lock that all threads share.
+        let account = || Account::of::<K>(&self.registry);
+        let run = self.run(Blueprint::of::<K>(), kernel, call, &account)?;
+        Ok(recording::success::<K>(&self.registry, run))
     }
 
     /// All of a call that is the same for every kernel type, and so is compiled once.
@@ -118,36 +155,76 @@ impl Executor {
         blueprint: &'static Blueprint,
         kernel: &mut dyn Instance,
         call: Call<'_>,
+        account: &dyn Fn() -> Account,
     ) -> Result<Run> {
         let _span =
             tracing::info_span!(target: "kernite", "execute", kernel = blueprint.name).entered();
         // Declared after the span, so that a stage's span inside it ends first.
         let mut call = call;
-        call.range.check().map_err(|error| error.context(&blueprint.short_name))?;
-        let (device, fallbacks) = self.first_able(blueprint, |device| {
+        call.device_counters = self.device_counters;
+        if let Err(error) = call.range.check() {
+            account().failed(None);
+            return Err(error.context(&blueprint.short_name));
+        }
+        let choice = self.choose(blueprint, kernel, &mut call, account);
+        let mut tried = None;
+        let outcome = self.first_able(blueprint, choice.as_ref(), |device, has_next| {
+            tried = Some(device);
             call.begin_attempt();
+            call.can_fall_back = has_next;
             call.reach(0)?;
             if call.range.is_empty() {
                 call.begin_execution();
                 return call.reach(call.range.passes);
             }
             device.backend.run(blueprint, kernel, &mut call)
+        });
+        let (device, fallbacks) = outcome.inspect_err(|_| {
+            account().failed(tried.map(Device::as_ref));
+            note_buffers(blueprint, kernel, account);
         })?;
-        Ok(call.end(device.as_ref().clone(), fallbacks))
+        let mut run = call.end(device.as_ref().clone(), fallbacks);
+        run.choice = choice;
+        if device.is_opencl() || run.timeline.has_transfers() {
+            run.buffers = note_buffers(blueprint, kernel, account);
+        }
+        Ok(run)
     }
 
-    /// Tries each device until one succeeds, or fails in a way that rules out the rest.
-    fn first_able(
+    /// The device to try before the others, if the policy prefers one.
+    fn choose(
         &self,
         blueprint: &Blueprint,
-        mut attempt: impl FnMut(&Device) -> Result<()>,
-    ) -> Result<(&Device, Vec<Fallback>)> {
+        kernel: &mut dyn Instance,
+        call: &mut Call<'_>,
+        account: &dyn Fn() -> Account,
+    ) -> Option<Choice> {
+        if self.policy == Policy::InOrder || self.devices.len() < 2 || call.range.is_empty() {
+            return None;
+        }
+        call.begin_attempt();
+        let candidates = policy::candidates(&self.devices, blueprint, &kernel.arguments(), call);
+        policy::fastest(&account(), &candidates, call.range.items_in_all_passes())
+    }
+
+    /// Tries the chosen device and then the others, until one succeeds or fails in a way that
+    /// rules out the rest. `attempt` is told whether another would follow.
+    fn first_able<'a>(
+        &'a self,
+        blueprint: &Blueprint,
+        choice: Option<&Choice>,
+        mut attempt: impl FnMut(&'a Device, bool) -> Result<()>,
+    ) -> Result<(&'a Device, Vec<Fallback>)> {
         let kernel = &blueprint.short_name;
+        let is_chosen = |device: &&Device| choice.is_some_and(|c| c.device() == device.as_ref());
+        let others = self.devices.iter().filter(|device| !is_chosen(device));
+        let mut devices = self.devices.iter().find(is_chosen).into_iter().chain(others).peekable();
         let mut fallbacks = Vec::new();
-        for (index, device) in self.devices.iter().enumerate() {
-            match attempt(device) {
+        while let Some(device) = devices.next() {
+            let has_next = devices.peek().is_some();
+            match attempt(device, has_next) {
                 Ok(()) => return Ok((device, fallbacks)),
-                Err(reason) if reason.allows_retry() && index + 1 < self.devices.len() => {
+                Err(reason) if reason.allows_retry() && has_next => {
                     tracing::warn!(target: "kernite", %kernel, %device, %reason, "falling back");
                     fallbacks
                         .push(recording::fallback(device.as_ref().clone(), reason.to_string()));
@@ -161,4 +238,20 @@ impl Executor {
         }
         Err(Error::new(ErrorKind::UnknownDevice, "the executor has no devices").context(kernel))
     }
+}
+
+/// Tells the kernel's `Buffer`s where to book their later downloads, and gives their names.
+fn note_buffers(
+    blueprint: &'static Blueprint,
+    kernel: &mut dyn Instance,
+    account: &dyn Fn() -> Account,
+) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for (field, data) in blueprint.fields.iter().zip(kernel.arguments().iter()) {
+        if let Data::Resident(storage) = data {
+            storage.note_writer(account);
+            names.push(&*field.name);
+        }
+    }
+    names
 }

@@ -4,14 +4,18 @@ use super::{Executor, workers};
 use crate::call::Progress;
 use crate::{Error, ErrorKind, Kernel, NdRange, ProfileReport, Result};
 use kernite_profile::recording::{self, panic_message};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, ThreadId};
+use std::time::Duration;
 use std::{fmt, mem};
+
+/// How often a waiting thread of rayon's looks for work.
+const GLANCE: Duration = Duration::from_micros(200);
 
 /// How far a submitted run has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,7 +71,7 @@ impl<K: Kernel + Send + 'static> Pending<K> {
             let run =
                 AssertUnwindSafe(|| executor.execute_watched(&mut kernel, range, &shared.progress));
             let result = catch_unwind(run).unwrap_or_else(|panic| {
-                recording::failure::<K>(executor.registry());
+                recording::Account::of::<K>(executor.registry()).failed(None);
                 let error = Error::new(ErrorKind::KernelFault, panic_message(&*panic));
                 Err(error.context(recording::short_name(std::any::type_name::<K>())))
             });
@@ -110,13 +114,22 @@ impl<K> Pending<K> {
         self.0.progress.cancelled.store(true, Relaxed);
     }
 
-    /// Blocks until the run is over, and gives back the kernel with the result.
+    /// Blocks until the run is over, and gives back the kernel with the result. A thread of
+    /// rayon's runs other tasks meanwhile, as it does in `rayon::join`.
     ///
     /// # Panics
     /// If this future has already been polled to its end.
     pub fn wait(self) -> (K, Result<ProfileReport>) {
         let mut state = self.0.state.lock();
-        self.0.released.wait_while(&mut state, |state| !state.is_released());
+        while !state.is_released() {
+            // The run may need this very thread of rayon's, which therefore keeps working.
+            match MutexGuard::unlocked(&mut state, rayon::yield_now) {
+                _ if state.is_released() => {}
+                Some(rayon::Yield::Executed) => {}
+                Some(rayon::Yield::Idle) => _ = self.0.released.wait_for(&mut state, GLANCE),
+                None => self.0.released.wait(&mut state),
+            }
+        }
         state.outcome.take().expect("a finished `Pending` gives its outcome once")
     }
 }

@@ -1,20 +1,28 @@
 //! How an executor fills a registry. `kernite` does not export this module, so users cannot forge
 //! a figure.
 
+mod account;
+
 use crate::device::Description;
 use crate::{
-    Command, CommandKind, DeviceInfo, DeviceKind, Fallback, ProfileRegistry, ProfileReport,
+    Choice, Command, CommandKind, DeviceInfo, DeviceKind, Fallback, ProfileRegistry, ProfileReport,
+    environment,
 };
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
+pub use crate::choice::Reason;
+pub use crate::experience::{Experience, Sample};
 pub use crate::text::{panic_message, short_name};
+pub use account::Account;
 
 /// A successful call, before the registry has numbered it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Run {
     /// Where it ran.
     pub device: DeviceInfo,
+    /// The work-items of all passes.
+    pub items: u64,
     /// [`crate::Stage::Translate`]
     pub translate: Duration,
     /// [`crate::Stage::Compile`]
@@ -29,10 +37,34 @@ pub struct Run {
     pub timeline: Timeline,
     /// The devices passed over.
     pub fallbacks: Vec<Fallback>,
+    /// Why a policy tried the device that it tried first.
+    pub choice: Option<Choice>,
+    /// The fields that are `Buffer`s. It may be left empty if nothing moved.
+    pub buffers: Vec<&'static str>,
+}
+
+impl Run {
+    /// A run of no items that took no time, for `..` to complete another.
+    #[inline]
+    pub fn empty(device: DeviceInfo, ended: Instant) -> Self {
+        Self {
+            device,
+            items: 0,
+            translate: Duration::ZERO,
+            compile: Duration::ZERO,
+            prepare: Duration::ZERO,
+            execution: Duration::ZERO,
+            ended,
+            timeline: Timeline::default(),
+            fallbacks: Vec::new(),
+            choice: None,
+            buffers: Vec::new(),
+        }
+    }
 }
 
 /// The commands of one call and their totals, which go on counting when the list is full.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Timeline {
     pub(crate) commands: Vec<Command>,
     launches: usize,
@@ -40,7 +72,8 @@ pub struct Timeline {
     pub(crate) kernel: Duration,
     pub(crate) download: Duration,
     pub(crate) bytes_uploaded: u64,
-    pub(crate) bytes_downloaded: u64,
+    /// What its `ReadBuffer` commands moved.
+    pub bytes_downloaded: u64,
     /// Whether the times of the launches come from the device's counters.
     pub device_counters: bool,
 }
@@ -48,6 +81,11 @@ pub struct Timeline {
 impl Timeline {
     /// The most launches that a report lists.
     pub const MAX_LAUNCHES: usize = 1024;
+
+    /// Whether any data went either way.
+    pub fn has_transfers(&self) -> bool {
+        self.bytes_uploaded > 0 || self.bytes_downloaded > 0
+    }
 
     /// Adds a command that was queued, submitted, started and ended at these times.
     pub fn push(&mut self, kind: CommandKind, label: &'static str, bytes: u64, at: [Duration; 4]) {
@@ -87,12 +125,21 @@ pub fn fallback(device: DeviceInfo, reason: String) -> Fallback {
     Fallback { device, reason }
 }
 
-/// Counts a run of `K` on this thread, then tells the observers.
-pub fn success<K: ?Sized>(registry: &ProfileRegistry, run: Run) -> ProfileReport {
-    registry.record(typeid::of::<K>(), std::any::type_name::<K>(), run)
+/// Says why a policy tries `device` first.
+pub fn choice(device: DeviceInfo, reason: Reason) -> Choice {
+    Choice { device, reason }
 }
 
-/// Counts a call of `K` that returned an error.
-pub fn failure<K: ?Sized>(registry: &ProfileRegistry) {
-    registry.profile::<K>().ledger().record_failure();
+/// Acts on `KERNITE_PROFILE` and `KERNITE_TRACE`, so that a bad path is reported before any work.
+pub fn read_environment() {
+    environment::registry();
+}
+
+/// Counts a run of `K` on this thread, then tells the observers.
+pub fn success<K: ?Sized>(registry: &ProfileRegistry, run: Run) -> ProfileReport {
+    let (kernel, name) = (typeid::of::<K>(), std::any::type_name::<K>());
+    if let Some(process) = environment::registry() {
+        process.record(kernel, name, run.clone());
+    }
+    registry.record(kernel, name, run)
 }

@@ -1,0 +1,103 @@
+//! What the latest runs of a kernel tell about its next: the evidence for `Policy::Fastest`.
+//!
+//! Unlike the other figures this forgets, so that it follows a device that has become slower.
+
+use crate::{ProfileReport, Stage, Totals};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// The quickest of this many runs stands for a size, so one disturbed run misleads nobody.
+const KEPT: usize = 3;
+
+/// What is known of one kernel on one device, around one size.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Experience {
+    /// The nearest run of at most that size.
+    pub below: Option<Sample>,
+    /// The nearest larger run.
+    pub above: Option<Sample>,
+    /// The work-items of all its runs there.
+    pub items: f64,
+    /// Whether the device has the kernel's code.
+    pub is_compiled: bool,
+    /// The transfers of those runs, both ways.
+    pub transfers: Totals,
+    /// The downloads that the host asked for afterwards.
+    pub buffer_reads: Totals,
+}
+
+/// One run, which stands for the latest ones between the same two powers of two.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// Its work-items, in all passes.
+    pub items: u64,
+    /// Its [`Stage::Execution`], less the transfers of `Buffer`s, which the next run may not need.
+    pub time: Duration,
+    /// The part of that which grows with the size: the kernel and the transfers of slices.
+    pub busy: Duration,
+    /// Its [`Stage::Kernel`].
+    pub kernel: Duration,
+    /// Whether enough runs were seen to rule out a cold start.
+    pub is_settled: bool,
+}
+
+/// The latest runs of each size on one page.
+#[derive(Default)]
+pub(crate) struct Recent {
+    sizes: BTreeMap<u32, Latest>,
+    /// Of all runs, not the latest alone.
+    pub items: f64,
+}
+
+struct Latest {
+    id: u64,
+    seen: usize,
+    samples: [Sample; KEPT],
+}
+
+impl Recent {
+    #[inline]
+    pub fn add(&mut self, report: &ProfileReport) {
+        let items = report.run().items;
+        let Some(class) = items.checked_ilog2() else { return };
+        let [upload, kernel, download] =
+            [Stage::Upload, Stage::Kernel, Stage::Download].map(|stage| report.time(stage));
+        let buffers = &report.run().buffers;
+        let moves = report.commands().iter().filter(|command| buffers.contains(&&*command.label));
+        let moving = moves.map(|command| command.ended.saturating_sub(command.started)).sum();
+        let time = report.execution_time().saturating_sub(moving).max(kernel);
+        let busy = (upload + kernel + download).saturating_sub(moving).min(time);
+        let sample = Sample { items, time, busy, kernel, is_settled: false };
+        let first = || Latest { id: 0, seen: 0, samples: [sample; KEPT] };
+        let latest = self.sizes.entry(class).or_insert_with(first);
+        latest.samples[latest.seen % KEPT] = sample;
+        latest.seen += 1;
+        latest.id = report.id();
+        self.items += items as f64;
+    }
+}
+
+/// The samples on either side of `items`, among the pages of one device.
+pub(crate) fn nearest<'a>(
+    pages: impl Iterator<Item = &'a Recent> + Clone,
+    items: u64,
+) -> (Option<Sample>, Option<Sample>) {
+    let class = items.max(1).ilog2();
+    let sample = |class: Option<&u32>| {
+        let alike = pages.clone().filter_map(|page| page.sizes.get(class?));
+        let latest = alike.clone().max_by_key(|latest| latest.id)?;
+        let cost = |s: &&Sample| s.time.as_secs_f64() / s.items as f64;
+        let quickest = latest.samples.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+        let is_settled = alike.map(|latest| latest.seen).sum::<usize>() >= KEPT;
+        Some(Sample { is_settled, ..*quickest })
+    };
+    let below =
+        pages.clone().filter_map(|page| Some(page.sizes.range(..class).next_back()?.0)).max();
+    let above =
+        pages.clone().filter_map(|page| Some(page.sizes.range(class + 1..).next()?.0)).min();
+    match sample(Some(&class)) {
+        Some(own) if own.items <= items => (Some(own), sample(above)),
+        Some(own) => (sample(below), Some(own)),
+        None => (sample(below), sample(above)),
+    }
+}

@@ -1,0 +1,71 @@
+//! An executor's handle to the figures of one kernel, for all that is not a successful run.
+
+use super::Experience;
+use crate::ledger::Ledger;
+use crate::totals::Asides;
+use crate::{DeviceInfo, ProfileRegistry, Totals, environment, experience};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Where the work of one kernel is booked. It keeps no observer alive, so a `Buffer` may hold one.
+#[derive(Clone)]
+pub struct Account {
+    ledger: Arc<Ledger>,
+    /// Its twin in the registry that the environment asked for.
+    twin: Option<Arc<Ledger>>,
+}
+
+impl Account {
+    /// The account of `K` in `registry`.
+    pub fn of<K: ?Sized>(registry: &ProfileRegistry) -> Self {
+        let ledger = |registry: &ProfileRegistry| registry.profile::<K>().ledger().clone();
+        Self { ledger: ledger(registry), twin: environment::registry().map(ledger) }
+    }
+
+    /// Counts a call that returned an error, from `device` if it reached one.
+    pub fn failed(&self, device: Option<&DeviceInfo>) {
+        self.ledgers().for_each(Ledger::record_failure);
+        if let Some(device) = device {
+            self.add(device, Asides { failures: 1, ..Asides::default() });
+        }
+    }
+
+    /// Counts a call of `compile`.
+    pub fn compiled(&self, device: &DeviceInfo, time: Duration) {
+        self.add(device, Asides { compiles: Totals::once(time, 0), ..Asides::default() });
+    }
+
+    /// Counts the download, outside any call, of a `Buffer` that the kernel wrote on `device`.
+    pub fn buffer_read(&self, device: &DeviceInfo, time: Duration, bytes: u64) {
+        let buffer_reads = Totals::once(time, bytes);
+        self.add(device, Asides { buffer_reads, ..Asides::default() });
+    }
+
+    fn add(&self, device: &DeviceInfo, asides: Asides) {
+        self.ledgers().for_each(|ledger| ledger.record_aside(device, &asides));
+    }
+
+    fn ledgers(&self) -> impl Iterator<Item = &Ledger> {
+        [&self.ledger].into_iter().chain(&self.twin).map(Arc::as_ref)
+    }
+
+    /// What is known of a call of `items` work-items on `device`.
+    pub fn experience(&self, device: &DeviceInfo, items: u64) -> Experience {
+        let Asides { compiles, buffer_reads, .. } = self.ledger.asides_on(device);
+        self.ledger.read(|devices| {
+            let rows = devices.iter().flatten().filter(|row| row.last.device() == device);
+            let (below, above) = experience::nearest(rows.clone().map(|row| &row.recent), items);
+            let items = rows.clone().map(|row| row.recent.items).sum();
+            let transfers = rows.map(|row| row.figures.traffic().both_ways());
+            let transfers = transfers.fold(Totals::default(), Totals::plus);
+            let is_compiled = compiles.count() > 0 || below.or(above).is_some();
+            Experience { below, above, items, is_compiled, transfers, buffer_reads }
+        })
+    }
+
+    /// Lets a policy change the credit, in seconds, that it keeps for `device`. That starts at zero,
+    /// and again after a reset.
+    pub fn with_credit<T>(&self, device: &DeviceInfo, change: impl FnOnce(&mut f64) -> T) -> T {
+        self.ledger.with_credit(device, change)
+    }
+}
