@@ -1,0 +1,85 @@
+//! `devices`: what this machine offers, and what `Executor::new` makes of it.
+
+use crate::print;
+use anyhow::{Context, Result};
+use kernite::{Device, DeviceKind, Limits};
+use kernite_profile::Bytes;
+use std::process::ExitCode;
+
+const VARIABLE: &str = "KERNITE_DEVICE";
+
+const INSTALL: &str = "\
+To use a GPU, install an OpenCL loader and the maker's driver. On Debian and Ubuntu:
+  the loader  ocl-icd-libopencl1
+  NVIDIA      the proprietary driver, with nvidia-opencl-icd where that is a separate package
+  AMD         ROCm's OpenCL runtime, or mesa-opencl-icd
+  Intel       intel-opencl-icd
+  no GPU      pocl-opencl-icd runs OpenCL on the CPU
+On Windows, OpenCL comes with the graphics driver.";
+
+pub fn list() -> Result<ExitCode> {
+    let all = Device::all();
+    let mut opencl_indices = 0..;
+    for device in all.iter().chain([&Device::race_checker()]) {
+        let index = device.is_opencl().then(|| opencl_indices.next()).flatten();
+        let spec = index.map_or_else(|| device.name().to_owned(), |n| format!("opencl:{n}"));
+        print(describe(device, &spec))?;
+    }
+    if !all.iter().any(Device::is_opencl) {
+        let reason = kernite_loader::failure().unwrap_or("no driver offers a device");
+        print(format_args!("\nThere is no OpenCL: {reason}\n{INSTALL}"))?;
+    }
+    print(format_args!("\n{}", default(&all[0])?))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `spec` is what selects the device.
+fn describe(device: &Device, spec: &str) -> String {
+    let info = device.as_ref();
+    let what = match device {
+        _ if device.is_opencl() => {
+            format!("{device} ({}, {}, driver {})", kind(device), info.vendor(), info.driver())
+        }
+        _ if *device == Device::cpu() => "all cores, in SIMD lanes".to_owned(),
+        _ if *device == Device::sequential() => "one thread, for a debugger".to_owned(),
+        _ => "slow, and reports races between work-items".to_owned(),
+    };
+    let Limits { max_group_size, local_memory, max_allocation, f64, atomics_64, .. } =
+        device.limits();
+    let field = match device.is_opencl() {
+        true => Bytes(max_allocation as u64).to_string(),
+        false => "any size".to_owned(),
+    };
+    let [f64, atomics] = [f64, atomics_64].map(|has| if has { "" } else { "no " });
+    format!(
+        "{spec:14}{what}\n{:14}groups of {max_group_size} items with {}, fields of {field}, \
+         {f64}f64, {atomics}64-bit atomics",
+        "",
+        Bytes(local_memory as u64),
+    )
+}
+
+fn kind(device: &Device) -> &'static str {
+    match device.as_ref().kind() {
+        DeviceKind::Gpu => "GPU",
+        DeviceKind::Cpu => "CPU",
+        _ => "accelerator",
+    }
+}
+
+fn default(best: &Device) -> Result<String> {
+    let spec = std::env::var_os(VARIABLE).unwrap_or_default();
+    let spec = spec.to_string_lossy();
+    if !spec.trim().is_empty() {
+        let device = Device::find(&spec).context(VARIABLE)?;
+        return Ok(format!("The default is {device}, because {VARIABLE} names it."));
+    }
+    let reason = match best.is_opencl() {
+        true => format!("it is the first {}; calls that it cannot run fall back", kind(best)),
+        false => "there is no GPU or accelerator".to_owned(),
+    };
+    Ok(format!(
+        "The default is {best}, because {reason}.\n\
+         Set {VARIABLE} to a name in the first column to use that device alone."
+    ))
+}

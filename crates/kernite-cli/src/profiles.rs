@@ -1,0 +1,48 @@
+//! `show` and `diff`, which read snapshots.
+
+use crate::print;
+use anyhow::{Context, Result, ensure};
+use kernite::{Snapshot, SnapshotError};
+use kernite_profile::{Comparison, MAX_SNAPSHOT_BYTES, WithAdvice};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+pub fn show(files: &[PathBuf]) -> Result<ExitCode> {
+    // One file is not merged, so that twin devices keep their own rows.
+    let (first, others) = files.split_first().context("no file was named")?;
+    let mut snapshot = load(first)?;
+    for file in others {
+        snapshot.merge(&load(file)?);
+    }
+    print(WithAdvice(&snapshot))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn diff(old: &Path, new: &Path, fail_above: Option<f64>) -> Result<ExitCode> {
+    let comparison = Comparison::new(&load(old)?, &load(new)?);
+    print(&comparison)?;
+    let Some(percent) = fail_above else { return Ok(ExitCode::SUCCESS) };
+    let regressions = comparison.regressions(percent);
+    if regressions.is_empty() {
+        ensure!(comparison.has_common_rows(), "the snapshots have no kernel in common to compare");
+        return Ok(ExitCode::SUCCESS);
+    }
+    regressions.iter().for_each(|regression| eprintln!("kernite: {regression}"));
+    Ok(ExitCode::FAILURE)
+}
+
+fn load(path: &Path) -> Result<Snapshot> {
+    let read = || {
+        // The limit holds for a pipe too, whose length is not known beforehand.
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_SNAPSHOT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() <= MAX_SNAPSHOT_BYTES, SnapshotError::TooLarge);
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let snapshot = Snapshot::from_json(&text)?;
+        ensure!(!is_malformed, "the snapshot is not valid {}", encoding.name());
+        Ok(snapshot)
+    };
+    read().with_context(|| path.display().to_string())
+}
