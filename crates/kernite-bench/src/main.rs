@@ -8,9 +8,13 @@ mod build;
 mod cpu;
 mod gpu;
 mod ispc;
+mod latency;
 mod measure;
 mod plain;
+mod policy;
+mod recording;
 mod scale;
+mod transfers;
 mod workloads;
 
 use anyhow::{Result, ensure};
@@ -23,6 +27,10 @@ const SECTIONS: &[Section] = &[
     ("cores", cpu::over_cores),
     ("ispc", ispc::run),
     ("gpu", gpu::run),
+    ("transfers", transfers::run),
+    ("latency", latency::run),
+    ("recording", recording::run),
+    ("policy", policy::run),
     ("scale", scale::run),
     ("build", build::run),
 ];

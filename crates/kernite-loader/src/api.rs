@@ -4,199 +4,199 @@
 //! from any other user of `ocl` in the same program.
 #![allow(unsafe_code)]
 
-use crate::forward::{MISSING, Ptr, forward, no_handle};
-use std::ptr::null_mut;
+use crate::forward::{Ptr, forward};
 
 forward! {
-    clGetPlatformInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clGetDeviceIDs(a: Ptr, b: u64, c: u32, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clGetDeviceInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clCreateSubDevices(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clRetainDevice(a: Ptr) -> i32 = MISSING;
-    clReleaseDevice(a: Ptr) -> i32 = MISSING;
-    clSetDefaultDeviceCommandQueue(a: Ptr, b: Ptr, c: Ptr) -> i32 = MISSING;
-    clGetDeviceAndHostTimer(a: Ptr, b: Ptr, c: Ptr) -> i32 = MISSING;
-    clGetHostTimer(a: Ptr, b: Ptr) -> i32 = MISSING;
-    clCreateContext(a: Ptr, b: u32, c: Ptr, d: Ptr, e: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clCreateContextFromType(a: Ptr, b: u64, c: Ptr, d: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clRetainContext(a: Ptr) -> i32 = MISSING;
-    clReleaseContext(a: Ptr) -> i32 = MISSING;
-    clGetContextInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clCreateCommandQueue(a: Ptr, b: Ptr, c: u64, status: Ptr) -> Ptr = no_handle(status);
+    clGetPlatformInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clGetDeviceIDs(a: Ptr, b: u64, c: u32, d: Ptr, e: Ptr) -> i32;
+    clGetDeviceInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clCreateSubDevices(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr) -> i32;
+    clRetainDevice(a: Ptr) -> i32;
+    clReleaseDevice(a: Ptr) -> i32;
+    clSetDefaultDeviceCommandQueue(a: Ptr, b: Ptr, c: Ptr) -> i32;
+    clGetDeviceAndHostTimer(a: Ptr, b: Ptr, c: Ptr) -> i32;
+    clGetHostTimer(a: Ptr, b: Ptr) -> i32;
+    clCreateContext(a: Ptr, b: u32, c: Ptr, d: Ptr, e: Ptr, status: Ptr) -> Ptr, status;
+    clCreateContextFromType(a: Ptr, b: u64, c: Ptr, d: Ptr, status: Ptr) -> Ptr, status;
+    clRetainContext(a: Ptr) -> i32;
+    clReleaseContext(a: Ptr) -> i32;
+    clGetContextInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clCreateCommandQueue(a: Ptr, b: Ptr, c: u64, status: Ptr) -> Ptr, status;
     clCreateCommandQueueWithProperties(
         a: Ptr, b: Ptr, c: Ptr, status: Ptr
-    ) -> Ptr = no_handle(status);
-    clRetainCommandQueue(a: Ptr) -> i32 = MISSING;
-    clReleaseCommandQueue(a: Ptr) -> i32 = MISSING;
-    clGetCommandQueueInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clCreateBuffer(a: Ptr, b: u64, c: usize, d: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clCreateSubBuffer(a: Ptr, b: u64, c: u32, d: Ptr, status: Ptr) -> Ptr = no_handle(status);
+    ) -> Ptr, status;
+    clRetainCommandQueue(a: Ptr) -> i32;
+    clReleaseCommandQueue(a: Ptr) -> i32;
+    clGetCommandQueueInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clCreateBuffer(a: Ptr, b: u64, c: usize, d: Ptr, status: Ptr) -> Ptr, status;
+    clCreateSubBuffer(a: Ptr, b: u64, c: u32, d: Ptr, status: Ptr) -> Ptr, status;
     clCreateImage2D(
         a: Ptr, b: u64, c: Ptr, d: usize, e: usize, f: usize, g: Ptr, status: Ptr
-    ) -> Ptr = no_handle(status);
+    ) -> Ptr, status;
     clCreateImage3D(
         a: Ptr, b: u64, c: Ptr, d: usize, e: usize, f: usize, g: usize, h: usize, i: Ptr,
         status: Ptr
-    ) -> Ptr = no_handle(status);
-    clCreateImage(a: Ptr, b: u64, c: Ptr, d: Ptr, e: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clCreatePipe(a: Ptr, b: u64, c: u32, d: u32, e: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clRetainMemObject(a: Ptr) -> i32 = MISSING;
-    clReleaseMemObject(a: Ptr) -> i32 = MISSING;
-    clGetSupportedImageFormats(a: Ptr, b: u64, c: u32, d: u32, e: Ptr, f: Ptr) -> i32 = MISSING;
-    clGetMemObjectInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clGetImageInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clGetPipeInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clSetMemObjectDestructorCallback(a: Ptr, b: Ptr, c: Ptr) -> i32 = MISSING;
-    clSVMAlloc(a: Ptr, b: u64, c: usize, d: u32) -> Ptr = null_mut();
-    clSVMFree(a: Ptr, b: Ptr) -> () = ();
-    clCreateSampler(a: Ptr, b: u32, c: u32, d: u32, status: Ptr) -> Ptr = no_handle(status);
-    clCreateSamplerWithProperties(a: Ptr, b: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clRetainSampler(a: Ptr) -> i32 = MISSING;
-    clReleaseSampler(a: Ptr) -> i32 = MISSING;
-    clGetSamplerInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
+    ) -> Ptr, status;
+    clCreateImage(a: Ptr, b: u64, c: Ptr, d: Ptr, e: Ptr, status: Ptr) -> Ptr, status;
+    clCreatePipe(a: Ptr, b: u64, c: u32, d: u32, e: Ptr, status: Ptr) -> Ptr, status;
+    clRetainMemObject(a: Ptr) -> i32;
+    clReleaseMemObject(a: Ptr) -> i32;
+    clGetSupportedImageFormats(a: Ptr, b: u64, c: u32, d: u32, e: Ptr, f: Ptr) -> i32;
+    clGetMemObjectInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clGetImageInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clGetPipeInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clSetMemObjectDestructorCallback(a: Ptr, b: Ptr, c: Ptr) -> i32;
+    clSVMAlloc(a: Ptr, b: u64, c: usize, d: u32) -> Ptr;
+    clSVMFree(a: Ptr, b: Ptr) -> ();
+    clCreateSampler(a: Ptr, b: u32, c: u32, d: u32, status: Ptr) -> Ptr, status;
+    clCreateSamplerWithProperties(a: Ptr, b: Ptr, status: Ptr) -> Ptr, status;
+    clRetainSampler(a: Ptr) -> i32;
+    clReleaseSampler(a: Ptr) -> i32;
+    clGetSamplerInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
     clCreateProgramWithSource(
         a: Ptr, b: u32, c: Ptr, d: Ptr, status: Ptr
-    ) -> Ptr = no_handle(status);
+    ) -> Ptr, status;
     clCreateProgramWithBinary(
         a: Ptr, b: u32, c: Ptr, d: Ptr, e: Ptr, f: Ptr, status: Ptr
-    ) -> Ptr = no_handle(status);
+    ) -> Ptr, status;
     clCreateProgramWithBuiltInKernels(
         a: Ptr, b: u32, c: Ptr, d: Ptr, status: Ptr
-    ) -> Ptr = no_handle(status);
-    clCreateProgramWithIL(a: Ptr, b: Ptr, c: usize, status: Ptr) -> Ptr = no_handle(status);
-    clRetainProgram(a: Ptr) -> i32 = MISSING;
-    clReleaseProgram(a: Ptr) -> i32 = MISSING;
-    clBuildProgram(a: Ptr, b: u32, c: Ptr, d: Ptr, e: Ptr, f: Ptr) -> i32 = MISSING;
-    clUnloadCompiler() -> i32 = MISSING;
+    ) -> Ptr, status;
+    clCreateProgramWithIL(a: Ptr, b: Ptr, c: usize, status: Ptr) -> Ptr, status;
+    clRetainProgram(a: Ptr) -> i32;
+    clReleaseProgram(a: Ptr) -> i32;
+    clBuildProgram(a: Ptr, b: u32, c: Ptr, d: Ptr, e: Ptr, f: Ptr) -> i32;
+    clUnloadCompiler() -> i32;
     clCompileProgram(
         a: Ptr, b: u32, c: Ptr, d: Ptr, e: u32, f: Ptr, g: Ptr, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clLinkProgram(
         a: Ptr, b: u32, c: Ptr, d: Ptr, e: u32, f: Ptr, g: Ptr, h: Ptr, status: Ptr
-    ) -> Ptr = no_handle(status);
-    clGetProgramInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clGetProgramBuildInfo(a: Ptr, b: Ptr, c: u32, d: usize, e: Ptr, f: Ptr) -> i32 = MISSING;
-    clCreateKernel(a: Ptr, b: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clCreateKernelsInProgram(a: Ptr, b: u32, c: Ptr, d: Ptr) -> i32 = MISSING;
-    clCloneKernel(a: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clRetainKernel(a: Ptr) -> i32 = MISSING;
-    clReleaseKernel(a: Ptr) -> i32 = MISSING;
-    clSetKernelArg(a: Ptr, b: u32, c: usize, d: Ptr) -> i32 = MISSING;
-    clSetKernelArgSVMPointer(a: Ptr, b: u32, c: Ptr) -> i32 = MISSING;
-    clSetKernelExecInfo(a: Ptr, b: u32, c: usize, d: Ptr) -> i32 = MISSING;
-    clGetKernelInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clGetKernelArgInfo(a: Ptr, b: u32, c: u32, d: usize, e: Ptr, f: Ptr) -> i32 = MISSING;
-    clGetKernelWorkGroupInfo(a: Ptr, b: Ptr, c: u32, d: usize, e: Ptr, f: Ptr) -> i32 = MISSING;
+    ) -> Ptr, status;
+    clGetProgramInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clGetProgramBuildInfo(a: Ptr, b: Ptr, c: u32, d: usize, e: Ptr, f: Ptr) -> i32;
+    clCreateKernel(a: Ptr, b: Ptr, status: Ptr) -> Ptr, status;
+    clCreateKernelsInProgram(a: Ptr, b: u32, c: Ptr, d: Ptr) -> i32;
+    clCloneKernel(a: Ptr, status: Ptr) -> Ptr, status;
+    clRetainKernel(a: Ptr) -> i32;
+    clReleaseKernel(a: Ptr) -> i32;
+    clSetKernelArg(a: Ptr, b: u32, c: usize, d: Ptr) -> i32;
+    clSetKernelArgSVMPointer(a: Ptr, b: u32, c: Ptr) -> i32;
+    clSetKernelExecInfo(a: Ptr, b: u32, c: usize, d: Ptr) -> i32;
+    clGetKernelInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clGetKernelArgInfo(a: Ptr, b: u32, c: u32, d: usize, e: Ptr, f: Ptr) -> i32;
+    clGetKernelWorkGroupInfo(a: Ptr, b: Ptr, c: u32, d: usize, e: Ptr, f: Ptr) -> i32;
     clGetKernelSubGroupInfo(
         a: Ptr, b: Ptr, c: u32, d: usize, e: Ptr, f: usize, g: Ptr, h: Ptr
-    ) -> i32 = MISSING;
-    clWaitForEvents(a: u32, b: Ptr) -> i32 = MISSING;
-    clGetEventInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clCreateUserEvent(a: Ptr, status: Ptr) -> Ptr = no_handle(status);
-    clRetainEvent(a: Ptr) -> i32 = MISSING;
-    clReleaseEvent(a: Ptr) -> i32 = MISSING;
-    clSetUserEventStatus(a: Ptr, b: i32) -> i32 = MISSING;
-    clSetEventCallback(a: Ptr, b: i32, c: Ptr, d: Ptr) -> i32 = MISSING;
-    clGetEventProfilingInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clFlush(a: Ptr) -> i32 = MISSING;
-    clFinish(a: Ptr) -> i32 = MISSING;
+    ) -> i32;
+    clWaitForEvents(a: u32, b: Ptr) -> i32;
+    clGetEventInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clCreateUserEvent(a: Ptr, status: Ptr) -> Ptr, status;
+    clRetainEvent(a: Ptr) -> i32;
+    clReleaseEvent(a: Ptr) -> i32;
+    clSetUserEventStatus(a: Ptr, b: i32) -> i32;
+    clSetEventCallback(a: Ptr, b: i32, c: Ptr, d: Ptr) -> i32;
+    clGetEventProfilingInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clFlush(a: Ptr) -> i32;
+    clFinish(a: Ptr) -> i32;
     clEnqueueReadBuffer(
         a: Ptr, b: Ptr, c: u32, d: usize, e: usize, f: Ptr, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueReadBufferRect(
         a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: Ptr, g: usize, h: usize, i: usize, j: usize,
         k: Ptr, l: u32, m: Ptr, n: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueWriteBuffer(
         a: Ptr, b: Ptr, c: u32, d: usize, e: usize, f: Ptr, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueWriteBufferRect(
         a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: Ptr, g: usize, h: usize, i: usize, j: usize,
         k: Ptr, l: u32, m: Ptr, n: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueFillBuffer(
         a: Ptr, b: Ptr, c: Ptr, d: usize, e: usize, f: usize, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueCopyBuffer(
         a: Ptr, b: Ptr, c: Ptr, d: usize, e: usize, f: usize, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueCopyBufferRect(
         a: Ptr, b: Ptr, c: Ptr, d: Ptr, e: Ptr, f: Ptr, g: usize, h: usize, i: usize, j: usize,
         k: u32, l: Ptr, m: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueReadImage(
         a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: usize, g: usize, h: Ptr, i: u32, j: Ptr, k: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueWriteImage(
         a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: usize, g: usize, h: Ptr, i: u32, j: Ptr, k: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueFillImage(
         a: Ptr, b: Ptr, c: Ptr, d: Ptr, e: Ptr, f: u32, g: Ptr, h: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueCopyImage(
         a: Ptr, b: Ptr, c: Ptr, d: Ptr, e: Ptr, f: Ptr, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueCopyImageToBuffer(
         a: Ptr, b: Ptr, c: Ptr, d: Ptr, e: Ptr, f: usize, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueCopyBufferToImage(
         a: Ptr, b: Ptr, c: Ptr, d: usize, e: Ptr, f: Ptr, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueMapBuffer(
-        a: Ptr, b: Ptr, c: u32, d: u64, e: usize, f: usize, g: u32, h: Ptr, i: Ptr, j: Ptr
-    ) -> Ptr = null_mut();
+        a: Ptr, b: Ptr, c: u32, d: u64, e: usize, f: usize, g: u32, h: Ptr, i: Ptr,
+        status: Ptr
+    ) -> Ptr, status;
     clEnqueueMapImage(
         a: Ptr, b: Ptr, c: u32, d: u64, e: Ptr, f: Ptr, g: Ptr, h: Ptr, i: u32, j: Ptr, k: Ptr,
-        l: Ptr
-    ) -> Ptr = null_mut();
-    clEnqueueUnmapMemObject(a: Ptr, b: Ptr, c: Ptr, d: u32, e: Ptr, f: Ptr) -> i32 = MISSING;
+        status: Ptr
+    ) -> Ptr, status;
+    clEnqueueUnmapMemObject(a: Ptr, b: Ptr, c: Ptr, d: u32, e: Ptr, f: Ptr) -> i32;
     clEnqueueMigrateMemObjects(
         a: Ptr, b: u32, c: Ptr, d: u64, e: u32, f: Ptr, g: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueNDRangeKernel(
         a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: Ptr, g: u32, h: Ptr, i: Ptr
-    ) -> i32 = MISSING;
-    clEnqueueTask(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr) -> i32 = MISSING;
+    ) -> i32;
+    clEnqueueTask(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr) -> i32;
     clEnqueueNativeKernel(
         a: Ptr, b: Ptr, c: Ptr, d: usize, e: u32, f: Ptr, g: Ptr, h: u32, i: Ptr, j: Ptr
-    ) -> i32 = MISSING;
-    clEnqueueMarker(a: Ptr, b: Ptr) -> i32 = MISSING;
-    clEnqueueMarkerWithWaitList(a: Ptr, b: u32, c: Ptr, d: Ptr) -> i32 = MISSING;
-    clEnqueueWaitForEvents(a: Ptr, b: u32, c: Ptr) -> i32 = MISSING;
-    clEnqueueBarrierWithWaitList(a: Ptr, b: u32, c: Ptr, d: Ptr) -> i32 = MISSING;
+    ) -> i32;
+    clEnqueueMarker(a: Ptr, b: Ptr) -> i32;
+    clEnqueueMarkerWithWaitList(a: Ptr, b: u32, c: Ptr, d: Ptr) -> i32;
+    clEnqueueWaitForEvents(a: Ptr, b: u32, c: Ptr) -> i32;
+    clEnqueueBarrierWithWaitList(a: Ptr, b: u32, c: Ptr, d: Ptr) -> i32;
     clEnqueueSVMFree(
         a: Ptr, b: u32, c: Ptr, d: Ptr, e: Ptr, f: u32, g: Ptr, h: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueSVMMemcpy(
         a: Ptr, b: u32, c: Ptr, d: Ptr, e: usize, f: u32, g: Ptr, h: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueSVMMemFill(
         a: Ptr, b: Ptr, c: Ptr, d: usize, e: usize, f: u32, g: Ptr, h: Ptr
-    ) -> i32 = MISSING;
+    ) -> i32;
     clEnqueueSVMMap(
         a: Ptr, b: u32, c: u64, d: Ptr, e: usize, f: u32, g: Ptr, h: Ptr
-    ) -> i32 = MISSING;
-    clEnqueueSVMUnmap(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr) -> i32 = MISSING;
+    ) -> i32;
+    clEnqueueSVMUnmap(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr) -> i32;
     clEnqueueSVMMigrateMem(
         a: Ptr, b: u32, c: Ptr, d: Ptr, e: u64, f: u32, g: Ptr, h: Ptr
-    ) -> i32 = MISSING;
-    clEnqueueBarrier(a: Ptr) -> i32 = MISSING;
-    clGetExtensionFunctionAddress(a: Ptr) -> Ptr = null_mut();
-    clGetExtensionFunctionAddressForPlatform(a: Ptr, b: Ptr) -> Ptr = null_mut();
-    clCreateFromGLBuffer(a: Ptr, b: u64, c: u32, status: Ptr) -> Ptr = no_handle(status);
+    ) -> i32;
+    clEnqueueBarrier(a: Ptr) -> i32;
+    clGetExtensionFunctionAddress(a: Ptr) -> Ptr;
+    clGetExtensionFunctionAddressForPlatform(a: Ptr, b: Ptr) -> Ptr;
+    clCreateFromGLBuffer(a: Ptr, b: u64, c: u32, status: Ptr) -> Ptr, status;
     clCreateFromGLTexture(
         a: Ptr, b: u64, c: u32, d: i32, e: u32, status: Ptr
-    ) -> Ptr = no_handle(status);
-    clGetGLObjectInfo(a: Ptr, b: Ptr, c: Ptr) -> i32 = MISSING;
-    clGetGLTextureInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
-    clCreateFromGLRenderbuffer(a: Ptr, b: u64, c: u32, status: Ptr) -> Ptr = no_handle(status);
-    clEnqueueAcquireGLObjects(a: Ptr, b: u32, c: Ptr, d: u32, e: Ptr, f: Ptr) -> i32 = MISSING;
-    clEnqueueReleaseGLObjects(a: Ptr, b: u32, c: Ptr, d: u32, e: Ptr, f: Ptr) -> i32 = MISSING;
-    clGetGLContextInfoKHR(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32 = MISSING;
+    ) -> Ptr, status;
+    clGetGLObjectInfo(a: Ptr, b: Ptr, c: Ptr) -> i32;
+    clGetGLTextureInfo(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
+    clCreateFromGLRenderbuffer(a: Ptr, b: u64, c: u32, status: Ptr) -> Ptr, status;
+    clEnqueueAcquireGLObjects(a: Ptr, b: u32, c: Ptr, d: u32, e: Ptr, f: Ptr) -> i32;
+    clEnqueueReleaseGLObjects(a: Ptr, b: u32, c: Ptr, d: u32, e: Ptr, f: Ptr) -> i32;
+    clGetGLContextInfoKHR(a: Ptr, b: u32, c: usize, d: Ptr, e: Ptr) -> i32;
     clCreateFromGLTexture2D(
         a: Ptr, b: u64, c: u32, d: i32, e: u32, status: Ptr
-    ) -> Ptr = no_handle(status);
+    ) -> Ptr, status;
     clCreateFromGLTexture3D(
         a: Ptr, b: u64, c: u32, d: i32, e: u32, status: Ptr
-    ) -> Ptr = no_handle(status);
+    ) -> Ptr, status;
 }

@@ -6,21 +6,33 @@ use std::ffi::c_void;
 /// Any pointer or handle. Arguments only pass through, so their size is all that matters.
 pub(crate) type Ptr = *mut c_void;
 
-/// `CL_INVALID_OPERATION`, the status of a function that the library lacks.
-pub(crate) const MISSING: i32 = -59;
 /// `CL_PLATFORM_NOT_FOUND_KHR`
 const NO_PLATFORM: i32 = -1001;
 
-/// The result of a missing function that returns a handle.
-///
-/// # Safety
-/// `status` is null or points to a writable `cl_int`.
-pub(crate) unsafe fn no_handle(status: Ptr) -> Ptr {
-    // SAFETY: as the caller promises.
-    if let Some(status) = unsafe { status.cast::<i32>().as_mut() } {
-        *status = MISSING;
+/// What a function returns.
+pub(crate) trait Outcome: Sized {
+    /// The result of a function that the library lacks.
+    const MISSING: Self;
+
+    fn screen(self) -> Self {
+        self
     }
-    std::ptr::null_mut()
+}
+
+impl Outcome for i32 {
+    const MISSING: Self = -59; // CL_INVALID_OPERATION
+
+    fn screen(self) -> Self {
+        crate::status::screen(self)
+    }
+}
+
+impl Outcome for Ptr {
+    const MISSING: Self = std::ptr::null_mut();
+}
+
+impl Outcome for () {
+    const MISSING: Self = ();
 }
 
 /// The real function, looked up once.
@@ -59,17 +71,22 @@ macro_rules! define {
     };
 }
 
-/// Defines each function as a call of the real one. After `=` stands the result if there is none.
+/// Defines each function as a call of the real one. After the result stands the parameter that
+/// takes the status, if the result is not one.
 macro_rules! forward {
-    ($($name:ident($($arg:ident: $ty:ty),*) -> $result:ty = $missing:expr;)*) => {$(
+    ($($name:ident($($arg:ident: $ty:ty),*) -> $result:ty $(, $status:ident)?;)*) => {$(
         crate::forward::define!($name($($arg: $ty),*) -> $result {
+            use crate::forward::Outcome;
             let real = crate::forward::real!($name($($ty),*) -> $result);
-            // SAFETY: the caller keeps OpenCL's contract for this function.
+            // SAFETY: the caller keeps OpenCL's contract for this function, by which a pointer to
+            // a status is null or writable, and the real function writes to it.
             unsafe {
-                match real {
-                    Some(real) => real($($arg),*),
-                    None => $missing,
-                }
+                let result = real.map_or(Outcome::MISSING, |real| real($($arg),*).screen());
+                $(if !$status.is_null() {
+                    let status = $status.cast::<i32>();
+                    status.write(real.map_or(Outcome::MISSING, |_| status.read().screen()));
+                })?
+                result
             }
         });
     )*};
@@ -88,7 +105,7 @@ define!(clGetPlatformIDs(capacity: u32, platforms: Ptr, count: *mut u32) -> i32 
             unsafe { count.write(0) };
             0
         }
-        status => status,
+        status => status.screen(),
     }
 });
 

@@ -13,6 +13,9 @@ mod api;
 mod forward;
 #[cfg(not(target_os = "macos"))]
 mod library;
+mod status;
+
+pub use status::screened;
 
 /// Why the OpenCL library could not be opened, if it could not.
 pub fn failure() -> Option<&'static str> {

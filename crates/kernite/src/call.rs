@@ -28,6 +28,10 @@ pub(crate) struct Progress {
 pub(crate) struct Call<'a> {
     pub range: NdRange,
     pub timeline: Timeline,
+    /// Whether a device's own counters should time the commands.
+    pub device_counters: bool,
+    /// Whether another device would get its turn if this attempt failed.
+    pub can_fall_back: bool,
     progress: &'a Progress,
     began: Instant,
     translate: Duration,
@@ -41,6 +45,8 @@ impl<'a> Call<'a> {
         Self {
             range,
             timeline: Timeline::default(),
+            device_counters: true,
+            can_fall_back: false,
             progress,
             began: Instant::now(),
             translate: Duration::ZERO,
@@ -103,9 +109,10 @@ impl<'a> Call<'a> {
     /// Stops the clock.
     pub fn end(self, device: DeviceInfo, fallbacks: Vec<Fallback>) -> Run {
         let Self { timeline, began, translate, compile, conversion, .. } = self;
-        let ended = Instant::now();
+        let (ended, items) = (Instant::now(), self.range.items_in_all_passes());
         let prepare = conversion - translate - compile;
         let execution = ended - began - conversion;
-        Run { device, translate, compile, prepare, execution, ended, timeline, fallbacks }
+        let run = Run::empty(device, ended);
+        Run { items, translate, compile, prepare, execution, timeline, fallbacks, ..run }
     }
 }

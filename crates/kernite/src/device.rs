@@ -49,7 +49,7 @@ impl Device {
     }
 
     /// The calling thread. It runs `run` as written, for a debugger to step through, unless the
-    /// kernel uses groups.
+    /// kernel uses groups or more than 128 KiB of private arrays.
     pub fn sequential() -> Device {
         static DEVICE: Lazy<Device> = Lazy::new(|| Device::host("sequential", Backend::Sequential));
         DEVICE.clone()
@@ -135,7 +135,8 @@ fn unknown(spec: &str, all: &[Device]) -> Error {
         let reason = kernite_loader::failure().unwrap_or("no driver offers a device");
         message += &format!(" (there is no OpenCL: {reason})");
     }
-    Error::new(ErrorKind::UnknownDevice, message)
+    let note = |error: Error, reason| error.note(format_args!("left out: {reason}"));
+    opencl::omissions().iter().fold(Error::new(ErrorKind::UnknownDevice, message), note)
 }
 
 impl PartialEq for Device {

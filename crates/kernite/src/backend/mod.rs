@@ -10,6 +10,10 @@ use crate::call::Call;
 use crate::kernel::Instance;
 use kernite_cpu::Engine;
 
+/// The most bytes of private arrays in a body that runs as written. They lie on the caller's stack,
+/// several times over in a debug build, and an overflow there would end the process.
+const MAX_STACK_BYTES: usize = 128 << 10;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Backend {
     OpenCl(&'static opencl::Device),
@@ -58,9 +62,12 @@ impl Backend {
             Self::Cpu if (blueprint.has_host_algorithm)() => Route::HostAlgorithm,
             Self::Cpu | Self::Sequential if !blueprint.is_marked() => Route::AsWritten,
             Self::Cpu => Route::Translated(Engine::Lanes),
-            // Items that wait at a barrier cannot all hold `&mut self`.
             Self::Sequential => match blueprint.translation(call) {
+                // Items that wait at a barrier cannot all hold `&mut self`.
                 Ok(known) if known.program.uses_groups => Route::Translated(Engine::OneThread),
+                Ok(known) if known.usage.private_bytes > MAX_STACK_BYTES => {
+                    Route::Translated(Engine::OneThread)
+                }
                 _ => Route::AsWritten,
             },
         }

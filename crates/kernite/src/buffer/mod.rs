@@ -1,6 +1,7 @@
 //! Data that stays where it was last used.
 #![allow(unsafe_code)]
 
+mod copies;
 mod field;
 mod storage;
 
@@ -11,6 +12,7 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
 use std::slice::{self, SliceIndex};
+use std::sync::Arc;
 
 /// Elements that stay on the device between calls, and move only when another side needs them.
 ///
@@ -26,7 +28,8 @@ use std::slice::{self, SliceIndex};
 pub struct Buffer<T> {
     storage: Storage,
     /// Owns the host's copy. Only the storage's pointer reaches its elements, as they may be stale.
-    elements: Vec<T>,
+    /// A driver that has pinned them shares in this.
+    elements: Arc<Vec<T>>,
 }
 
 impl<T: Element> Buffer<T> {
@@ -101,21 +104,22 @@ impl<T: Element> Buffer<T> {
         Ok(())
     }
 
-    /// The elements, with no copy on the host.
+    /// The elements. They are not copied on the host, unless a driver is slow to unpin them.
     ///
     /// # Errors
     /// As [`Self::read`].
     pub fn into_vec(self) -> Result<Vec<T>> {
         self.storage.read()?;
-        Ok(self.elements)
+        drop(self.storage);
+        Ok(Arc::unwrap_or_clone(self.elements))
     }
 }
 
 impl<T: Element> From<Vec<T>> for Buffer<T> {
     fn from(mut elements: Vec<T>) -> Self {
-        // SAFETY: the vector lives as long as the storage, never grows, and is not used meanwhile.
-        let storage =
-            unsafe { Storage::new(elements.as_mut_ptr().cast(), elements.len(), T::__layout()) };
+        let (start, len, elements) = (elements.as_mut_ptr(), elements.len(), Arc::new(elements));
+        // SAFETY: the vector never grows, and is not used while the storage lives.
+        let storage = unsafe { Storage::new(start.cast(), len, T::__layout(), elements.clone()) };
         Self { storage, elements }
     }
 }

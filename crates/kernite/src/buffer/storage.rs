@@ -5,13 +5,15 @@
 //!
 //! Only a write makes a copy stale, and a write needs the `Buffer` exclusively. So a current copy
 //! is used with no lock held, and the host's copy changes under `&self` only while nobody can have
-//! a reference to it. The lock is held across transfers, which wait for nothing but the driver.
+//! a reference to it. The lock is held across transfers, which never run rayon's stolen work.
 #![allow(unsafe_code)]
 
-use crate::backend::opencl::{Allocation, Device, Label, Queue, validity};
+use super::copies::Copies;
+use crate::backend::opencl::{Allocation, Device, Label, Owner, Queue, staging, validity};
 use crate::call::{Call, Progress, stage};
 use crate::{Error, ErrorKind, NdRange, Result};
 use kernite_ir::Layout;
+use kernite_profile::recording::Account;
 use parking_lot::Mutex;
 use std::ptr;
 use std::sync::Arc;
@@ -35,31 +37,18 @@ unsafe impl Send for Storage {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Storage {}
 
-#[derive(Default)]
-struct Copies {
-    /// The bytes of every element, if they are known to be alike. Padding is zeroes.
-    repeated: Option<Box<[u8]>>,
-    devices: Vec<DeviceCopy>,
-}
-
-/// A stale copy keeps its memory for the next upload.
-struct DeviceCopy {
-    device: &'static Device,
-    memory: Arc<Allocation>,
-    is_current: bool,
-}
-
 impl Storage {
     /// # Safety
     /// `start` points to `len` valid elements of this layout, for the storage alone while it lives.
-    pub unsafe fn new(start: *mut u8, len: usize, element: Layout) -> Self {
+    /// `owner` keeps them allocated.
+    pub unsafe fn new(start: *mut u8, len: usize, element: Layout, owner: Owner) -> Self {
         let host = ptr::slice_from_raw_parts_mut(start, len * element.size());
         Self {
             host,
             len,
             element,
             host_is_current: AtomicBool::new(true),
-            copies: Mutex::default(),
+            copies: Mutex::new(Copies::new(owner)),
         }
     }
 
@@ -96,7 +85,7 @@ impl Storage {
     /// `index` is below the length, and `to` has room for an element.
     pub unsafe fn get(&self, index: usize, to: *mut u8) -> Result<()> {
         let size = self.element.size();
-        let copies = self.copies.lock();
+        let mut copies = self.copies.lock();
         let from = match &copies.repeated {
             Some(element) => element.as_ptr(),
             None if self.host_is_current.load(Acquire) => {
@@ -105,8 +94,8 @@ impl Storage {
             None => {
                 let to = ptr::slice_from_raw_parts_mut(to, size);
                 // SAFETY: as the caller promises.
-                return unreported(|call| unsafe {
-                    self.download(&copies, call, NAMELESS, index * size, to)
+                return outside_calls(&mut copies, |copies, call| unsafe {
+                    self.download(copies, call, NAMELESS, index * size, to)
                 });
             }
         };
@@ -123,7 +112,9 @@ impl Storage {
 
     #[cold]
     fn fetch(&self) -> Result<*mut u8> {
-        unreported(|call| self.on_host(call, NAMELESS))
+        let mut copies = self.copies.lock();
+        outside_calls(&mut copies, |copies, call| self.refresh_host(copies, call, NAMELESS))?;
+        Ok(self.host.cast())
     }
 
     /// As [`Self::read`], and every other copy becomes stale.
@@ -137,7 +128,7 @@ impl Storage {
     /// The host's copy, made current for the field `name` of a call.
     pub fn on_host(&self, call: &mut Call<'_>, name: &'static str) -> Result<*mut u8> {
         if !self.host_is_current.load(Acquire) {
-            self.refresh_host(&self.copies.lock(), call, name)?;
+            self.refresh_host(&mut self.copies.lock(), call, name)?;
         }
         Ok(self.host.cast())
     }
@@ -154,48 +145,102 @@ impl Storage {
             return Ok(copy.memory.clone());
         }
         let memory = Arc::new(device.allocate(self.host.len())?);
-        copies.devices.push(DeviceCopy { device, memory: memory.clone(), is_current: false });
+        copies.add(device, memory.clone());
         Ok(memory)
     }
 
-    /// Makes the copy that [`Self::memory_on`] gave for the queue's device current.
-    pub fn upload(&self, queue: &mut Queue, call: &mut Call<'_>, name: &'static str) -> Result<()> {
-        let mut copies = self.copies.lock();
-        let Some(stale) = copies.on(queue.device).filter(|copy| !copy.is_current) else {
-            return Ok(());
+    /// Puts the contents in `memory`, which [`Self::memory_on`] gave for the queue's device.
+    pub fn upload(
+        &self,
+        queue: &mut Queue,
+        call: &mut Call<'_>,
+        name: &'static str,
+        memory: &Arc<Allocation>,
+    ) -> Result<()> {
+        let (mut copies, device) = (self.copies.lock(), queue.device);
+        // Another thread's failure may have abandoned this memory since.
+        let ours = copies.on(device).filter(|copy| Arc::ptr_eq(&copy.memory, memory));
+        let is_kept = match ours {
+            Some(copy) if copy.is_current => return Ok(()),
+            ours => ours.is_some(),
         };
-        let (memory, label) = (stale.memory.clone(), Label::Named(name));
-        if let Some(element) = &copies.repeated {
-            queue.fill(call, label, element, &memory, self.host.len())?;
+        let started = if let Some(element) = &copies.repeated {
+            queue.fill(call, Label::Named(name), element, memory, self.host.len())
         } else {
-            self.refresh_host(&copies, call, name)?;
+            self.refresh_host(&mut copies, call, name)?;
             // SAFETY: the host's copy is current, so it stays unchanged while `self` is borrowed.
-            unsafe { queue.write(call, label, self.host, &memory) }?;
-        }
+            unsafe {
+                match copies.pinner.cross(device, self.host) {
+                    Some(_pin) => queue.write(call, Label::Named(name), self.host, memory),
+                    None => staging::upload(queue, call, name, self.host, memory),
+                }
+            }
+        };
         // Other threads' queues may use the copy as soon as it is called current.
-        queue.wait(call)?;
-        copies.on(queue.device).into_iter().for_each(|copy| copy.is_current = true);
-        Ok(())
+        let result = started.and_then(|()| queue.wait(call));
+        match (&result, copies.on(device).filter(|_| is_kept)) {
+            (Ok(()), Some(copy)) => copy.is_current = true,
+            (Err(_), Some(_)) => copies.abandon(device),
+            (_, None) => {}
+        }
+        result
     }
 
     /// Notes that a kernel that holds the `Buffer` exclusively has changed the copy on `device`.
     pub fn written_on(&self, device: &Device) {
         let mut copies = self.copies.lock();
         copies.keep_only(Some(device));
+        copies.writer = None;
         self.host_is_current.store(false, Release);
     }
 
-    /// Gives up the copy on `device`, which such a kernel left half done. Tells whether the
-    /// contents from before the kernel survive elsewhere.
-    pub fn spoiled_on(&self, device: &Device) -> bool {
+    /// Names the kernel behind the last [`Self::written_on`], unless that is known.
+    pub fn note_writer(&self, account: &dyn Fn() -> Account) {
+        if !self.host_is_current.load(Acquire) {
+            self.copies.lock().writer.get_or_insert_with(account);
+        }
+    }
+
+    /// Whether a call on `device`, or else on the host, would first have to copy the contents.
+    pub fn must_travel_to(&self, device: Option<&Device>) -> bool {
+        let mut copies = self.copies.lock();
+        let is_there = match device {
+            Some(device) => copies.on(device).is_some_and(|copy| copy.is_current),
+            None => self.host_is_current.load(Acquire),
+        };
+        !is_there && copies.repeated.is_none()
+    }
+
+    /// Notes that such a kernel has faulted on `device`. The contents from before it stand if they
+    /// survive elsewhere; if not, unspecified values are all that a fault promises.
+    pub fn faulted_on(&self, device: &Device) {
         let mut copies = self.copies.lock();
         copies.on(device).into_iter().for_each(|copy| copy.is_current = false);
+        if !self.has_contents(&copies) {
+            copies.keep_only(Some(device));
+        }
+    }
+
+    /// Gives up the copy on `device`, whose driver failed during such a kernel. Tells whether the
+    /// contents from before the kernel survive elsewhere.
+    pub fn abandon(&self, device: &Device) -> bool {
+        let mut copies = self.copies.lock();
+        copies.abandon(device);
+        self.has_contents(&copies)
+    }
+
+    fn has_contents(&self, copies: &Copies) -> bool {
         self.host_is_current.load(Acquire)
             || copies.repeated.is_some()
             || copies.current().is_some()
     }
 
-    fn refresh_host(&self, copies: &Copies, call: &mut Call<'_>, name: &'static str) -> Result<()> {
+    fn refresh_host(
+        &self,
+        copies: &mut Copies,
+        call: &mut Call<'_>,
+        name: &'static str,
+    ) -> Result<()> {
         if self.host_is_current.load(Acquire) {
             return Ok(());
         }
@@ -216,7 +261,7 @@ impl Storage {
     /// `to` has room for a whole number of elements, and nothing else uses it.
     unsafe fn download(
         &self,
-        copies: &Copies,
+        copies: &mut Copies,
         call: &mut Call<'_>,
         name: &'static str,
         offset: usize,
@@ -226,39 +271,39 @@ impl Storage {
         let copy =
             copies.current().ok_or_else(|| Error::new(ErrorKind::Driver, lost).context(name))?;
         let _span = stage!("download");
+        let (device, memory) = (copy.device, copy.memory.clone());
         // SAFETY: the caller vouches for `to`, and the read is over before it is examined.
-        let result = Queue::open(copy.device).and_then(|mut queue| unsafe {
-            queue.read(call, Label::Named(name), (&copy.memory, offset), to)?;
+        let result = Queue::open(device, call).and_then(|mut queue| unsafe {
+            let is_whole = ptr::eq(to, self.host);
+            if !is_whole {
+                queue.read(call, Label::Named(name), (&memory, offset), to)?;
+            } else if let Some(_pin) = copies.pinner.cross(device, to) {
+                queue.read(call, Label::Named(name), (&memory, 0), to)?;
+            } else {
+                staging::download(&mut queue, call, name, &memory, to)?;
+            }
             queue.wait(call)?;
             validity::restore(&self.element, to)
         });
-        let device = &copy.device.properties.info;
+        let device = &device.properties.info;
         result.map_err(|error| error.context(format_args!("downloading {name} from {device}")))
     }
 }
 
-impl Copies {
-    fn on(&mut self, device: &Device) -> Option<&mut DeviceCopy> {
-        self.devices.iter_mut().find(|copy| copy.device.index == device.index)
+/// Runs a transfer to the host that belongs to no call, and books it to the `Buffer`'s writer.
+fn outside_calls(
+    copies: &mut Copies,
+    transfer: impl FnOnce(&mut Copies, &mut Call<'_>) -> Result<()>,
+) -> Result<()> {
+    let progress = Progress::default();
+    let mut call = Call::begin(NdRange::new(0), &progress);
+    transfer(copies, &mut call)?;
+    if let (Some(writer), Some(copy), bytes @ 1..) =
+        (&copies.writer, copies.current(), call.timeline.bytes_downloaded)
+    {
+        writer.buffer_read(&copy.device.properties.info, call.now(), bytes);
     }
-
-    fn current(&self) -> Option<&DeviceCopy> {
-        self.devices.iter().find(|copy| copy.is_current)
-    }
-
-    /// Of all but the host's, leaves only the copy on `device` current.
-    #[inline]
-    fn keep_only(&mut self, device: Option<&Device>) {
-        self.repeated = None;
-        for copy in &mut self.devices {
-            copy.is_current = device.is_some_and(|device| device.index == copy.device.index);
-        }
-    }
-}
-
-/// Runs a transfer that belongs to no call.
-fn unreported<T>(transfer: impl FnOnce(&mut Call<'_>) -> T) -> T {
-    transfer(&mut Call::begin(NdRange::new(0), &Progress::default()))
+    Ok(())
 }
 
 /// Fills `to` with copies of `element`, doubling what is done at each step.

@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::plan::{Plan, Role};
-use super::{Allocation, Device, Label, Queue, validity};
+use super::{Allocation, Device, Queue, staging, validity};
 use crate::arguments::{Arguments, Data};
 use crate::blueprint::Blueprint;
 use crate::buffer::Storage;
@@ -73,17 +73,18 @@ impl<'a> Bindings<'a> {
         }
     }
 
-    /// Starts to upload what the kernel needs. The queue must not outlive the arguments.
+    /// Uploads what the kernel needs.
     pub fn upload(&self, queue: &mut Queue, call: &mut Call<'_>) -> Result<()> {
         let _span = stage!("upload");
         for Binding { field, place, .. } in self.each(|role| role.needs_contents) {
             match place {
-                // SAFETY: the arguments keep the memory borrowed for longer than the queue lives,
-                // and only the download writes to it, which comes after a wait.
+                // SAFETY: the arguments keep the memory borrowed.
                 Place::Slice(host, memory) => unsafe {
-                    queue.write(call, Label::Named(&field.name), *host, memory)?;
+                    staging::upload(queue, call, &field.name, *host, memory)?;
                 },
-                Place::Resident(storage, _) => storage.upload(queue, call, &field.name)?,
+                Place::Resident(storage, memory) => {
+                    storage.upload(queue, call, &field.name, memory)?;
+                }
             }
         }
         Ok(())
@@ -110,13 +111,9 @@ impl<'a> Bindings<'a> {
 
     fn discard(&self, queue: &Queue, mut error: Error) -> Error {
         for (name, storage) in self.written_buffers().filter(|_| queue.has_launched) {
-            if storage.spoiled_on(queue.device) {
-                continue;
-            }
             if error.kind() == ErrorKind::KernelFault {
-                // The device is sound, and unspecified values are all that a fault promises.
-                storage.written_on(queue.device);
-            } else {
+                storage.faulted_on(queue.device);
+            } else if !storage.abandon(queue.device) {
                 error =
                     error.note(format!("the contents of `{name}` are lost")).having_touched_data();
             }
@@ -133,8 +130,8 @@ impl<'a> Bindings<'a> {
             })
         };
         let started = slices().try_for_each(|(field, host, memory)| {
-            // SAFETY: a written field is exclusive, and the queue is waited for below.
-            unsafe { queue.read(call, Label::Named(&field.name), (memory, 0), host) }
+            // SAFETY: a written field is exclusive.
+            unsafe { staging::download(queue, call, &field.name, memory, host) }
         });
         let mut result = started.and_then(|()| queue.wait(call)).map_err(|error| {
             let names: Vec<_> = slices().map(|(field, ..)| &*field.name).collect();
@@ -142,7 +139,7 @@ impl<'a> Bindings<'a> {
         });
         // Even a download that broke off may have left invalid values.
         for (field, host, _) in slices() {
-            // SAFETY: the field is exclusive, and the queue is idle after a wait or a failure.
+            // SAFETY: the field is exclusive, and no download outlasts its function.
             let restored = unsafe { validity::restore(&field.element, host) };
             result = result
                 .and(restored.map_err(|e| e.context(format_args!("the field `{}`", field.name))));

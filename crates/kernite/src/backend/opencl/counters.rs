@@ -40,10 +40,16 @@ impl Aligner {
         Some([queued, on_host(at[1]).min(started), started, self.last_end])
     }
 
-    /// The four times of a command of which only the host's two readings are known.
-    pub fn place_by_host(&mut self, queued: Duration, done: Duration) -> [Duration; 4] {
+    /// The four times of a command of which only the host's two readings are known. It is the
+    /// first of `sharers` that had all ended by `done`, and each gets an equal part of the time.
+    pub fn place_by_host(
+        &mut self,
+        queued: Duration,
+        done: Duration,
+        sharers: u32,
+    ) -> [Duration; 4] {
         let started = queued.max(self.last_end);
-        self.last_end = done.max(started);
+        self.last_end = started + done.saturating_sub(started) / sharers;
         self.used_host_clock = true;
         [queued, started, started, self.last_end]
     }
@@ -72,6 +78,14 @@ mod tests {
     #[test]
     fn a_missing_queue_time_costs_only_the_position() {
         assert_eq!(place([0, 0, ORIGIN, ORIGIN + 300]), Some([100, 100, 600, 900]));
+    }
+
+    #[test]
+    fn launches_that_end_together_share_the_hosts_time() {
+        let (mut aligner, ns) = (Aligner::default(), Duration::from_nanos);
+        let placed = [(0, 3), (5, 2), (9, 1)]
+            .map(|(queued, sharers)| aligner.place_by_host(ns(queued), ns(90), sharers)[3]);
+        assert_eq!(placed, [30, 60, 90].map(ns));
     }
 
     #[test]

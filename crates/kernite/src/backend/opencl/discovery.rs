@@ -4,9 +4,9 @@
 use super::{Device, driver};
 use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Limits, Result};
 use kernite_profile::recording;
-use ocl::core::{self, DeviceId, PlatformId};
+use ocl::core::{self, DeviceFpConfig as Floats, DeviceId, PlatformId};
 use ocl::ffi;
-use once_cell::sync::OnceCell;
+use once_cell::sync::Lazy;
 use std::ptr::null_mut;
 
 /// What a driver says about a device.
@@ -21,31 +21,66 @@ pub(crate) struct Properties {
     pub exact_division: bool,
     /// Whether it claims a clock for its counters.
     pub has_timer: bool,
+    /// Whether `f32` has denormals, infinities and NaNs, and rounds to the nearest.
+    pub ieee_f32: bool,
+    /// Whether its memory is the host's, so that there is no link to stage or pin for.
+    pub shares_host_memory: bool,
+    /// Whether `clFinish` fails if a launch did, which the specification does not ask of it.
+    pub finish_tells_failures: bool,
 }
 
-/// Every usable device, in the drivers' order. They are asked once and by one thread, because
-/// concurrent first queries make PoCL lose devices.
-pub(crate) fn devices() -> &'static [Device] {
-    static DEVICES: OnceCell<Vec<Device>> = OnceCell::new();
-    DEVICES.get_or_init(|| {
-        let mut devices = Vec::new();
-        let platforms = driver::call("clGetPlatformIDs", core::get_platform_ids);
-        for platform in or_skip(platforms).unwrap_or_default() {
-            for id in or_skip(device_ids(platform)).unwrap_or_default() {
-                if let Some(properties) = or_skip(properties(id)) {
-                    devices.push(Device::new(devices.len(), platform, id, properties));
-                }
+impl Properties {
+    /// Refuses a kernel that needs more group memory than there is.
+    pub fn fit_local_memory(&self, bytes: u64) -> Result<()> {
+        let limit = self.limits.local_memory;
+        if bytes > limit as u64 {
+            let cause = format!("{bytes} bytes of group memory are more than the limit of {limit}");
+            return Err(Error::new(ErrorKind::Unsupported, cause));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Survey {
+    devices: Vec<Device>,
+    omissions: Vec<Error>,
+}
+
+/// The drivers are asked once and by one thread, because concurrent first queries make PoCL lose
+/// devices.
+static SURVEY: Lazy<Survey> = Lazy::new(|| {
+    let mut survey = Survey::default();
+    let platforms = driver::call("clGetPlatformIDs", core::get_platform_ids);
+    for platform in survey.or_omit(platforms).unwrap_or_default() {
+        for id in survey.or_omit(device_ids(platform)).unwrap_or_default() {
+            if let Some(properties) = survey.or_omit(properties(id)) {
+                survey.devices.push(Device::new(survey.devices.len(), platform, id, properties));
             }
         }
-        devices
-    })
+    }
+    survey
+});
+
+/// Every usable device, in the drivers' order.
+pub(crate) fn devices() -> &'static [Device] {
+    &SURVEY.devices
 }
 
-/// One broken driver or device must not hide the others.
-fn or_skip<T>(result: Result<T>) -> Option<T> {
-    let warn =
-        |reason: &Error| tracing::warn!(target: "kernite", %reason, "skipping part of OpenCL");
-    result.inspect_err(warn).ok()
+/// Why each driver or device that is not among [`devices`] was left out.
+pub(crate) fn omissions() -> &'static [Error] {
+    &SURVEY.omissions
+}
+
+impl Survey {
+    /// One broken driver or device must not hide the others.
+    fn or_omit<T>(&mut self, result: Result<T>) -> Option<T> {
+        let omit = |reason: Error| {
+            tracing::warn!(target: "kernite", %reason, "leaving out part of OpenCL");
+            self.omissions.push(reason);
+        };
+        result.map_err(omit).ok()
+    }
 }
 
 /// Not `core::get_device_ids`, which fails if `OCL_DEFAULT_DEVICE_TYPE` holds junk.
@@ -86,6 +121,11 @@ fn properties(id: DeviceId) -> Result<Properties> {
             return Err(Error::new(ErrorKind::Unsupported, format!("{name} {lack}")));
         }
     }
+    // An older driver lacks functions that we call, and the ICD loader would jump to null.
+    let opencl = text(ffi::CL_DEVICE_VERSION)?;
+    if matches!(opencl.split_whitespace().nth(1), Some("1.0" | "1.1")) {
+        return Err(Error::new(ErrorKind::Unsupported, format!("{name} is only {opencl}")));
+    }
     // A simulator that claims every type is a CPU.
     let kind = match number(ffi::CL_DEVICE_TYPE)? {
         bits if bits & ffi::CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
@@ -97,7 +137,7 @@ fn properties(id: DeviceId) -> Result<Properties> {
     let shape = bytes(ffi::CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
     let mut shape = shape.chunks(size_of::<usize>()).map(|n| little_endian(n) as usize);
     let (vendor, version) = (text(ffi::CL_DEVICE_VENDOR)?, text(ffi::CL_DRIVER_VERSION)?);
-    let exact_division = core::DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT.bits();
+    let floats = Floats::from_bits_truncate(number(ffi::CL_DEVICE_SINGLE_FP_CONFIG)?);
 
     Ok(Properties {
         limits: Limits {
@@ -109,7 +149,12 @@ fn properties(id: DeviceId) -> Result<Properties> {
         },
         max_group_shape: std::array::from_fn(|_| shape.next().unwrap_or(1).max(1)),
         global_memory: size(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?,
-        exact_division: number(ffi::CL_DEVICE_SINGLE_FP_CONFIG)? & exact_division != 0,
+        exact_division: floats.contains(Floats::CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        ieee_f32: floats.contains(Floats::DENORM | Floats::INF_NAN | Floats::ROUND_TO_NEAREST),
+        // Deprecated, so a driver may refuse the query.
+        shares_host_memory: number(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY)
+            .map_or(kind == DeviceKind::Cpu, |unified| unified != 0),
+        finish_tells_failures: vendor.contains("NVIDIA"),
         has_timer: number(ffi::CL_DEVICE_PROFILING_TIMER_RESOLUTION).is_ok_and(|ns| ns > 0),
         info: recording::device(&name, kind, &vendor, &version),
     })

@@ -1,20 +1,27 @@
 //! Makes `ocl` fail quietly: it panics on a status that it does not know, and when a release fails.
+#![allow(unsafe_code)]
 
 use crate::{Error, ErrorKind, Result};
 use kernite_profile::recording::panic_message;
-use ocl::core::Status;
+use ocl::core::{CommandQueue, Context, Kernel, Mem, Program, Status};
+use ocl::ffi;
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Calls the driver through `ocl::core`. `function` names the call in an error.
 pub(super) fn call<T>(function: &str, call: impl FnOnce() -> ocl::core::Result<T>) -> Result<T> {
-    match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(Ok(value)) => Ok(value),
+    // The loader hides unknown statuses, but it is not between us and the driver on every system.
+    match kernite_loader::screened(|| catch_unwind(AssertUnwindSafe(call))) {
+        (Ok(Ok(value)), _) => Ok(value),
+        (_, Some(unknown)) => Err(failure(function, unknown)),
         // An API error displays as a banner of many lines.
-        Ok(Err(error)) => Err(match error.api_status() {
+        (Ok(Err(error)), None) => Err(match error.api_status() {
             Some(status) => failure(function, status as i32),
             None => Error::new(ErrorKind::Driver, error.to_string().trim()).context(function),
         }),
-        Err(panic) => Err(Error::new(ErrorKind::Driver, panic_message(&*panic)).context(function)),
+        (Err(panic), None) => {
+            Err(Error::new(ErrorKind::Driver, panic_message(&*panic)).context(function))
+        }
     }
 }
 
@@ -25,6 +32,9 @@ pub(super) fn check(function: &str, status: i32) -> Result<()> {
 
 fn failure(function: &str, code: i32) -> Error {
     use Status::*;
+    // Anywhere else this status may be a crash, and NVIDIA's usually is.
+    let resources =
+        if function == "clCreateBuffer" { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
     let known = [
         (CL_MEM_OBJECT_ALLOCATION_FAILURE, ErrorKind::OutOfMemory),
         (CL_OUT_OF_HOST_MEMORY, ErrorKind::OutOfMemory),
@@ -37,7 +47,7 @@ fn failure(function: &str, code: i32) -> Error {
         (CL_INVALID_KERNEL_NAME, ErrorKind::Build),
         (CL_INVALID_ARG_SIZE, ErrorKind::Build),
         (CL_DEVICE_NOT_AVAILABLE, ErrorKind::Driver),
-        (CL_OUT_OF_RESOURCES, ErrorKind::Driver),
+        (CL_OUT_OF_RESOURCES, resources),
         (CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, ErrorKind::Driver),
         (CL_INVALID_COMMAND_QUEUE, ErrorKind::Driver),
         (CL_INVALID_OPERATION, ErrorKind::Driver),
@@ -50,26 +60,54 @@ fn failure(function: &str, code: i32) -> Error {
 }
 
 /// A handle of `ocl::core` that is leaked if the driver refuses to release it.
-pub(super) struct Handle<T>(Option<T>);
+pub(super) struct Handle<T: Object>(ManuallyDrop<T>);
 
-impl<T> Handle<T> {
+/// Something that a driver counts references to.
+pub(super) trait Object {
+    /// # Safety
+    /// The handle is not used or dropped afterwards.
+    unsafe fn release(&self) -> i32;
+}
+
+macro_rules! objects {
+    ($($object:ty => $release:ident),*) => {$(
+        impl Object for $object {
+            unsafe fn release(&self) -> i32 {
+                // SAFETY: the handle owns one reference, which the caller gives up.
+                unsafe { ffi::$release(self.as_ptr()) }
+            }
+        }
+    )*};
+}
+
+objects! {
+    Context => clReleaseContext,
+    CommandQueue => clReleaseCommandQueue,
+    Mem => clReleaseMemObject,
+    Program => clReleaseProgram,
+    Kernel => clReleaseKernel
+}
+
+impl<T: Object> Handle<T> {
     pub fn create(function: &str, create: impl FnOnce() -> ocl::core::Result<T>) -> Result<Self> {
-        call(function, create).map(|handle| Self(Some(handle)))
+        call(function, create).map(|object| Self(ManuallyDrop::new(object)))
     }
 }
 
-impl<T> std::ops::Deref for Handle<T> {
+impl<T: Object> std::ops::Deref for Handle<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0.as_ref().expect("only `drop` takes the handle")
+        &self.0
     }
 }
 
-impl<T> Drop for Handle<T> {
+impl<T: Object> Drop for Handle<T> {
     fn drop(&mut self) {
-        if catch_unwind(AssertUnwindSafe(|| self.0 = None)).is_err() {
-            tracing::warn!(target: "kernite", "the driver failed to release a handle");
+        // SAFETY: this is its last use, and `ManuallyDrop` keeps `ocl` from releasing it again.
+        let status = unsafe { self.0.release() };
+        if status != ffi::CL_SUCCESS {
+            tracing::warn!(target: "kernite", status, "the driver failed to release a handle");
         }
     }
 }

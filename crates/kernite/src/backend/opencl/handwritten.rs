@@ -12,6 +12,7 @@ use crate::{Error, ErrorKind, Result};
 use kernite_ir::{Field, FieldKind, Layout, Scalar};
 use ocl::core::{self, Kernel, KernelArgAddressQualifier as Space, KernelInfo, KernelInfoResult};
 use ocl::core::{KernelArgInfo, KernelArgInfoResult, OpenclVersion};
+use ocl::core::{KernelWorkGroupInfo, KernelWorkGroupInfoResult};
 use parking_lot::Mutex;
 use std::sync::Arc;
 
@@ -37,6 +38,7 @@ impl Cache {
         let entry = Arc::new(call.compiling(build)?);
         let instance = entry.take_instance()?;
         check_parameters(&instance.kernel, source.entry, &blueprint.fields)?;
+        check_local_memory(device, &instance.kernel)?;
         entry.return_instance(instance);
         *last = Some((source, entry.clone()));
         Ok(entry)
@@ -94,6 +96,17 @@ fn check_parameters(kernel: &Kernel, entry: &str, fields: &[Field]) -> Result<()
         }
     }
     Ok(())
+}
+
+/// Not every driver checks this before it launches.
+fn check_local_memory(device: &Device, kernel: &Kernel) -> Result<()> {
+    let answer = driver::call("clGetKernelWorkGroupInfo", || {
+        core::get_kernel_work_group_info(kernel, device.id, KernelWorkGroupInfo::LocalMemSize)
+    })?;
+    match answer {
+        KernelWorkGroupInfoResult::LocalMemSize(bytes) => device.properties.fit_local_memory(bytes),
+        _ => Ok(()),
+    }
 }
 
 struct Declaration {

@@ -63,7 +63,7 @@ fn read(
 ) -> Result<Vec<u64>> {
     let mut read = vec![0; words];
     let bytes = std::ptr::slice_from_raw_parts_mut(read.as_mut_ptr().cast(), words * WORD);
-    // SAFETY: `read` is left alone until the wait is over; a failure also leaves the queue idle.
+    // SAFETY: these are the bytes of `read`, and any bits are a `u64`.
     unsafe { queue.read(call, Label::Unlisted, (from, 0), bytes) }?;
     queue.wait(call)?;
     Ok(read)

@@ -4,40 +4,57 @@
 //! `bindings` moves the fields, and `passes` launches.
 
 mod bindings;
+mod commands;
+mod copiers;
 mod counters;
 mod device;
 mod discovery;
 mod driver;
 mod entry;
 mod handwritten;
+mod health;
 mod mailbox;
+mod memory;
 mod passes;
+mod pin;
 mod plan;
 mod queue;
 mod shape;
+pub(crate) mod staging;
 mod translated;
 pub(crate) mod validity;
 
-pub(crate) use device::{Allocation, Device};
-pub(crate) use discovery::devices;
+pub(crate) use device::Device;
+pub(crate) use discovery::{devices, omissions};
+pub(crate) use memory::Allocation;
+pub(crate) use pin::{Owner, Pinner};
 pub(crate) use queue::{Label, Queue};
 pub use translated::opencl_source;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Data};
 use crate::blueprint::Blueprint;
 use crate::call::Call;
 use crate::kernel::Instance;
 use crate::{ErrorKind, Result};
 use bindings::Bindings;
+use device::Clock;
+use health::{Demand, Health};
 use once_cell::sync::OnceCell;
 use passes::Launcher;
 
-/// One kernel type's builds for each of [`devices`].
+/// What each of [`devices`] has of one kernel type.
 #[derive(Default)]
-pub(crate) struct Builds(OnceCell<Box<[(translated::Cache, handwritten::Cache)]>>);
+pub(crate) struct Builds(OnceCell<Box<[OnDevice]>>);
+
+#[derive(Default)]
+struct OnDevice {
+    translated: translated::Cache,
+    handwritten: handwritten::Cache,
+    health: Health,
+}
 
 impl Builds {
-    fn on(&self, device: &Device) -> &(translated::Cache, handwritten::Cache) {
+    fn on(&self, device: &Device) -> &OnDevice {
         &self.0.get_or_init(|| devices().iter().map(|_| Default::default()).collect())[device.index]
     }
 }
@@ -47,12 +64,14 @@ pub(super) fn compile(
     blueprint: &'static Blueprint,
     call: &mut Call<'_>,
 ) -> Result<()> {
-    let (translated, handwritten) = blueprint.opencl.on(device);
-    match (blueprint.opencl_source)() {
-        Some(source) => handwritten.entry(device, blueprint, source, call).map(drop),
-        None => translated.prepare(device, blueprint, call),
-    }?;
-    Queue::open(device).map(drop)
+    let OnDevice { translated, handwritten, .. } = blueprint.opencl.on(device);
+    with_all_memory(device, call, |call| {
+        match (blueprint.opencl_source)() {
+            Some(source) => handwritten.entry(device, blueprint, source, call).map(drop),
+            None => translated.prepare(device, blueprint, call),
+        }?;
+        Queue::open(device, call).map(drop)
+    })
 }
 
 pub(super) fn run(
@@ -61,16 +80,36 @@ pub(super) fn run(
     kernel: &mut dyn Instance,
     call: &mut Call<'_>,
 ) -> Result<()> {
-    let arguments = kernel.arguments();
-    match attempt(device, blueprint, &arguments, call) {
-        // Drivers allocate lazily, so any step may be the one that finds memory short.
+    let (arguments, health) = (kernel.arguments(), &blueprint.opencl.on(device).health);
+    let (range, began) = (call.range, call.now());
+    let demand = || Demand {
+        group: range.group,
+        items: range.size.iter().product(),
+        elements: arguments.iter().map(Data::len).fold(0, usize::saturating_add),
+    };
+    if call.can_fall_back {
+        health.check(demand)?;
+    }
+    with_all_memory(device, call, |call| attempt(device, blueprint, &arguments, call))
+        .inspect(|()| health.succeeded())
+        .inspect_err(|error| health.failed(error, demand(), call.now() - began))
+}
+
+/// Does `work`, and once more without the pools if memory ran short. Drivers allocate lazily, so
+/// any step may be the one that finds it so.
+fn with_all_memory(
+    device: &Device,
+    call: &mut Call<'_>,
+    mut work: impl FnMut(&mut Call<'_>) -> Result<()>,
+) -> Result<()> {
+    match work(call) {
         Err(error)
             if error.kind() == ErrorKind::OutOfMemory
                 && error.allows_retry()
-                && device.release_idle_memory() =>
+                && device.release_pools() =>
         {
             call.begin_attempt();
-            attempt(device, blueprint, &arguments, call)
+            work(call)
         }
         result => result,
     }
@@ -82,14 +121,14 @@ fn attempt(
     arguments: &Arguments<'_>,
     call: &mut Call<'_>,
 ) -> Result<()> {
-    let (translated, handwritten) = blueprint.opencl.on(device);
+    let OnDevice { translated, handwritten, .. } = blueprint.opencl.on(device);
     let plan = match (blueprint.opencl_source)() {
         Some(source) => handwritten.plan(device, blueprint, source, arguments, call),
         None => translated.plan(device, blueprint, arguments, call),
     }?;
     let bindings = Bindings::allocate(device, blueprint, arguments, &plan)?;
     let launcher = Launcher::new(device, &plan, &bindings)?;
-    let mut queue = Queue::open(device)?;
+    let mut queue = Queue::open(device, call)?;
 
     let began = call.begin_execution();
     bindings.upload(&mut queue, call)?;

@@ -1,22 +1,17 @@
-//! A call's own command queue.
+//! A call's own command queue: what is outstanding in it, and the wait that times it.
 //!
-//! This goes through `ocl::ffi`: `ocl::core` would need host memory as `&[u8]`, which padding is
-//! not, and allocates for each counter that it reads.
-//!
-//! Once [`Queue::wait`] has returned, or any method has failed, or the queue is dropped, no command
-//! is left that could touch host memory.
+//! This and `commands` go through `ocl::ffi`: `ocl::core` would need host memory as `&[u8]`, which
+//! padding is not, and allocates for each counter that it reads.
 #![allow(unsafe_code)]
 
 use super::counters::{Aligner, Counters};
 use super::driver::{self, Handle};
-use super::shape::Shape;
-use super::{Allocation, Device};
+use super::{Clock, Device};
 use crate::call::Call;
 use crate::{CommandKind, Result};
-use ocl::core::{CommandQueue, Kernel};
+use ocl::core::CommandQueue;
 use ocl::ffi::{self, cl_command_queue, cl_event};
-use std::ptr::{null, null_mut};
-use std::sync::atomic::Ordering::Relaxed;
+use std::ptr::null_mut;
 use std::time::Duration;
 
 /// What a command is called in the report.
@@ -28,209 +23,161 @@ pub(crate) enum Label {
     Unlisted,
 }
 
+/// A command as the queue needs to know it.
+pub(super) struct Command {
+    /// The OpenCL function that enqueues it.
+    pub function: &'static str,
+    pub kind: CommandKind,
+    pub label: Label,
+    pub bytes: usize,
+    /// Whether the function returns only once the command is done with the host's memory.
+    pub blocks: bool,
+}
+
+struct Outstanding {
+    command: Command,
+    /// Null for a launch that went without one.
+    event: cl_event,
+    queued: Duration,
+    /// When the function returned, if it blocks.
+    returned: Option<Duration>,
+}
+
 pub(crate) struct Queue {
     pub device: &'static Device,
+    clock: Clock,
     /// `None` only while dropping.
     handle: Option<Handle<CommandQueue>>,
-    /// The commands that have not been waited for, and their events.
+    /// The commands that have not been waited for, and the events among them.
     commands: Vec<Outstanding>,
     events: Vec<cl_event>,
     aligner: Aligner,
-    failed: bool,
+    condition: Condition,
     /// Whether the driver has accepted a launch, so that device memory may have changed.
     pub(super) has_launched: bool,
 }
 
-struct Outstanding {
-    kind: CommandKind,
-    label: Label,
-    bytes: usize,
-    queued: Duration,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Condition {
+    Sound,
+    Failed,
+    /// It failed, and the driver would not confirm that its commands have ended.
+    Runaway,
 }
 
 impl Queue {
-    pub fn open(device: &'static Device) -> Result<Self> {
-        let (handle, aligner) = (Some(device.take_queue()?), Aligner::default());
+    pub fn open(device: &'static Device, call: &Call<'_>) -> Result<Self> {
+        let counted = call.device_counters && device.properties.has_timer;
+        let clock = if counted { Clock::Device } else { Clock::Host };
         Ok(Self {
             device,
-            handle,
+            clock,
+            handle: Some(device.take_queue(clock)?),
             commands: Vec::new(),
             events: Vec::new(),
-            aligner,
-            failed: false,
+            aligner: Aligner::default(),
+            condition: Condition::Sound,
             has_launched: false,
         })
     }
 
-    /// Starts to copy `from` to the start of `to`.
-    ///
-    /// # Safety
-    /// `from` stays readable and unchanged until the queue has been waited for.
-    pub unsafe fn write(
+    /// Calls `enqueue` with the queue and the place for an event, which may be null.
+    pub(super) fn enqueue(
         &mut self,
         call: &mut Call<'_>,
-        label: Label,
-        from: *const [u8],
-        to: &Allocation,
+        command: Command,
+        enqueue: impl FnOnce(cl_command_queue, *mut cl_event) -> i32,
     ) -> Result<()> {
-        let (kind, to, bytes) = (CommandKind::WriteBuffer, to.handle.as_ptr(), from.len());
-        // SAFETY: the caller vouches for the host's side, and the driver checks its own.
-        self.enqueue(call, "clEnqueueWriteBuffer", kind, label, bytes, |queue, event| unsafe {
-            ffi::clEnqueueWriteBuffer(queue, to, 0, 0, bytes, from.cast(), 0, null(), event)
-        })
-    }
-
-    /// Starts to fill `to` with what `from` holds at `offset`.
-    ///
-    /// # Safety
-    /// `to` stays writable, and nothing else uses it, until the queue has been waited for.
-    pub unsafe fn read(
-        &mut self,
-        call: &mut Call<'_>,
-        label: Label,
-        (from, offset): (&Allocation, usize),
-        to: *mut [u8],
-    ) -> Result<()> {
-        let (kind, from, bytes) = (CommandKind::ReadBuffer, from.handle.as_ptr(), to.len());
-        // SAFETY: the caller vouches for the host's side, and the driver checks its own.
-        self.enqueue(call, "clEnqueueReadBuffer", kind, label, bytes, |queue, event| unsafe {
-            ffi::clEnqueueReadBuffer(queue, from, 0, offset, bytes, to.cast(), 0, null(), event)
-        })
-    }
-
-    /// Starts to repeat `element` over the first `bytes` of `to`, which are a multiple of it.
-    pub fn fill(
-        &mut self,
-        call: &mut Call<'_>,
-        label: Label,
-        element: &[u8],
-        to: &Allocation,
-        bytes: usize,
-    ) -> Result<()> {
-        if bytes == 0 {
+        let is_launch = command.kind == CommandKind::NdRangeKernel;
+        // Some drivers refuse an empty transfer.
+        if command.bytes == 0 && !is_launch {
             return Ok(());
         }
-        const FILL: &str = "clEnqueueFillBuffer";
-        let (kind, memory) = (CommandKind::FillBuffer, to.handle.as_ptr());
-        // OpenCL repeats only patterns whose size is a power of two up to 128.
-        let repeats =
-            |&size: &usize| element.chunks(size).all(|part| Some(part) == element.get(..size));
-        if let Some(size) = (0..8).rev().map(|power| 1 << power).find(repeats) {
-            let pattern = element.as_ptr().cast();
-            // SAFETY: `pattern` has `size` bytes, which the driver copies before it returns.
-            return self.enqueue(call, FILL, kind, label, bytes, |queue, event| unsafe {
-                ffi::clEnqueueFillBuffer(queue, memory, pattern, size, 0, bytes, 0, null(), event)
-            });
-        }
-        // SAFETY: `element` is borrowed until the wait is over.
-        unsafe { self.write(call, Label::Unlisted, element, to) }?;
-        self.wait(call)?;
-        let mut done = element.len();
-        while done < bytes {
-            let more = done.min(bytes - done);
-            // SAFETY: no host memory takes part.
-            self.enqueue(call, "clEnqueueCopyBuffer", kind, label, more, |queue, event| unsafe {
-                ffi::clEnqueueCopyBuffer(queue, memory, memory, 0, done, more, 0, null(), event)
-            })?;
-            done += more;
-        }
+        // An event adds a sixth to a tiny launch, but by the specification nothing else tells of
+        // its failure.
+        let spare_event =
+            is_launch && self.clock == Clock::Host && self.device.properties.finish_tells_failures;
+        let (queued, mut event) = (call.now(), null_mut());
+        let status = enqueue(self.raw(), if spare_event { null_mut() } else { &raw mut event });
+        self.check(command.function, status)?;
+        self.has_launched |= is_launch;
+        self.events.extend((!spare_event).then_some(event));
+        let returned = command.blocks.then(|| call.now());
+        self.commands.push(Outstanding { command, event, queued, returned });
         Ok(())
     }
 
-    /// Starts one pass of `kernel`.
-    ///
-    /// # Safety
-    /// With its present arguments and this shape, the kernel stays within its memory. The memory
-    /// among the arguments has not been released.
-    pub(super) unsafe fn launch(
-        &mut self,
-        call: &mut Call<'_>,
-        label: Label,
-        kernel: &Kernel,
-        shape: &Shape,
-    ) -> Result<()> {
-        let (kind, kernel, dims) =
-            (CommandKind::NdRangeKernel, kernel.as_ptr(), shape.dimensions());
-        let global = shape.global.as_ptr();
-        let local = shape.local.as_ref().map_or(null(), |local| local.as_ptr());
-        // SAFETY: both sizes have `dims` entries or more, and the caller vouches for the kernel.
-        self.enqueue(call, "clEnqueueNDRangeKernel", kind, label, 0, |queue, event| unsafe {
-            ffi::clEnqueueNDRangeKernel(
-                queue,
-                kernel,
-                dims,
-                null(),
-                global,
-                local,
-                0,
-                null(),
-                event,
-            )
-        })
+    /// Sends the outstanding commands to the device.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        // SAFETY: the queue is live.
+        self.check("clFlush", unsafe { ffi::clFlush(self.raw()) })
     }
 
-    fn enqueue(
-        &mut self,
-        call: &mut Call<'_>,
-        function: &str,
-        kind: CommandKind,
-        label: Label,
-        bytes: usize,
-        enqueue: impl FnOnce(cl_command_queue, *mut cl_event) -> i32,
-    ) -> Result<()> {
-        // Some drivers refuse an empty transfer.
-        if bytes == 0 && kind != CommandKind::NdRangeKernel {
-            return Ok(());
-        }
-        let (queued, mut event) = (call.now(), null_mut());
-        driver::check(function, enqueue(self.raw(), &mut event)).inspect_err(|_| self.abort())?;
-        self.commands.push(Outstanding { kind, label, bytes, queued });
-        self.events.push(event);
-        self.has_launched |= kind == CommandKind::NdRangeKernel;
-        // The host's clock can tell commands apart only if they run one at a time.
-        if self.device.counters_work.load(Relaxed) { Ok(()) } else { self.wait(call) }
+    /// Waits for one outstanding transfer, counted from the last [`Self::wait`].
+    pub(super) fn wait_for(&mut self, index: usize) -> Result<()> {
+        // SAFETY: the event is live.
+        self.check("clWaitForEvents", unsafe { ffi::clWaitForEvents(1, &self.events[index]) })
     }
 
     /// Waits for every command, and adds them to the call's timeline.
     pub fn wait(&mut self, call: &mut Call<'_>) -> Result<()> {
-        if self.events.is_empty() {
+        if self.commands.is_empty() {
             return Ok(());
         }
-        // Unlike `clFinish`, this fails if any of the commands did.
-        // SAFETY: the events are live, and there are that many.
-        let status =
-            unsafe { ffi::clWaitForEvents(self.events.len() as u32, self.events.as_ptr()) };
-        driver::check("clWaitForEvents", status).inspect_err(|_| self.abort())?;
+        if self.events.len() < self.commands.len() {
+            // SAFETY: the queue is live.
+            self.check("clFinish", unsafe { ffi::clFinish(self.raw()) })?;
+        }
+        if let count @ 1.. = self.events.len() as u32 {
+            // SAFETY: the events are live, and there are that many.
+            let status = unsafe { ffi::clWaitForEvents(count, self.events.as_ptr()) };
+            self.check("clWaitForEvents", status)?;
+        }
+        self.report(call);
+        self.clear();
+        Ok(())
+    }
+
+    /// Whether, after a failure, commands may still be running.
+    pub(super) fn is_runaway(&self) -> bool {
+        self.condition == Condition::Runaway
+    }
+
+    /// Adds the commands, which have just ended, to the timeline.
+    fn report(&mut self, call: &mut Call<'_>) {
         let done = call.now();
-        for (index, (command, &event)) in self.commands.iter().zip(&self.events).enumerate() {
-            let Label::Named(label) = command.label else { continue };
-            let next = self.commands.get(index + 1).map_or(done, |next| next.queued);
-            let counters = if self.device.properties.has_timer { counters(event) } else { None };
-            let aligned = counters.and_then(|at| self.aligner.place(at, command.queued, done));
-            if self.device.counters_work.load(Relaxed) != aligned.is_some() {
-                self.device.counters_work.store(aligned.is_some(), Relaxed);
-            }
-            let at = aligned.unwrap_or_else(|| self.aligner.place_by_host(command.queued, next));
+        let listed = self.commands.iter().filter_map(|each| match each.command.label {
+            Label::Named(label) => Some((label, each)),
+            Label::Unlisted => None,
+        });
+        let mut left = listed.clone().count() as u32;
+        for (label, &Outstanding { ref command, event, queued, returned }) in listed {
+            let counters = if self.clock == Clock::Device { counters(event) } else { None };
+            let at = counters.and_then(|at| self.aligner.place(at, queued, done));
+            let at = at.unwrap_or_else(|| match returned {
+                Some(returned) => self.aligner.place_by_host(queued, returned, 1),
+                None => self.aligner.place_by_host(queued, done, left),
+            });
             call.timeline.push(command.kind, label, command.bytes as u64, at);
             call.timeline.device_counters = self.aligner.used_counters_only();
+            left -= 1;
         }
-        self.release_events();
-        Ok(())
+    }
+
+    fn check(&mut self, function: &str, status: i32) -> Result<()> {
+        driver::check(function, status).inspect_err(|_| self.abort())
     }
 
     /// Lets the outstanding commands end, whatever comes of them, and retires the queue.
     fn abort(&mut self) {
-        self.failed = true;
-        // SAFETY: the queue and the events are live.
-        unsafe {
-            if ffi::clFinish(self.raw()) != ffi::CL_SUCCESS {
-                self.events.iter().for_each(|event| _ = ffi::clWaitForEvents(1, event));
-            }
-        }
-        self.release_events();
+        // SAFETY: the queue is live.
+        let ended = unsafe { ffi::clFinish(self.raw()) } == ffi::CL_SUCCESS;
+        self.condition =
+            self.condition.max(if ended { Condition::Failed } else { Condition::Runaway });
+        self.clear();
     }
 
-    fn release_events(&mut self) {
+    fn clear(&mut self) {
         self.commands.clear();
         for event in self.events.drain(..) {
             // SAFETY: this is the one reference that the driver gave. A failure only leaks it.
@@ -245,11 +192,11 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if !self.events.is_empty() {
+        if !self.commands.is_empty() {
             self.abort();
         }
-        if let Some(handle) = self.handle.take().filter(|_| !self.failed) {
-            self.device.return_queue(handle);
+        if let Some(handle) = self.handle.take().filter(|_| self.condition == Condition::Sound) {
+            self.device.return_queue(self.clock, handle);
         }
     }
 }

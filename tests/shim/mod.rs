@@ -1,0 +1,141 @@
+//! Builds and drives `shim.c`, an OpenCL library that counts calls, fails them and lies to order.
+#![allow(unsafe_code)]
+#![allow(dead_code, reason = "each test crate uses its own part")]
+
+pub mod sweep;
+
+use crate::support;
+use libloading::Library;
+use std::env;
+use std::process::Command;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use tempfile::TempDir;
+
+const VARIABLE: &str = "KERNITE_OPENCL_LIBRARY";
+
+/// A built library, which lasts until this is dropped.
+pub struct Shim(TempDir);
+
+impl Shim {
+    /// `None` if there is no OpenCL to stand in front of.
+    pub fn build() -> Option<Self> {
+        support::opencl()?;
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("shim.c"), include_str!("shim.c")).unwrap();
+        let arguments = ["-shared", "-fPIC", "-O1", "shim.c", "-o", "shim.so", "-ldl"];
+        let status = Command::new("cc").args(arguments).current_dir(&folder).status();
+        assert!(status.expect("these tests need `cc`").success());
+        Some(Self(folder))
+    }
+
+    /// Runs the calling test again, in a fresh process behind this library, and gives its output.
+    pub fn rerun(&self, variables: &[(&str, &str)]) -> String {
+        let path = self.0.path().join("shim.so");
+        let variables = [variables, &[(VARIABLE, path.to_str().unwrap())]].concat();
+        support::isolated(&variables, || {}).expect("only the first process starts others")
+    }
+}
+
+/// Whether this is a process that [`Shim::rerun`] started.
+pub fn is_loaded() -> bool {
+    env::var(VARIABLE).is_ok_and(|path| path.ends_with("shim.so"))
+}
+
+/// Runs `body` in a fresh process behind the library. Call it once a test.
+pub fn behind(body: impl FnOnce()) {
+    if is_loaded() {
+        body();
+    } else if let Some(shim) = Shim::build() {
+        print!("{}", shim.rerun(&[]));
+    }
+}
+
+// SAFETY: this is the library that `Shim::build` made, which kernite opens too.
+static LIBRARY: LazyLock<Library> =
+    LazyLock::new(|| unsafe { Library::new(env::var(VARIABLE).unwrap()) }.unwrap());
+
+/// One of the library's variables.
+pub struct Variable(&'static str);
+
+impl Variable {
+    pub fn get(&self) -> i64 {
+        self.cell().load(SeqCst)
+    }
+
+    pub fn set(&self, value: impl Into<i64>) {
+        self.cell().store(value.into(), SeqCst);
+    }
+
+    /// By how much it grows during `work`.
+    pub fn growth(&self, work: impl FnOnce()) -> i64 {
+        let before = self.get();
+        work();
+        self.get() - before
+    }
+
+    fn cell(&self) -> &'static AtomicI64 {
+        // SAFETY: each is an `atomic_long`, of 64 bits, in a library that stays open.
+        unsafe { &**LIBRARY.get::<*const AtomicI64>(self.0.as_bytes()).unwrap() }
+    }
+}
+
+/// The call with this number, from now and from 1, fails.
+pub const COUNTDOWN: Variable = Variable("countdown");
+/// Whether every later call fails too.
+pub const PERSISTS: Variable = Variable("persists");
+/// What a failing call gives.
+pub const STATUS: Variable = Variable("status");
+/// Whether commands are counted instead of calls. They are accepted, and end in error.
+pub const FAILS_COMMANDS: Variable = Variable("fails_commands");
+/// The failures so far.
+pub const FIRED: Variable = Variable("fired");
+
+/// Live contexts, queues, programs, kernels, buffers and events.
+pub const HANDLES: Variable = Variable("handles");
+/// The size of all live buffers.
+pub const BYTES: Variable = Variable("bytes");
+/// If not zero, an allocation that would take [`BYTES`] past it fails.
+pub const BUDGET: Variable = Variable("budget");
+/// Live buffers that wrap host memory.
+pub const PINS: Variable = Variable("pins");
+/// Transfers so far that did not block.
+pub const PIECES: Variable = Variable("pieces");
+/// Those among them that pointed at the memory given to [`watch`].
+pub const DANGLING: Variable = Variable("dangling");
+pub const LAUNCHES: Variable = Variable("launches");
+pub const WAITS: Variable = Variable("waits");
+pub const BUILDS: Variable = Variable("builds");
+
+/// Whether a platform without devices comes first.
+pub const EMPTY_PLATFORM: Variable = Variable("empty_platform");
+/// Whether each platform has its first device twice.
+pub const TWINS: Variable = Variable("twins");
+pub const FIRST_TWIN_HAS_NO_CONTEXT: Variable = Variable("first_twin_has_no_context");
+/// Whether each build fails, slowly and with no log.
+pub const BUILDS_FAIL: Variable = Variable("builds_fail");
+/// Waits are held until this many threads are in one, which sets [`MET`].
+pub const COMPANY: Variable = Variable("company");
+pub const MET: Variable = Variable("met");
+
+/// Sets the memory for [`DANGLING`].
+pub fn watch<T>(memory: &[T]) {
+    let range = memory.as_ptr_range();
+    Variable("watched_start").set(range.start.addr() as i64);
+    Variable("watched_end").set(range.end.addr() as i64);
+}
+
+/// Makes `value` the answer to a query about any device, kernel's groups or event's counters.
+pub fn answer(query: u32, value: impl AsRef<[u8]>) {
+    type Answer = unsafe extern "C" fn(u32, *const u8, usize);
+    let value = value.as_ref();
+    assert!(value.len() <= 256);
+    // SAFETY: that is its signature, and it has room for the value.
+    unsafe { LIBRARY.get::<Answer>(b"answer").unwrap()(query, value.as_ptr(), value.len()) }
+}
+
+/// Makes each device look as if a link lay between it and the host, so that kernite stages and pins.
+pub fn pretend_discrete() {
+    const HOST_UNIFIED_MEMORY: u32 = 0x1035;
+    answer(HOST_UNIFIED_MEMORY, 0_u32.to_ne_bytes());
+}
