@@ -52,6 +52,8 @@ impl Facts {
 struct Prover<'p> {
     program: &'p Program,
     intervals: Vec<Interval>,
+    /// For a loop's counter, a value of it and a power of two that divides its distance to all others.
+    strides: Vec<Option<(i128, i128)>>,
     /// What each condition in force replaced.
     replaced: Vec<(Value, Interval)>,
     /// The join of the arguments of the jumps to each open block.
@@ -85,6 +87,7 @@ impl<'p> Prover<'p> {
         let mut prover = Self {
             program,
             intervals: program.values.iter().map(start).collect(),
+            strides: vec![None; count],
             replaced: Vec::new(),
             arrivals: vec![None; program.labels],
             recording: true,
@@ -157,6 +160,12 @@ impl<'p> Prover<'p> {
         let all = |c: &Carried| Interval::of(self.program[c.value].ty);
         let limits: Vec<_> = carried.iter().map(all).collect();
         let first: Vec<_> = carried.iter().map(|c| self.interval(c.first, DEPTH)).collect();
+        for (carried, first) in carried.iter().zip(&first) {
+            self.strides[carried.value.index()] = self
+                .stride(carried)
+                .filter(|_| first.low == first.high)
+                .map(|stride| (first.low, stride));
+        }
         let (recording, arrivals) = (std::mem::take(&mut self.recording), self.arrivals.clone());
         let mut stable = first.clone();
         loop {
@@ -176,6 +185,18 @@ impl<'p> Prover<'p> {
         }
         (self.recording, self.arrivals) = (recording, arrivals);
         self.round(carried, body, &stable);
+    }
+
+    /// The largest power of two that divides a counter's step, which even wrapping preserves.
+    fn stride(&self, carried: &Carried) -> Option<i128> {
+        let Expr::Binary(Binary::Add | Binary::Sub, counter, step) =
+            self.program[carried.next].expr
+        else {
+            return None;
+        };
+        let fixed = counter == carried.value && self.program[step].expr.is_ambient();
+        let Interval { low, high } = self.intervals[step.index()];
+        (fixed && low == high && low != 0).then(|| 1 << low.trailing_zeros())
     }
 
     /// Runs a loop's body once, and gives the carried values at its end if that is reachable.
@@ -337,7 +358,11 @@ impl<'p> Prover<'p> {
     /// Narrows `value`, and the operands that it is an exact function of. Gives whether any is left.
     fn restrict(&mut self, value: Value, to: Interval, depth: u8) -> bool {
         let (known, ty) = (self.intervals[value.index()], self.program[value].ty);
-        let left = known.meet(to);
+        let mut left = known.meet(to);
+        if let Some((origin, stride)) = self.strides[value.index()] {
+            left.low += (origin - left.low).rem_euclid(stride);
+            left.high -= (left.high - origin).rem_euclid(stride);
+        }
         if left.is_empty() || left == known {
             return !left.is_empty();
         }

@@ -47,6 +47,8 @@ pub struct Kernel {
 pub enum Parameter {
     /// The low [`Scalar::size`] bytes of the entry of [`Launch::inputs`] at this position.
     Input(usize, Scalar),
+    /// Whether the range is padded, as a `u32`. Most are not, and can skip the test of their ids.
+    Padded,
     /// The number of the pass, as a `u64`.
     Pass,
     /// A buffer with the bytes of the field at this position. It may be a by-value field.

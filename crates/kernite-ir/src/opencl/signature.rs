@@ -4,7 +4,7 @@ use super::expression::literal;
 use super::writer::Writer;
 use super::{Parameter, stored_type};
 use crate::analysis::Sources;
-use crate::{Expr, FieldKind, Id, Input, Layout, Memory, MemoryId, Scalar, Space, Value};
+use crate::{Definition, Expr, Id, Input, Layout, Memory, MemoryId, Scalar, Space, Value};
 
 /// Larger tables are buffers: constant memory is small, and slow when items read different places.
 const MAX_CONSTANT_BYTES: usize = 256;
@@ -39,6 +39,9 @@ impl Writer<'_> {
             self.memories.push(name);
         }
         self.inputs();
+        if !self.program.uses_groups {
+            self.parameters.push(("const uint padded".into(), Parameter::Padded));
+        }
         if self.usage.collectives {
             self.parameters.push(("local ulong *scratch".into(), Parameter::Scratch));
         }
@@ -58,13 +61,18 @@ impl Writer<'_> {
         let array = |len: u64| format!("{ty} {name}[{}] __attribute__((aligned(16)));", len.max(1));
         match &memory.space {
             &Space::Field(field) => {
-                let declared = match self.program.fields[field].kind {
-                    FieldKind::Exclusive if synchronised => format!("global {ty} *{name}"),
-                    FieldKind::Exclusive => format!("global {ty} *restrict {name}"),
-                    FieldKind::Shared | FieldKind::Value => {
-                        format!("global const {ty} *restrict {name}")
-                    }
+                let (constness, restrict) = match self.usage.access(id).written {
+                    true => ("", if synchronised { "" } else { "restrict " }),
+                    false => ("const ", "restrict "),
                 };
+                let mut declared = format!("global {constness}{ty} *{restrict}{name}");
+                // Only from a parameter's type does NVIDIA's compiler learn that it may merge loads.
+                if self.loads(id) >= 4 && !restrict.is_empty() {
+                    self.declarations.push(format!(
+                        "global {constness}{ty} *{name} = (global {constness}{ty} *){name}aligned;"
+                    ));
+                    declared = format!("global {constness}uint4 *{restrict}{name}aligned");
+                }
                 self.parameters.push((declared, Parameter::Field(field)));
             }
             Space::Constant(bytes) if address_space(memory) == "constant" => {
@@ -100,6 +108,12 @@ impl Writer<'_> {
             },
         }
         name
+    }
+
+    fn loads(&self, memory: MemoryId) -> usize {
+        let is_load =
+            |value: &&Definition| matches!(value.expr, Expr::Load(at) if at.memory == memory);
+        self.program.values.iter().filter(is_load).count()
     }
 
     fn inputs(&mut self) {

@@ -58,7 +58,12 @@ impl Writer<'_> {
                 self.braced(&head, |this| this.statements(body, &exits.midway()));
             }
             Statement::Block { label, results, body } => {
-                results.iter().for_each(|&result| self.declare(result, "", None));
+                for (position, &result) in results.iter().enumerate() {
+                    self.declare(result, "", None);
+                    self.stand_ins.extend(
+                        only_carried(*label, position, body).map(|carried| (carried, result)),
+                    );
+                }
                 let mut exits = exits.clone();
                 exits.at_end.push(*label);
                 self.statements(body, &exits);
@@ -69,8 +74,10 @@ impl Writer<'_> {
             Statement::Loop { carried, body } => self.repeat(carried, body, exits),
             Statement::Jump(label, arguments) => {
                 for (&result, &argument) in self.results[label.index()].iter().zip(arguments) {
-                    let line = format!("{} = {};", self.text(result), self.text(argument));
-                    self.line(&line);
+                    let (result, argument) = (self.text(result), self.text(argument));
+                    if result != argument {
+                        self.line(&format!("{result} = {argument};"));
+                    }
                 }
                 if exits.by_break.contains(label) {
                     self.line("break;");
@@ -139,7 +146,14 @@ impl Writer<'_> {
     fn repeat(&mut self, carried: &[Carried], body: &[Statement], exits: &Exits) {
         for carried in carried {
             let first = self.text(carried.first);
-            self.declare(carried.value, "", Some(first));
+            match self.stand_ins.remove(&carried.value) {
+                Some(result) => {
+                    let name = self.text(result);
+                    self.line(&format!("{name} = {first};"));
+                    self.texts[carried.value.index()] = Some(name);
+                }
+                None => self.declare(carried.value, "", Some(first)),
+            }
         }
         self.braced("for (;;)", |this| {
             this.statements(body, &Exits { at_end: Vec::new(), by_break: exits.at_end.clone() });
@@ -197,4 +211,14 @@ impl Writer<'_> {
 
 fn ends_by(body: &[Statement], labels: &[Label]) -> bool {
     matches!(body.last(), Some(Statement::Jump(label, _)) if labels.contains(label))
+}
+
+/// The value of the loop that ends `body`, if every jump gives it as the result at `position`. The
+/// two can then be one variable.
+fn only_carried(label: Label, position: usize, body: &[Statement]) -> Option<Value> {
+    let Some(Statement::Loop { carried, .. }) = body.last() else { return None };
+    carried.iter().map(|carried| carried.value).find(|&value| {
+        let differs = |s: &Statement| matches!(s, Statement::Jump(to, given) if *to == label && given[position] != value);
+        !Statement::any(body, &differs)
+    })
 }

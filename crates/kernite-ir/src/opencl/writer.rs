@@ -28,6 +28,8 @@ pub(super) struct Writer<'p> {
     /// The identifier, or the inlined expression, of each value that has been written.
     pub texts: Vec<Option<String>>,
     pub results: Vec<&'p [Value]>,
+    /// For a loop's value, the result of its block whose variable it shares.
+    pub stand_ins: BTreeMap<Value, Value>,
     pub uses: Vec<u32>,
     /// The values that some index or branch depends on.
     pub steering: Vec<bool>,
@@ -69,6 +71,7 @@ impl<'p> Writer<'p> {
             memories: Vec::new(),
             texts: vec![None; program.values.len()],
             results: program.block_results(),
+            stand_ins: BTreeMap::new(),
             uses,
             steering: sources.closure(steering, |_| true),
             targeted: vec![false; program.labels],
@@ -110,7 +113,7 @@ impl<'p> Writer<'p> {
                 Some(how) => format!("get_global_id({dim}) >= size{dim} / {}", how.factor),
                 None => format!("get_global_id({dim}) >= size{dim}"),
             });
-            self.line(&format!("if ({}) return;", outside.join(" || ")));
+            self.line(&format!("if (padded && ({})) return;", outside.join(" || ")));
         }
         if self.usage.faults && self.rounds.is_none() {
             self.line("if (faulted_earlier(fault, pass)) return;");

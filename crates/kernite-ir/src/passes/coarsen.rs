@@ -4,15 +4,17 @@
 //! their loads are in flight at once, and what they have in common is computed and loaded once. A
 //! divergent block is written out for one item after the other.
 
-use super::{flatten, prune};
+use super::{flatten, prune, unroll};
 use crate::rewrite::Copier;
 use crate::{
     Binary, Collective, Expr, Id, Input, Launch, Program, Scalar, Statement, Uniformity, Usage,
     Value,
 };
 
+/// Four neighbouring words make one vector access. Two gain less, and eight no longer coalesce.
+const FACTOR: usize = 4;
 /// The fewest threads that keep a large GPU busy.
-const MIN_THREADS: usize = 1 << 16;
+const MIN_THREADS: usize = 1 << 18;
 /// Larger kernels have work enough in one item, and no registers to spare.
 const MAX_STATEMENTS: usize = 400;
 /// The threads of a warp, which a group should still fill.
@@ -45,19 +47,14 @@ impl Coarsening {
         let threads = |sizes: [usize; 3]| {
             sizes.iter().fold(1, |all: usize, &size| all.saturating_mul(size)) / self.factor
         };
-        threads(launch.size) >= MIN_THREADS.min(tune("MIN", MIN_THREADS))
-            && (!self.uses_groups || threads(launch.group) >= WARP)
+        threads(launch.size) >= MIN_THREADS && (!self.uses_groups || threads(launch.group) >= WARP)
     }
-}
-
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(format!("TUNE_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }
 
 /// The coarse form of `program`, if it can have one that is likely to be faster. A program that
 /// can fault has none, since a fault names its item.
 pub fn coarsen(program: &Program) -> Option<(Coarsening, Program)> {
-    let (program, usage) = (&flatten(program), Usage::of(program));
+    let (program, usage) = (&flatten(&unroll(program)), Usage::of(program));
     let (mut statements, mut scans, mut planar) = (0, false, false);
     Statement::walk(&program.body, &mut |statement| {
         statements += 1;
@@ -85,12 +82,12 @@ pub fn coarsen(program: &Program) -> Option<(Coarsening, Program)> {
         };
         matches!(statement, Statement::Block { label, body, .. } if uniformity.is_divergent(*label) && Statement::any(body, &heavy))
     };
-    if Statement::any(&program.body, &spoils) || tune("FACTOR", 4) == 1 {
+    if Statement::any(&program.body, &spoils) {
         return None;
     }
     let coarsening = Coarsening {
         dim: dim.into(),
-        factor: tune("FACTOR", 4),
+        factor: FACTOR,
         uses_groups: program.uses_groups,
         reduces: usage.collectives,
     };
@@ -108,9 +105,9 @@ struct Jam<'p> {
 }
 
 impl Jam<'_> {
-    /// Gives each item its ids. Along dimension 0 a thread's items lie far apart, so that
-    /// neighbouring threads still touch neighbouring elements; along the others they are adjacent.
-    fn deal(&mut self, Coarsening { dim, factor, uses_groups, .. }: Coarsening) {
+    /// Gives each item its ids. A thread's items are adjacent, unless a reduction needs them to be
+    /// the ones that its tree starts with.
+    fn deal(&mut self, Coarsening { dim, factor, uses_groups, reduces }: Coarsening) {
         let (source, builder, dim) = (self.copy.source, &mut self.copy.builder, dim as u8);
         let (id, extent) = if uses_groups {
             (Id::Local(dim), Input::GroupSize(dim))
@@ -128,9 +125,10 @@ impl Jam<'_> {
             let [item, factor] =
                 [item, factor].map(|number| builder.constant(Scalar::I32, number as u64));
             let mut exact = |op, a, b| builder.emit(Scalar::I32, Expr::Exact(op, a, b));
-            let (start, offset) = match dim {
-                0 if tune("ADJ", 0) == 0 => (thread, exact(Binary::Mul, threads, item)),
-                _ => (exact(Binary::Mul, thread, factor), item),
+            let (start, offset) = if reduces {
+                (thread, exact(Binary::Mul, threads, item))
+            } else {
+                (exact(Binary::Mul, thread, factor), item)
             };
             let (local, before) =
                 (exact(Binary::Add, start, offset), exact(Binary::Mul, group, extent));

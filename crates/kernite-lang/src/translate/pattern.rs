@@ -125,6 +125,9 @@ impl Translator {
         value: Value,
     ) -> Flow<()> {
         let subject = if binding == Binding::Variable {
+            if let Value::Reference(_) = value {
+                self.name(&value, name);
+            }
             Subject::Place(self.spill(value, name)?)
         } else {
             self.name(&value, name);

@@ -17,7 +17,7 @@ impl Lowering<'_> {
                 quote!(Expr::Labelled(&#body))
             }
             Expr::If(branch) => {
-                let (conditions, then) = self.conditional(Some(&mut branch.cond), |this| {
+                let (conditions, then) = self.conditional(Some(&mut branch.cond), false, |this| {
                     this.block(&mut branch.then_branch)
                 });
                 let otherwise =
@@ -76,24 +76,25 @@ impl Lowering<'_> {
     fn conditional(
         &mut self,
         test: Option<&mut Expr>,
+        split: bool,
         body: impl FnOnce(&mut Self) -> TokenStream,
     ) -> (TokenStream, TokenStream) {
         let mut conditions = Vec::new();
         self.scopes.open();
-        test.into_iter().for_each(|test| self.conditions(test, &mut conditions));
+        test.into_iter().for_each(|test| self.conditions(test, split, &mut conditions));
         let body = self.branch(body);
         self.scopes.close();
         (quote!(&[#(#conditions),*]), body)
     }
 
-    /// Splits `test` at each `&&` that guards a binding or an index, which then knows what came
-    /// before it. The others stay one value, and so one branch.
-    fn conditions(&mut self, test: &mut Expr, conditions: &mut Vec<TokenStream>) {
-        let splits = binds_or_indexes(test);
+    /// Splits `test` at each `&&` if `split`, and else at those that guard a binding or an index,
+    /// which then knows what came before it. The others stay one value, and so one branch.
+    fn conditions(&mut self, test: &mut Expr, split: bool, conditions: &mut Vec<TokenStream>) {
+        let splits = split || binds_or_indexes(test);
         match test {
             Expr::Binary(both) if splits && matches!(both.op, BinOp::And(_)) => {
-                self.conditions(&mut both.left, conditions);
-                self.conditions(&mut both.right, conditions);
+                self.conditions(&mut both.left, split, conditions);
+                self.conditions(&mut both.right, split, conditions);
             }
             Expr::Let(binding) => {
                 let value = self.expr(&mut binding.expr);
@@ -116,8 +117,8 @@ impl Lowering<'_> {
         self.forbid_conditions(arm.to_token_stream());
         self.scopes.open();
         let pattern = self.pattern(&mut arm.pat, Refutable::Yes);
-        let (guard, body) = self
-            .conditional(arm.guard.as_mut().map(|(_, guard)| &mut **guard), |this| {
+        let (guard, body) =
+            self.conditional(arm.guard.as_mut().map(|(_, guard)| &mut **guard), false, |this| {
                 this.expr(&mut arm.body)
             });
         self.scopes.close();
@@ -131,9 +132,10 @@ impl Lowering<'_> {
         test: Option<&mut Expr>,
         body: &mut Block,
     ) -> TokenStream {
-        // The test is outside the level: the translator opens that for the body alone.
+        // Compilers unroll a loop only if its counter has an exit to itself. The test is outside
+        // the level, which the translator opens for the body alone.
         let (conditions, body) =
-            self.conditional(test, |this| this.level(label, true, |this| this.block(body)));
+            self.conditional(test, true, |this| this.level(label, true, |this| this.block(body)));
         quote!(Expr::While(#conditions, &#body))
     }
 

@@ -113,14 +113,12 @@ impl Cache {
                     .then_some(Role { needs_contents: !overwritten, written: access.written })
             });
         let (form, threads) = build.form(&launch, range);
+        let shape =
+            Shape::padded(&threads, &device.properties, build.max_items(form, device, &range))?;
         Ok(Plan {
             entry: form.entry.clone(),
-            shape: Shape::padded(
-                &threads,
-                &device.properties,
-                build.max_items(form, device, &range),
-            )?,
-            parameters: build.parameters(form, &launch),
+            parameters: build.parameters(form, &launch, shape.global != threads.size),
+            shape,
             roles: roles.collect(),
             variant: Some(Variant(choice)),
         })
@@ -199,10 +197,11 @@ impl Build {
         }
     }
 
-    fn parameters(&self, form: &Form, launch: &Launch) -> Vec<Parameter> {
+    fn parameters(&self, form: &Form, launch: &Launch, padded: bool) -> Vec<Parameter> {
         let items: usize = launch.group.iter().product();
         let parameter = |(written, table): &(Written, Option<Arc<Allocation>>)| match *written {
             Written::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
+            Written::Padded => Parameter::Scalar(padded.into(), size_of::<u32>()),
             Written::Pass => Parameter::Pass,
             Written::Field(field) => Parameter::Field(field),
             Written::Table(_) => Parameter::Table(table.clone().expect("`new` made its memory")),

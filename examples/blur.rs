@@ -1,0 +1,102 @@
+//! Blurs a PNG or JPEG photograph and prints where the time went: `blur IN OUT`.
+
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgba32FImage};
+use kernite::prelude::*;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+const RADIUS: usize = 9;
+const SIGMA: f32 = 3.0;
+
+/// Red, green and blue, each multiplied by alpha so that hidden colours do not bleed; then alpha.
+type Pixel = [f32; 4];
+
+/// A Gaussian blur along one axis; the edges of the picture are repeated.
+#[derive(KernelArgs)]
+struct Blur<'a, const AXIS: usize> {
+    weights: [f32; 2 * RADIUS + 1],
+    from: &'a Buffer<Pixel>,
+    to: &'a mut Buffer<Pixel>,
+}
+
+#[kernel]
+impl<const AXIS: usize> Kernel for Blur<'_, AXIS> {
+    fn run(&mut self, item: WorkItem) {
+        let (here, width) = ([item.global_id(0), item.global_id(1)], item.global_size(0));
+        let mut sum = [0.0; 4];
+        for (tap, &weight) in self.weights.iter().enumerate() {
+            let mut at = here;
+            at[AXIS] = (here[AXIS] + tap).saturating_sub(RADIUS).min(item.global_size(AXIS) - 1);
+            for channel in 0..4 {
+                sum[channel] += weight * self.from[at[1] * width + at[0]][channel];
+            }
+        }
+        self.to[here[1] * width + here[0]] = sum;
+    }
+}
+
+fn blur(executor: &Executor, picture: &mut Rgba32FImage) -> kernite::Result<()> {
+    let bell: [f32; _] =
+        std::array::from_fn(|tap| (-0.5 * (tap.abs_diff(RADIUS) as f32 / SIGMA).powi(2)).exp());
+    let weights = bell.map(|height| height / bell.iter().sum::<f32>());
+    let size = [picture.width() as usize, picture.height() as usize];
+
+    let mut pixels: Buffer<Pixel> =
+        picture.pixels().map(|&image::Rgba([r, g, b, a])| [r * a, g * a, b * a, a]).collect();
+    let mut across = Buffer::zeroed(pixels.len());
+    executor.execute(&mut Blur::<0> { weights, from: &pixels, to: &mut across }, size)?;
+    executor.execute(&mut Blur::<1> { weights, from: &across, to: &mut pixels }, size)?;
+    for (pixel, &[r, g, b, a]) in picture.pixels_mut().zip(pixels.read()?) {
+        pixel.0 = if a > 0.0 { [r / a, g / a, b / a, a] } else { [0.0; 4] };
+    }
+    Ok(())
+}
+
+/// The picture, the right way up.
+fn open(path: &Path) -> image::ImageResult<DynamicImage> {
+    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let orientation = decoder.orientation()?;
+    let mut picture = DynamicImage::from_decoder(decoder)?;
+    picture.apply_orientation(orientation);
+    Ok(picture)
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(Into::into).collect();
+    let [input, output] = &paths[..] else {
+        return Err("usage: blur IN OUT, each a PNG or JPEG file".into());
+    };
+    let about = |path: &Path, error: image::ImageError| {
+        format!("{}: {}", path.display(), error.to_string().trim())
+    };
+    let format = ImageFormat::from_path(output).ok().filter(ImageFormat::writing_enabled);
+    let format = format
+        .ok_or_else(|| format!("{}: the name must end in .png, .jpg or .jpeg", output.display()))?;
+    let original = open(input).map_err(|error| about(input, error))?;
+
+    let (executor, mut picture) = (Executor::new()?, original.to_rgba32f());
+    blur(&executor, &mut picture)?;
+
+    let (picture, colour) = (DynamicImage::from(picture), original.color());
+    let deep = colour.bytes_per_pixel() > colour.channel_count();
+    let picture: DynamicImage = match (format, colour.has_alpha(), deep) {
+        (ImageFormat::Png, true, true) => picture.to_rgba16().into(),
+        (ImageFormat::Png, true, false) => picture.to_rgba8().into(),
+        (ImageFormat::Png, false, true) => picture.to_rgb16().into(),
+        _ => picture.to_rgb8().into(),
+    };
+    picture.save_with_format(output, format).map_err(|error| about(output, error))?;
+    println!("{}", executor.registry());
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("blur: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,88 @@
+//! Gravity among a few thousand bodies, with a vector type of our own. The data stays on the device.
+
+use kernite::prelude::*;
+use std::ops::{Add, Mul};
+
+const BODIES: usize = 2048;
+const STEPS: usize = 20;
+const DT: f32 = 0.01;
+/// Keeps close encounters finite.
+const SOFTENING: f32 = 0.01;
+
+#[repr(C)]
+#[derive(Clone, Copy, Element)]
+struct Vec3(f32, f32, f32);
+
+#[kernel]
+impl Vec3 {
+    const ZERO: Self = Self(0.0, 0.0, 0.0);
+
+    fn length_squared(self) -> f32 {
+        self.0 * self.0 + self.1 * self.1 + self.2 * self.2
+    }
+}
+
+#[kernel]
+impl Add for Vec3 {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0, self.1 + other.1, self.2 + other.2)
+    }
+}
+
+#[kernel]
+impl Mul<f32> for Vec3 {
+    type Output = Self;
+
+    fn mul(self, factor: f32) -> Self {
+        Self(self.0 * factor, self.1 * factor, self.2 * factor)
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Element)]
+struct Body {
+    position: Vec3,
+    velocity: Vec3,
+}
+
+#[derive(KernelArgs)]
+struct Step<'a> {
+    now: &'a Buffer<Body>,
+    next: &'a mut Buffer<Body>,
+}
+
+#[kernel]
+impl Kernel for Step<'_> {
+    fn run(&mut self, item: WorkItem) {
+        let Body { position, mut velocity } = self.now[item.global_id(0)];
+        for other in &self.now[..] {
+            let towards = other.position + position * -1.0;
+            let inverse = (towards.length_squared() + SOFTENING).sqrt().recip();
+            velocity = velocity + towards * (DT / BODIES as f32 * inverse.powi(3));
+        }
+        self.next[item.global_id(0)] = Body { position: position + velocity * DT, velocity };
+    }
+}
+
+fn main() -> kernite::Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let at_rest =
+        |_| Body { position: Vec3(random.f32(), random.f32(), random.f32()), velocity: Vec3::ZERO };
+    let (mut now, mut next) = ((0..BODIES).map(at_rest).collect(), Buffer::zeroed(BODIES));
+
+    let executor = Executor::new()?;
+    for _ in 0..STEPS {
+        executor.execute(&mut Step { now: &now, next: &mut next }, BODIES)?;
+        std::mem::swap(&mut now, &mut next);
+    }
+
+    // The cloud has begun to fall inwards, and its momentum is still zero.
+    let bodies = now.read()?;
+    let momentum = bodies.iter().fold(Vec3::ZERO, |sum, body| sum + body.velocity);
+    let energy: f32 = bodies.iter().map(|body| body.velocity.length_squared()).sum();
+    assert!(energy > 1.0 && momentum.length_squared() < 1e-6 * energy);
+    println!("{}", executor.registry());
+    Ok(())
+}
