@@ -1,7 +1,7 @@
 //! Instructions on general registers.
 
 use super::opcodes::*;
-use super::{Emitter, FRAME, V0, X13, X14, X15, X16, ZERO};
+use super::{Emitter, FRAME, SPARE, V0, X13, X14, X15, X16, ZERO};
 use crate::machine::{General, Label, Location, Op};
 use kernite_ir::Compare;
 use kernite_ir::Scalar::{self, U64};
@@ -19,6 +19,11 @@ fn with_immediate(op: General, bits: u64) -> Option<Opcode> {
         General::Shr { signed } => Some(bitfield(if signed { SBFM } else { UBFM }, amount, 63)),
         _ => None,
     }
+}
+
+/// The instruction that gives canonical bits.
+fn extension(ty: Scalar) -> Opcode {
+    bitfield(if ty.is_signed() { SBFM } else { UBFM }, 0, 8 * ty.size() as u32 - 1)
 }
 
 impl Emitter {
@@ -40,10 +45,7 @@ impl Emitter {
                 self.unary(RBIT, out, a);
                 self.asm.unary(CLZ, out, out);
             }
-            Op::Extend(ty) => {
-                let opcode = if ty.is_signed() { SBFM } else { UBFM };
-                self.unary(bitfield(opcode, 0, 8 * ty.size() as u32 - 1), out, a);
-            }
+            Op::Extend(ty) => self.unary(extension(ty), out, a),
             Op::Offset(ty) => {
                 let (base, index) = (self.in_general(a, X13), self.in_general(b, X14));
                 self.asm.add_scaled(out, base, index, ty.size().ilog2());
@@ -67,6 +69,7 @@ impl Emitter {
                 let (base, value) = (self.in_general(a, X13), self.in_general(b, X14));
                 self.asm.transfer(str(ty), value, base, displacement);
             }
+            Op::FetchAdd(ty) => self.fetch_add(ty, out, a, b),
             Op::Prefetch(displacement) => {
                 const PLDL1KEEP: u8 = 0;
                 let base = self.in_general(a, X13);
@@ -141,6 +144,18 @@ impl Emitter {
         } else {
             self.asm.binary(opcode, out, a, b);
         }
+    }
+
+    /// Uses exclusive accesses, since `LDADD` is missing from the first version of the architecture.
+    fn fetch_add(&mut self, ty: Scalar, out: u8, pointer: Location, amount: Location) {
+        let (pointer, amount) = (self.in_general(pointer, X13), self.in_general(amount, X14));
+        let (old, new, failed, again) = (X15, X16, SPARE, self.asm.label());
+        self.asm.bind(again);
+        self.asm.unary(sized(LDXR, ty), old, pointer);
+        self.asm.binary(ADD, new, old, amount);
+        self.asm.binary(sized(STXR, ty), new, pointer, failed);
+        self.asm.jump_on(CBNZ, failed, again);
+        self.asm.unary(extension(ty), out, old);
     }
 
     fn branch(&mut self, op: Compare, ty: Scalar, a: Location, b: Location, label: Label) {

@@ -95,7 +95,7 @@ fn emit(function: &Function, allocation: &Allocation, reach: Reach) -> Option<Im
             Op::Jump(label) if next == Some(Op::Label(label)) => {}
             Op::Jump(label) => emitter.asm.jump(label),
             Op::Exit => emitter.asm.jump(emitter.exit),
-            Op::Suspend => emitter.suspend(),
+            Op::Suspend(next) => emitter.suspend(next),
             Op::Call(site) => emitter.call(site, operands[0], allocation, position),
             Op::Move if result == operands[0] => {}
             Op::Move if function.class(instruction.result) == Class::Vector => {
@@ -140,11 +140,11 @@ impl Emitter {
         self.asm.unary(opcode, 0, X16);
     }
 
-    fn suspend(&mut self) {
+    fn suspend(&mut self, next: Word) {
         let resume = self.asm.label();
         self.asm.address(X16, resume);
         self.asm.transfer(STR_X, X16, FRAME, Word::Resume.offset());
-        self.asm.transfer(LDR_X, FRAME, FRAME, Word::Next.offset());
+        self.asm.transfer(LDR_X, FRAME, FRAME, next.offset());
         self.asm.jump_on(CBZ, FRAME, self.exit);
         self.go_to(BR, Word::Resume);
         self.asm.bind(resume);

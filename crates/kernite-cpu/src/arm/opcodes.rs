@@ -166,10 +166,14 @@ instructions! {
         FCVTN_2S = 0x0e61_6800;
         ZIP1_2D = 0x4ec0_3800;
         ZIP2_2D = 0x4ec0_7800;
+        TBL_2 = 0x4e00_2000;
         CNT_8B = 0x0e20_5800;
         ADDV_8B = 0x0e31_b800;
     }
     Pair {
+        LDXR = [0x885f_7c00, 0xc85f_7c00];
+        STXR = [0x8800_7c00, 0xc800_7c00];
+
         ADD_VECTOR = integers(0x4e20_8400);
         SUB_VECTOR = integers(0x6e20_8400);
         NEG_VECTOR = integers(0x6e20_b800);

@@ -71,6 +71,14 @@ impl Emitter {
                 let (a, b) = (self.in_vector(a, V0), self.in_vector(b, V1));
                 self.asm.binary(ZIP1_2D, out, a, b);
             }
+            Op::Shuffle(pattern) => {
+                let bytes = |lane| 0x0302_0100 + 0x0404_0404 * u64::from(pattern[lane as usize]);
+                let offset = self.asm.constant(4, bytes);
+                self.move_vector(Location::Register(V0), a);
+                self.move_vector(Location::Register(V1), b);
+                self.asm.transfer(LDR_Q, V2, POOL, offset);
+                self.asm.binary(TBL_2, out, V0, V2);
+            }
             Op::Broadcast(ty) => self.broadcast(ty, out, a),
             Op::Pick(op, ty) => {
                 let (x, y) = if self.compare(op, ty, a, b) { (c, d) } else { (d, c) };

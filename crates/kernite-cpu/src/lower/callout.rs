@@ -114,7 +114,7 @@ impl Lowering<'_> {
         let (ty, lane, vectors) = (self.ty(a), lane_type(self.ty(a)), self.vectors(a));
         let own = self.word(if ty.size() == 8 { Word::WideExchange } else { Word::Exchange });
         self.store_lanes(lane, (own, 0), self.mask, &vectors);
-        self.stop_at(Site::Barrier(place, Some((op, ty))), Op::Suspend);
+        self.stop_at(Site::Barrier(place, Some((op, ty))), Op::Suspend(Word::Next));
         if op == Collective::PrefixSum {
             let sums = self.load_lanes(lane, (own, 0), self.mask);
             return self.settle(value, sums);

@@ -5,9 +5,10 @@
 //! and control moves on to the nearest place at which other lanes wait. A lane that has left a loop
 //! never reads what the loop carries, so carried values need no mask.
 
-use super::{Lowering, Site};
+use super::{Bundle, Lowering, Site};
 use crate::machine::{Class, General, Label, Op, Reg, Scope, Word};
 use kernite_ir::{Carried, Scalar, Statement, Value};
+use std::collections::HashMap;
 
 /// A block that jumps can leave.
 #[derive(Clone)]
@@ -34,8 +35,17 @@ impl Lowering<'_> {
     }
 
     fn body(&mut self, body: &[Statement]) {
-        for statement in body {
+        let (bundles, mut bundled) = (Bundle::all(self.program, self.shapes, body), HashMap::new());
+        for bundle in &bundles {
+            bundled.extend(bundle.members.iter().map(|member| (member.position, bundle)));
+        }
+        for (position, statement) in body.iter().enumerate() {
             match statement {
+                _ if let Some(bundle) = bundled.get(&position) => {
+                    if position == bundle.position() {
+                        self.bundle(bundle);
+                    }
+                }
                 Statement::Let(value) => self.registers[value.index()] = self.expression(*value),
                 Statement::Store(at, value) => self.store(*at, *value),
                 Statement::If(test, body) => self.branch(*test, body),
@@ -51,7 +61,12 @@ impl Lowering<'_> {
                     self.leave_operands(arguments, false);
                     self.call(Site::Print(*message), self.mask);
                 }
-                Statement::Barrier(place) => self.stop_at(Site::Barrier(*place, None), Op::Suspend),
+                Statement::Barrier(_) if self.converges => {
+                    self.code.effect(Op::Suspend(Word::Ring), &[]);
+                }
+                Statement::Barrier(place) => {
+                    self.stop_at(Site::Barrier(*place, None), Op::Suspend(Word::Next));
+                }
                 Statement::Note(_) => {}
             }
         }

@@ -16,6 +16,7 @@ impl Lowering<'_> {
         let vectors = match expr {
             Expr::Load(at) => return self.load(value, at),
             Expr::Collective(op, a, place) => return self.collective(value, op, a, place),
+            Expr::Atomic(op, at, a) if let Some(old) = self.atomic(value, op, at, a) => return old,
             Expr::Compare(op, a, b) => return vec![self.comparison(value, op, a, b)],
             _ if ty == Scalar::Bool => return vec![self.on_masks(expr)],
             Expr::Unary(op, a) if ty.is_float() => self.float_unary(value, op, a),
@@ -92,7 +93,7 @@ impl Lowering<'_> {
     }
 
     /// `a op b`, whose bits beyond those of `ty` may be wrong.
-    fn scalar_binary(&mut self, op: Binary, ty: Scalar, a: Reg, mut b: Reg) -> Reg {
+    pub(super) fn scalar_binary(&mut self, op: Binary, ty: Scalar, a: Reg, mut b: Reg) -> Reg {
         let signed = ty.is_signed();
         let power = self.code.known(b).filter(|b| b.is_power_of_two() && !signed);
         let op = match (op, power) {
@@ -134,12 +135,35 @@ impl Lowering<'_> {
             let flip = if op == Compare::Eq { self.all_lanes() } else { 0 };
             return self.code.general_by(General::Xor, differences, flip);
         }
+        if let Some(mask) = self.narrow_comparison(op, a, b) {
+            return mask;
+        }
         let (a, b) = (self.vectors(a), self.vectors(b));
         if !self.is_uniform(value) {
             return self.compare(op, ty, &a, &b);
         }
         let mask = self.compare(op, ty, &a[..1], &b[..1]);
         self.code.general_by(General::And, mask, 1)
+    }
+
+    /// Checks an index of 32 bits or fewer against a uniform `u64` without widening its lanes.
+    fn narrow_comparison(&mut self, op: Compare, a: Value, b: Value) -> Option<Reg> {
+        use Scalar::{U8, U16, U32, U64};
+        let (bound, wide) = if self.is_uniform(a) { (a, b) } else { (b, a) };
+        let Expr::Cast(index) = self.program[wide].expr else { return None };
+        let is_check = matches!((op, bound == a), (Compare::Le, true) | (Compare::Lt, false));
+        let is_narrow = self.ty(wide) == U64 && matches!(self.ty(index), U8 | U16 | U32);
+        if !(is_check && is_narrow && self.is_uniform(bound)) {
+            return None;
+        }
+        let (bound, index) = (self.register(bound), self.vectors(index));
+        let low_bits = vec![self.code.pure(Op::Broadcast(U32), &[bound]); index.len()];
+        let inside = self.compare(Compare::Lt, U32, &index, &low_bits);
+        let high_bits = self.code.general_by(General::Shr { signed: false }, bound, 32);
+        let [all, none] = [self.all_lanes(), 0].map(|bits| self.code.immediate(bits));
+        let always = self.code.pure(Op::Choose, &[high_bits, all, none]);
+        let inside = self.code.general(General::Or, inside, always);
+        Some(self.code.general(General::Xor, inside, if op == Compare::Le { all } else { none }))
     }
 
     fn on_masks(&mut self, expr: Expr) -> Reg {

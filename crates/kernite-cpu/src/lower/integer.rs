@@ -82,7 +82,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn on_lanes(&mut self, op: Binary, ty: Scalar, a: Reg, b: Reg) -> Reg {
+    pub(super) fn on_lanes(&mut self, op: Binary, ty: Scalar, a: Reg, b: Reg) -> Reg {
         let lane = lane_type(ty);
         let native = lane.size() == 4 || self.gang.target.full_integers;
         let op = match op {

@@ -7,10 +7,10 @@ use super::shape::SHORT_STRIDE;
 use super::{Entry, Lowering};
 use crate::machine::{Class, General, Lanewise, Op, Reg, Scope, Word};
 use kernite_ir::Scalar::I32;
-use kernite_ir::{Address, Binary, Compare, Expr, Scalar, Space, Value};
+use kernite_ir::{Address, Binary, Compare, Expr, Program, Scalar, Space, Value};
 
 /// A pointer and a displacement.
-type Start = (Reg, i32);
+pub(super) type Start = (Reg, i32);
 
 /// Where the lanes of an access lie.
 enum Pattern {
@@ -20,6 +20,25 @@ enum Pattern {
     Scattered(Start, Vec<Reg>),
     /// Scattered, unless the indices turn out to be consecutive.
     Unknown(Start, Vec<Reg>),
+}
+
+/// Splits a small constant off an index, so that neighbouring accesses share one pointer. What
+/// is left is close enough to a narrow integer not to have wrapped.
+pub(super) fn without_constant(program: &Program, index: Value) -> (Value, i32) {
+    const SMALL: i64 = 1 << 14;
+    let (mut rest, mut total) = (index, 0i64);
+    while let Expr::Binary(op, a, b) | Expr::Exact(op, a, b) = program[rest].expr {
+        let sum = match (op, program.constant(b)) {
+            (Binary::Add, Some(bits)) => total.wrapping_add(bits as i64),
+            (Binary::Sub, Some(bits)) => total.wrapping_sub(bits as i64),
+            _ => break,
+        };
+        if !(-SMALL..SMALL).contains(&sum) {
+            break;
+        }
+        (rest, total) = (a, sum);
+    }
+    (rest, total as i32)
 }
 
 impl Lowering<'_> {
@@ -99,7 +118,7 @@ impl Lowering<'_> {
     }
 
     fn pattern(&mut self, at: Address, ty: Scalar) -> Pattern {
-        let (index, offset) = self.without_constant(at.index);
+        let (index, offset) = without_constant(self.program, at.index);
         let offset = offset * ty.size() as i32;
         if let Space::Private = self.program[at.memory].space {
             return self.private_pattern(Address { index, ..at }, ty, offset);
@@ -137,25 +156,6 @@ impl Lowering<'_> {
             (arrays, offset),
             self.lanewise(Lanewise::Add, I32, &rows, &lane_numbers),
         )
-    }
-
-    /// Splits a small constant off an index, so that neighbouring accesses share one pointer. What
-    /// is left is close enough to a narrow integer not to have wrapped.
-    fn without_constant(&self, index: Value) -> (Value, i32) {
-        const SMALL: i64 = 1 << 14;
-        let (mut rest, mut total) = (index, 0i64);
-        while let Expr::Binary(op, a, b) | Expr::Exact(op, a, b) = self.program[rest].expr {
-            let sum = match (op, self.program.constant(b)) {
-                (Binary::Add, Some(bits)) => total.wrapping_add(bits as i64),
-                (Binary::Sub, Some(bits)) => total.wrapping_sub(bits as i64),
-                _ => break,
-            };
-            if !(-SMALL..SMALL).contains(&sum) {
-                break;
-            }
-            (rest, total) = (a, sum);
-        }
-        (rest, total as i32)
     }
 
     /// The low 32 bits of an index.
@@ -229,14 +229,25 @@ impl Lowering<'_> {
         self.split(ty, self.mask).into_iter().zip(indices).collect()
     }
 
-    fn gather(&mut self, ty: Scalar, (pointer, offset): Start, indices: &[Reg]) -> Vec<Reg> {
+    pub(super) fn gather(
+        &mut self,
+        ty: Scalar,
+        (pointer, offset): Start,
+        indices: &[Reg],
+    ) -> Vec<Reg> {
         let parts = self.scatterings(ty, indices).into_iter();
         parts
             .map(|(mask, at)| self.code.read(Op::Gather(ty, offset), &[pointer, mask, at]))
             .collect()
     }
 
-    fn scatter(&mut self, ty: Scalar, (pointer, offset): Start, indices: &[Reg], vectors: &[Reg]) {
+    pub(super) fn scatter(
+        &mut self,
+        ty: Scalar,
+        (pointer, offset): Start,
+        indices: &[Reg],
+        vectors: &[Reg],
+    ) {
         for ((mask, at), &vector) in self.scatterings(ty, indices).into_iter().zip(vectors) {
             self.code.effect(Op::Scatter(ty, offset), &[pointer, mask, vector, at]);
         }

@@ -11,18 +11,23 @@
 //! A uniform operation that general registers lack is lowered as a varying one. Its vectors are all
 //! the same register, so the builder emits the work once.
 
+mod atomic;
+mod bundle;
 mod callout;
 mod cast;
 mod control;
+mod convergence;
 mod expression;
 mod float;
 mod integer;
+mod interleave;
 mod math;
 mod memory;
 mod shape;
 mod table;
 mod values;
 
+pub(crate) use bundle::Bundle;
 pub(crate) use callout::{OPERAND_BYTES, Site};
 pub(crate) use shape::{Shape, Shapes};
 pub(crate) use table::Entry;
@@ -61,6 +66,8 @@ struct Lowering<'a> {
     program: &'a Program,
     shapes: &'a Shapes,
     gang: Gang,
+    /// Whether the items of a group are sure to meet at each barrier.
+    converges: bool,
     code: Builder,
     /// The registers of each value that a statement has defined.
     registers: Vec<Vec<Reg>>,
@@ -90,6 +97,7 @@ pub(crate) fn lower(program: &Program, gang: Gang) -> Lowered {
         program,
         shapes: &Shapes::of(program, gang.lanes > 1),
         gang,
+        converges: usage.barriers && convergence::barriers_converge(program, &usage),
         code: Builder::new(),
         registers: vec![Vec::new(); program.values.len()],
         x: Reg::NONE,
@@ -120,7 +128,7 @@ impl Lowering<'_> {
         }
         let done = self.code.immediate(0);
         self.set_word(Word::Site, done);
-        self.code.effect(Op::Suspend, &[]);
+        self.code.effect(Op::Suspend(Word::Next), &[]);
         self.code.effect(Op::Jump(start), &[]);
     }
 

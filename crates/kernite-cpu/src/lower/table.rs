@@ -30,6 +30,7 @@ impl Entry {
 
     #[inline]
     pub fn index(self, program: &Program) -> usize {
+        let pair = |memory: MemoryId| Self::FIXED + program.inputs.len() + 2 * memory.index();
         match self {
             Self::Running => 0,
             Self::Pass => 8,
@@ -37,8 +38,8 @@ impl Entry {
             Self::Origin(dim) => 4 + dim,
             Self::Reduced => 7,
             Self::Input(input) => Self::FIXED + input,
-            Self::Address(memory) => Self::FIXED + program.inputs.len() + 2 * memory.index(),
-            Self::Size(memory) => Self::Address(memory).index(program) + 1,
+            Self::Address(memory) => pair(memory),
+            Self::Size(memory) => pair(memory) + 1,
         }
     }
 

@@ -50,7 +50,7 @@ struct Life {
 pub(crate) fn allocate(function: &Function, target: &Target) -> Allocation {
     let lives = lives(function);
     let suspensions: Vec<_> = (function.code.iter().enumerate())
-        .filter(|(_, instruction)| instruction.op == Op::Suspend)
+        .filter(|(_, instruction)| matches!(instruction.op, Op::Suspend(_)))
         .map(|(position, _)| 2 * position)
         .collect();
     let mut locations = vec![Location::Nowhere; lives.len()];

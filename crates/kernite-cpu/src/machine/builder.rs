@@ -179,6 +179,13 @@ impl Builder {
         result
     }
 
+    /// Emits an instruction with an effect, which stays even if its general result is not used.
+    pub fn keep(&mut self, op: Op, operands: &[Reg]) -> Reg {
+        let result = self.variable(Class::General);
+        self.assign(result, op, operands);
+        result
+    }
+
     /// The result of an instruction that depends on its operands alone and cannot trap.
     pub fn pure(&mut self, op: Op, operands: &[Reg]) -> Reg {
         let key = (op, padded(operands));

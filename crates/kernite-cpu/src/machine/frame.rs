@@ -9,12 +9,14 @@ impl Frame {
 }
 
 /// A 64-bit word in the header of a [`Frame`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Word {
     /// The address of the code at which the gang goes on.
     Resume,
     /// The address of the frame of the group's next gang, or zero.
     Next,
+    /// The same, except that the first gang follows the last.
+    Ring,
     /// One more than the number of the site at which the gang stopped, or zero if it is done.
     Site,
     /// The lanes that were active at that site.

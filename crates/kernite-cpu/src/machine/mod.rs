@@ -161,6 +161,8 @@ pub(crate) enum Op {
     Load(Scalar, i32),
     /// `pointer, value`
     Store(Scalar, i32),
+    /// `pointer, amount`: adds atomically to an integer of 32 or 64 bits, and gives the old one.
+    FetchAdd(Scalar),
     /// `pointer`: a hint, which may name any address.
     Prefetch(i32),
 
@@ -184,6 +186,8 @@ pub(crate) enum Op {
     HighHalf,
     /// `a, b`: their low halves, side by side.
     Join,
+    /// `a, b`: for each 32-bit lane, the one of this number among those of `a` and then `b`.
+    Shuffle([u8; 16]),
     /// `general`
     Broadcast(Scalar),
     /// `a`: its low 64 bits, in a general register.
@@ -215,8 +219,8 @@ pub(crate) enum Op {
     Close(Scope),
     /// `mask`: calls [`Word::Callout`] with the frame, this number and the mask.
     Call(u32),
-    /// Resumes the next frame, or returns after the last. No register survives it.
-    Suspend,
+    /// Resumes the frame that this word names, or returns if it is zero. No register survives it.
+    Suspend(Word),
     /// Returns at once.
     Exit,
 }

@@ -1,8 +1,9 @@
 //! Estimates what a program asks of a gang, to choose how many lanes it gets.
 
-use crate::lower::{Shape, Shapes};
+use crate::lower::{Bundle, Shape, Shapes};
 use crate::machine::Target;
 use kernite_ir::{Address, Binary, Expr, MemoryId, Program, Space, Statement, Unary, Usage};
+use std::collections::HashSet;
 
 /// Rough cycles for one item. A gather or a scatter costs more for each lane than a plain access.
 const SCALAR_OPERATION: f64 = 0.4;
@@ -69,7 +70,10 @@ impl Profile {
     }
 
     fn add(&mut self, program: &Program, shapes: &Shapes, body: &[Statement], nest: Nest) {
-        for statement in body {
+        let bundles = Bundle::all(program, shapes, body);
+        let bundled: HashSet<_> =
+            bundles.iter().flat_map(|b| &b.members).map(|m| m.position).collect();
+        for (position, statement) in body.iter().enumerate() {
             let (mut inner, mut operations, mut access) = (nest, 1.0, None);
             match statement {
                 Statement::If(_, body) if Statement::always_faults(body) => inner.frequency = 0.0,
@@ -92,7 +96,9 @@ impl Profile {
                 }
                 _ => {}
             }
-            let extra = access.filter(|&(at, _)| self.is_scattered(program, shapes, at));
+            let extra = access.filter(|&(at, _)| {
+                self.is_scattered(program, shapes, at) && !bundled.contains(&position)
+            });
             let in_lanes = operations * SCALAR_OPERATION / LANES_GAIN + extra.map_or(0.0, |e| e.1);
             self.alone += nest.frequency * operations * SCALAR_OPERATION;
             self.in_lanes += nest.frequency * nest.waste * in_lanes;

@@ -116,6 +116,7 @@ impl<'a> Worker<'a> {
             for (word, bits) in [
                 (Word::Resume, grouped.map_or(0, Code::start)),
                 (Word::Next, if gang + 1 < gangs { address(frame + stride) } else { 0 }),
+                (Word::Ring, address(if gang + 1 < gangs { frame + stride } else { frames })),
                 (Word::Site, 0),
                 (Word::Lanes, u64::MAX >> (64 - lanes.min(group[0] - x))),
                 (Word::X, x as u64),
@@ -167,7 +168,8 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// Runs each gang of a group up to its next barrier, and tells whether there was one.
+    /// Runs each gang of a group up to the next barrier that needs the driver, and tells whether
+    /// there was one.
     fn run_phase(&self, running: &Running, origin: [usize; 3]) -> Result<bool, Fault> {
         self.enter(running);
         let site = self.word(0, Word::Site);
@@ -207,7 +209,8 @@ impl<'a> Worker<'a> {
         // SAFETY: The entry is a function of this type, for a target that the processor has, and
         // the frames are laid out for this code. It does what the program does, which the maker of
         // the pass vouches is in bounds. To other threads its accesses are relaxed atomic ones: it
-        // reads each scalar once, writes whole scalars, and touches none outside its mask.
+        // reads each scalar once, writes whole scalars, and writes none outside its mask. Any other
+        // scalar that it reads lies between two that the program reads, and is dropped.
         unsafe {
             let enter = std::mem::transmute::<*const u8, Enter>(running.code.entry());
             enter(self.arena.region().address() + self.frames as u64);

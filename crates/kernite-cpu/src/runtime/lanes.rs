@@ -100,28 +100,67 @@ fn apply<L: Lane>(op: Binary, ty: Scalar, a: L, b: L) -> L {
     L::truncate(evaluate::binary(op, ty, ty.wrap(a.into()), ty.wrap(b.into())))
 }
 
+/// The values that a step of a tree handles at once, so that the compiler makes vectors of them.
+const BLOCK: usize = 16;
+
 /// Follows the tree of [`Collective`] over a group's values. A reduction ends up in the first.
 pub(crate) fn combine<L: Lane>(collective: Collective, ty: Scalar, values: &mut [L]) {
-    let steps = (0..values.len().next_power_of_two().ilog2()).map(|level| 1 << level);
     match collective {
-        Collective::Reduce(op) => {
-            specialise!(op: Binary[Add, Min, Max] => specialise!(ty: Scalar => {
-                for step in steps.rev() {
-                    let (low, high) = values.split_at_mut(step);
-                    for (a, &b) in low.iter_mut().zip(&*high) {
-                        *a = apply(op, ty, *a, b);
-                    }
-                }
-            }))
+        Collective::Reduce(op) => specialise!(op: Binary[Add, Min, Max] => {
+            specialise!(ty: Scalar => reduce(op, ty, values))
+        }),
+        Collective::PrefixSum if ty.is_float() => {
+            specialise!(ty: Scalar[F32, F64] => prefix_sum(ty, values))
         }
-        Collective::PrefixSum => {
-            specialise!(ty: Scalar => for step in steps {
-                for i in (step..values.len()).rev() {
-                    values[i] = apply(Binary::Add, ty, values[i - step], values[i]);
-                }
-            });
-            values.rotate_right(1);
-            values[0] = L::truncate(0);
+        // Every tree gives the same sums of integers.
+        Collective::PrefixSum => specialise!(ty: Scalar => {
+            let mut sum = L::truncate(0);
+            for value in values {
+                sum = apply(Binary::Add, ty, sum, std::mem::replace(value, sum));
+            }
+        }),
+    }
+}
+
+#[inline(always)]
+fn reduce<L: Lane>(op: Binary, ty: Scalar, mut values: &mut [L]) {
+    while values.len() > 1 {
+        // The last steps are short, and are fastest in registers.
+        if let Ok(mut last) = <[L; BLOCK]>::try_from(&*values) {
+            for level in (0..BLOCK.ilog2()).rev() {
+                halve(op, ty, &mut last[..2 << level], 1 << level);
+            }
+            values[0] = last[0];
+            return;
+        }
+        let step = values.len().next_power_of_two() / 2;
+        halve(op, ty, values, step);
+        values = &mut values[..step];
+    }
+}
+
+#[inline(always)]
+fn halve<L: Lane>(op: Binary, ty: Scalar, values: &mut [L], step: usize) {
+    let (low, high) = values.split_at_mut(step);
+    for (a, &b) in low.iter_mut().zip(&*high) {
+        *a = apply(op, ty, *a, b);
+    }
+}
+
+#[inline(always)]
+fn prefix_sum<L: Lane>(ty: Scalar, values: &mut [L]) {
+    for step in (0..values.len().next_power_of_two().ilog2()).map(|level| 1 << level) {
+        let mut end = values.len();
+        while let Some(&earlier) = values[..end - step].last_chunk::<BLOCK>() {
+            for (own, &earlier) in values[end - BLOCK..end].iter_mut().zip(&earlier) {
+                *own = apply(Binary::Add, ty, earlier, *own);
+            }
+            end -= BLOCK;
+        }
+        for i in (step..end).rev() {
+            values[i] = apply(Binary::Add, ty, values[i - step], values[i]);
         }
     }
+    values.rotate_right(1);
+    values[0] = L::truncate(0);
 }

@@ -116,6 +116,36 @@ fn collectives_follow_the_fixed_trees() {
 }
 
 #[test]
+fn collectives_follow_the_trees_in_groups_of_any_size() {
+    let (mut b, fields) = begin(&[F32, F32]);
+    let (index, place) = (id(&mut b, Id::Global(0)), message(&mut b, "barrier", 0));
+    let own = load(&mut b, fields[0], index);
+    for (op, memory) in
+        [Collective::Reduce(Binary::Add), Collective::PrefixSum].into_iter().zip(fields)
+    {
+        let combined = b.emit(F32, Expr::Collective(op, own, place));
+        b.store(Address { memory, index }, combined);
+    }
+    let (kernels, mut random) = (kernels(b.finish()), Random(0));
+    let bits = |numbers: &[f32]| numbers.iter().map(|x| u64::from(x.to_bits())).collect();
+    for len in (1..70).chain([255, 256, 1000]) {
+        let numbers: Vec<_> = (0..len).map(|_| (random.next() as i32) as f32).collect();
+        let (mut sums, mut prefixes) = (numbers.clone(), numbers.clone());
+        for level in 0..10 {
+            let (long, short) = (512 >> level, 1 << level);
+            (long..len.min(2 * long)).for_each(|i| sums[i - long] += sums[i]);
+            (short..len).rev().for_each(|i| prefixes[i] += prefixes[i - short]);
+        }
+        prefixes.insert(0, 0.0);
+        let expected: Data = vec![bits(&vec![sums[0]; len]), bits(&prefixes[..len])];
+        for (name, kernel) in &kernels {
+            let got = run(kernel, line(len), line(len), &vec![bits(&numbers); 2]).unwrap();
+            assert!(got == expected, "{len} items on {name}");
+        }
+    }
+}
+
+#[test]
 fn a_barrier_that_some_items_miss_is_a_fault() {
     for (dim, first_to_wait) in [(0, 5), (0, 64), (1, 1)] {
         let (mut b, _) = begin(&[]);

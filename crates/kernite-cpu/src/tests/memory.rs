@@ -68,6 +68,31 @@ fn a_private_struct_keeps_scalars_of_different_sizes_apart() {
     }
 }
 
+#[test]
+fn a_narrow_index_is_checked_against_all_bits_of_a_length() {
+    let (mut b, fields) = begin(&[Scalar::U32, U64, U8, U8]);
+    let (index, zero) = (id(&mut b, Id::Global(0)), b.constant(U64, 0));
+    let (key, len) = (load(&mut b, fields[0], index), load(&mut b, fields[1], zero));
+    let key = b.cast(key, U64);
+    let tests = [b.compare(Compare::Lt, key, len), b.compare(Compare::Le, len, key)];
+    for (test, &memory) in tests.into_iter().zip(&fields[2..]) {
+        let flag = b.cast(test, U8);
+        b.store(Address { memory, index }, flag);
+    }
+    let edges = [0, 4, 5, 1 << 31, u32::MAX.into()];
+    let keys: Vec<u64> = edges.into_iter().cycle().take(70).collect();
+    for (name, kernel) in kernels(b.finish()) {
+        for len in edges.into_iter().chain([1 << 32, (1 << 32) + 5, u64::MAX]) {
+            let data = vec![keys.clone(), vec![len], vec![2; 70], vec![2; 70]];
+            let got = run(&kernel, [70, 1, 1], [1; 3], &data).unwrap();
+            let flags = |inside| {
+                keys.iter().map(|&key| u64::from((key < len) == inside)).collect::<Vec<_>>()
+            };
+            assert_eq!(got[2..], [flags(true), flags(false)], "{len} on {name}");
+        }
+    }
+}
+
 /// On Arm its branches, spills and constants all lie beyond the reach of one instruction.
 #[test]
 fn a_huge_kernel_reaches_all_its_code_and_data() {

@@ -1,7 +1,9 @@
 //! Runs programs on the interpreter and on every instruction set that the host has.
 #![allow(unsafe_code)]
 
+mod atomics;
 mod groups;
+mod interleaved;
 mod math;
 mod memory;
 mod operations;
@@ -12,7 +14,7 @@ use crate::native::TARGETS;
 use crate::{Engine, Kernel};
 use kernite_ir::{
     Address, Builder, Expr, Fault, Field, FieldKind, Id, Launch, Layout, Location, Memory,
-    MemoryId, Message, MessageId, Program, Scalar, Space, Value,
+    MemoryId, Message, MessageId, Program, Scalar, Space, Value, evaluate,
 };
 use std::sync::Arc;
 

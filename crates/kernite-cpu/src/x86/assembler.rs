@@ -66,7 +66,7 @@ pub(super) struct Assembler {
     pub vector_bytes: usize,
     code: Vec<u8>,
     constants: Vec<u8>,
-    known_constants: HashMap<Ramp, usize>,
+    known_constants: HashMap<Vec<u8>, usize>,
     labels: Vec<usize>,
     references: Vec<Reference>,
 }
@@ -104,15 +104,19 @@ impl Assembler {
         self.code.len()
     }
 
-    pub fn constant(&mut self, ramp: Ramp) -> Operand {
-        let size = usize::from(ramp.size);
-        Operand::Constant(*self.known_constants.entry(ramp).or_insert_with(|| {
-            for lane in 0..(self.vector_bytes / size) as u64 {
-                let bits = ramp.first.wrapping_add(lane.wrapping_mul(ramp.step));
-                self.constants.extend(&bits.to_le_bytes()[..size]);
-            }
-            self.constants.len() - self.vector_bytes
-        }))
+    pub fn constant(&mut self, Ramp { size, first, step }: Ramp) -> Operand {
+        self.lanes(size.into(), |lane| first.wrapping_add((lane as u64).wrapping_mul(step)))
+    }
+
+    /// The constant vector with these lanes, of `size` bytes.
+    pub fn lanes(&mut self, size: usize, lane: impl Fn(usize) -> u64) -> Operand {
+        let bytes = (0..self.vector_bytes).map(|at| lane(at / size).to_le_bytes()[at % size]);
+        Operand::Constant(*self.known_constants.entry(bytes.collect()).or_insert_with_key(
+            |bytes| {
+                self.constants.extend(bytes);
+                self.constants.len() - bytes.len()
+            },
+        ))
     }
 
     pub fn label(&mut self) -> Label {

@@ -2,6 +2,7 @@
 
 use super::assembler::{Operand, Simd};
 use super::opcodes::*;
+use super::vector::sized;
 use super::{Emitter, RAX, RBP, RCX, RDX};
 use crate::machine::{General, Location, Op};
 use kernite_ir::{Compare, Scalar};
@@ -78,6 +79,13 @@ impl Emitter {
             Op::Store(ty, displacement) => {
                 let (base, value) = (self.in_general(a, RAX), self.in_general(b, RCX));
                 self.asm.general(truncation(ty), value, Operand::At(base, displacement));
+            }
+            Op::FetchAdd(ty) => {
+                let address = Operand::At(self.in_general(a, RAX), 0);
+                self.load_general(RCX, b);
+                self.asm.bytes(LOCK);
+                self.asm.general(sized(XADD, ty), RCX, address);
+                self.asm.general(extension(ty), out, Operand::Register(RCX));
             }
             Op::Prefetch(displacement) => {
                 let address = Operand::At(self.in_general(a, RAX), displacement);

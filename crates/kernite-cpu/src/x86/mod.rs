@@ -99,7 +99,7 @@ fn emit(function: &Function, allocation: &Allocation, vector_bytes: usize) -> Im
             Op::Jump(label) if next == Some(Op::Label(label)) => {}
             Op::Jump(label) => emitter.asm.jump(label),
             Op::Exit => emitter.asm.jump(emitter.exit),
-            Op::Suspend => emitter.suspend(),
+            Op::Suspend(next) => emitter.suspend(next),
             Op::Call(site) => emitter.call(site, operands[0], allocation, position),
             Op::Move if result == operands[0] => {}
             Op::Move if function.class(instruction.result) == Class::Vector => {
@@ -138,14 +138,16 @@ impl Emitter {
         asm.bytes(RET);
     }
 
-    fn suspend(&mut self) {
+    fn suspend(&mut self, next: Word) {
         let asm = &mut self.asm;
         let resume = asm.label();
         asm.general(LEA, RAX, Operand::Code(resume));
         asm.general(MOV_STORE, RAX, word(Word::Resume));
-        asm.general(MOV, RBP, word(Word::Next));
-        asm.extended_with(CMP.1, Operand::Register(RBP), 0);
-        asm.jump_if(Condition::Equal, self.exit);
+        asm.general(MOV, RBP, word(next));
+        if next != Word::Ring {
+            asm.extended_with(CMP.1, Operand::Register(RBP), 0);
+            asm.jump_if(Condition::Equal, self.exit);
+        }
         asm.extended(JMP_INDIRECT, word(Word::Resume));
         asm.bind(resume);
         asm.bytes(ENDBR64);

@@ -109,6 +109,7 @@ instructions! {
     &[u8] {
         JMP = &[0xe9];
         RET = &[0xc3];
+        LOCK = &[0xf0];
         CQO = &[0x48, 0x99];
         VZEROUPPER = &[0xc5, 0xf8, 0x77];
         ENDBR64 = &[0xf3, 0x0f, 0x1e, 0xfa];
@@ -163,6 +164,9 @@ instructions! {
         VPACKUSDW = op(X66, X0f38, 0x2b, Never);
         VPACKUSWB = op(X66, X0f, 0x67, Never);
         VPSHUFD = op(X66, X0f, 0x70, Never);
+        VPERMD = op(X66, X0f38, 0x36, Never);
+        VPERMI2D = op(X66, X0f38, 0x76, Never);
+        VPBLENDD = op(X66, X0f3a, 0x02, Never);
         VPERMQ = op(X66, X0f3a, 0x00, Always);
         VINSERTI128 = op(X66, X0f3a, 0x38, Never);
         VEXTRACTI128 = op(X66, X0f3a, 0x39, Never);
@@ -190,6 +194,7 @@ instructions! {
         VPSRA = (by_w(X0f, 0x72), 4);
     }
     Pair {
+        XADD = [op(NP, X0f, 0xc1, Never), op(NP, X0f, 0xc1, Always)];
         VMOVUP = floats(0x10);
         VMOVUP_STORE = floats(0x11);
         VMOVMSKP = floats(0x50);

@@ -97,6 +97,7 @@ impl Emitter {
                 let (a, b) = (self.in_vector(a, V0), self.vector_operand(b));
                 self.asm.simd(Simd::new(opcode, out, a, b).with(1));
             }
+            Op::Shuffle(pattern) => out = self.shuffle(pattern, out, a, b),
             Op::Broadcast(ty) => self.broadcast(ty, out, a),
             Op::Pick(op, ty) => {
                 let (x, y) = if self.compare(op, ty, a, b) { (c, d) } else { (d, c) };
@@ -179,6 +180,24 @@ impl Emitter {
         };
         let a = self.vector_operand(a);
         self.simd(opcode, out, 0, a);
+    }
+
+    /// Gives the register in which it has left the result: `out`, unless it needs another.
+    fn shuffle(&mut self, pattern: [u8; 16], out: u8, a: Location, b: Location) -> u8 {
+        let indices = self.asm.lanes(4, |lane| pattern[lane].into());
+        self.simd(VMOVUP[0], V0, 0, indices);
+        if self.is_avx512() {
+            let (a, b) = (self.in_vector(a, V1), self.vector_operand(b));
+            self.simd(VPERMI2D, V0, a, b);
+            return V0;
+        }
+        for (permuted, source) in [(V1, a), (V2, b)] {
+            let source = self.vector_operand(source);
+            self.simd(VPERMD, permuted, V0, source);
+        }
+        let from_b = (0..8).map(|lane| u8::from(pattern[lane] >= 8) << lane).sum();
+        self.asm.simd(Simd::new(VPBLENDD, out, V1, Operand::Register(V2)).with(from_b));
+        out
     }
 
     fn broadcast(&mut self, ty: Scalar, out: u8, from: Location) {

@@ -1,0 +1,103 @@
+//! Finds interleaved accesses, such as those to the channels of a pixel, that can be done as one.
+//!
+//! A bundle's loads happen at its first member and its stores at its last, so nothing between the
+//! members may see the difference. Only one item's view matters: items that could see it race.
+
+use super::memory::without_constant;
+use super::{Shape, Shapes};
+use kernite_ir::{Address, Expr, Program, Scalar, Space, Statement, Value};
+
+/// The greatest stride at which moving whole vectors beats a gather.
+const LONGEST_STRIDE: i64 = 8;
+
+/// Loads, or stores, at distinct offsets from one index, all within one stride.
+pub(crate) struct Bundle {
+    pub base: Address,
+    pub ty: Scalar,
+    pub stride: usize,
+    /// Stores leave no gaps: they have a member for every offset.
+    pub stores: bool,
+    /// In the order of the statements.
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Member {
+    /// The position of the statement in its body.
+    pub position: usize,
+    pub offset: i32,
+    /// What is loaded or stored.
+    pub value: Value,
+}
+
+impl Bundle {
+    /// The bundles among the statements of `body` itself.
+    pub fn all(program: &Program, shapes: &Shapes, body: &[Statement]) -> Vec<Self> {
+        let (mut open, mut closed) = (Vec::<Self>::new(), Vec::new());
+        for (position, statement) in body.iter().enumerate() {
+            let (at, value, stores) = match *statement {
+                Statement::Store(at, value) => (at, value, true),
+                Statement::Let(value) if let Expr::Load(at) = program[value].expr => {
+                    (at, value, false)
+                }
+                Statement::Let(value) if program[value].expr.is_pure() => continue,
+                Statement::Note(_) => continue,
+                _ => {
+                    closed.append(&mut open);
+                    continue;
+                }
+            };
+            let (index, offset) = without_constant(program, at.index);
+            let (base, ty) = (Address { index, ..at }, program[value].ty);
+            let shares_memory = |bundle: &Self| may_overlap(program, bundle.base, base);
+            let is_alike = |bundle: &Self| bundle.base == base && bundle.ty == ty;
+            closed.extend(open.extract_if(.., |bundle| {
+                // Stores that wait must not be of this scalar, and nor must loads yet to join.
+                let is_apart = is_alike(bundle) && bundle.has(offset) != bundle.stores;
+                shares_memory(bundle) && (bundle.stores || stores) && !is_apart
+            }));
+
+            let Shape::Linear(stride @ 2..=LONGEST_STRIDE) = shapes.get(index) else { continue };
+            if matches!(program[at.memory].space, Space::Private) {
+                continue;
+            }
+            let fits = |bundle: &Self| {
+                is_alike(bundle) && bundle.stores == stores && bundle.has_room_for(offset)
+            };
+            let own = open.iter().position(fits).unwrap_or_else(|| {
+                open.push(Self { base, ty, stride: stride as usize, stores, members: Vec::new() });
+                open.len() - 1
+            });
+            open[own].members.push(Member { position, offset, value });
+            if stores && open[own].is_complete() {
+                closed.extend(open.extract_if(.., |bundle| shares_memory(bundle)));
+            }
+        }
+        closed.into_iter().chain(open).filter(|b| !b.stores || b.is_complete()).collect()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.members.len() == self.stride
+    }
+
+    /// The position of the statement at which all members happen.
+    pub fn position(&self) -> usize {
+        self.members[if self.stores { self.members.len() - 1 } else { 0 }].position
+    }
+
+    fn has(&self, offset: i32) -> bool {
+        self.members.iter().any(|member| member.offset == offset)
+    }
+
+    fn has_room_for(&self, offset: i32) -> bool {
+        let distance = |member: &Member| member.offset.abs_diff(offset) as usize;
+        self.members.iter().all(|member| (1..self.stride).contains(&distance(member)))
+    }
+}
+
+fn may_overlap(program: &Program, a: Address, b: Address) -> bool {
+    match (&program[a.memory].space, &program[b.memory].space) {
+        (Space::Field(a), Space::Field(b)) => a == b,
+        _ => a.memory == b.memory,
+    }
+}
