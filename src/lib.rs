@@ -1,1 +1,22 @@
-//! The package that owns `examples/` and `tests/`.
+//! The package that owns `examples/` and `tests/`. Its doctests are the snippets of the manual.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "../README.md",
+    aparapi: "../docs/aparapi.md",
+    architecture: "../docs/architecture.md",
+    cpu: "../docs/cpu.md",
+    data: "../docs/data.md",
+    devices: "../docs/devices.md",
+    language: "../docs/language.md",
+    performance: "../docs/performance.md",
+    profiling: "../docs/profiling.md",
+    reliability: "../docs/reliability.md",
+}

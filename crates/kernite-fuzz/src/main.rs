@@ -2,25 +2,31 @@
 //!
 //! The build script writes the kernels. A body that uses its group cannot run as written, so the
 //! race checker's interpreter stands in for it. The arguments name the devices; the default is all.
+//! Drivers compile on one thread, so `KERNITE_FUZZ_SHARD=2/8` lets a process take one share in eight.
 
 mod kernels;
 
 use kernels::{BATCHES, Batch, Body, Data, OWN};
 use kernite::{Device, ErrorKind, Executor};
 use rayon::prelude::*;
+use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
 /// The number of items, the size of their groups where there are any, and the uniform argument.
 const LAUNCHES: [(usize, usize, usize); 2] = [(144, 48, 77), (35, 5, 2)];
 
-fn main() -> kernite::Result<ExitCode> {
+fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let named =
         std::env::args().skip(1).map(|spec| Device::find(&spec)).collect::<Result<Vec<_>, _>>()?;
     let devices = if named.is_empty() { every_device() } else { named };
-    let differences = differences(&devices);
+    let shard = std::env::var("KERNITE_FUZZ_SHARD").unwrap_or("1/1".into());
+    let (share, shares) = shard.split_once('/').ok_or("a shard is written as 2/8")?;
+    let batches = BATCHES.iter().skip(share.parse::<NonZeroUsize>()?.get() - 1);
+    let batches: Vec<_> = batches.step_by(shares.parse::<NonZeroUsize>()?.get()).collect();
+    let differences = differences(&batches, &devices);
     differences.iter().for_each(|difference| println!("{difference}"));
-    let bodies: usize = BATCHES.iter().map(|batch| batch.bodies.len()).sum();
+    let bodies: usize = batches.iter().map(|batch| batch.bodies.len()).sum();
     let names = Vec::from_iter(devices.iter().map(Device::name)).join(", ");
     println!("{bodies} bodies on {names}: {} differences", differences.len());
     Ok(ExitCode::from(u8::from(!differences.is_empty())))
@@ -30,7 +36,7 @@ fn every_device() -> Vec<Device> {
     Device::all().into_iter().chain([Device::race_checker()]).collect()
 }
 
-fn differences(devices: &[Device]) -> Vec<String> {
+fn differences(batches: &[&Batch], devices: &[Device]) -> Vec<String> {
     // The bodies' own panics are expected, and many.
     let hook = panic::take_hook();
     panic::set_hook(Box::new(|info| {
@@ -136,5 +142,5 @@ fn every_device_agrees_with_the_body_as_written() {
         )
         .unwrap();
     }
-    assert_eq!(differences(&devices), [""; 0]);
+    assert_eq!(differences(&Vec::from_iter(BATCHES), &devices), [""; 0]);
 }

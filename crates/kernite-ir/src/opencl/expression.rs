@@ -18,8 +18,7 @@ pub(super) fn literal(ty: Scalar, bits: u64) -> String {
     match ty {
         Scalar::Bool => (bits != 0).to_string(),
         _ if ty.is_float() => match ty.float(bits) {
-            x if x.is_nan() => format!("({name})NAN"),
-            x if x.is_infinite() => format!("({name}){}INFINITY", if x < 0.0 { "-" } else { "" }),
+            x if !x.is_finite() => format!("as_{name}({})", literal(ty.unsigned(), bits)),
             // Short decimals that are exact read best; for the rest, only hex is sure to be exact.
             x if x.abs() < 1e9 && (x * 1024.0).fract() == 0.0 => format!("{x:?}{suffix}"),
             x => format!("{}{suffix}", hex_float(x)),

@@ -17,15 +17,19 @@ pub(super) fn unit(element: &Layout) -> Scalar {
 /// The address space of `memory`.
 pub(super) fn address_space(memory: &Memory) -> &'static str {
     match &memory.space {
-        Space::Constant(bytes)
-            if bytes.len() <= MAX_CONSTANT_BYTES && memory.element.only_scalar().is_some() =>
-        {
-            "constant"
-        }
+        Space::Constant(bytes) if can_be_written_out(bytes, &memory.element) => "constant",
         Space::Field(_) | Space::Constant(_) => "global",
         Space::Private => "private",
         Space::Group(_) => "local",
     }
+}
+
+/// An initialiser has one type, and no literal for an infinity or a NaN.
+fn can_be_written_out(table: &[u8], element: &Layout) -> bool {
+    let Some(ty) = element.only_scalar().filter(|_| table.len() <= MAX_CONSTANT_BYTES) else {
+        return false;
+    };
+    !ty.is_float() || table.chunks(ty.size()).all(|entry| ty.float(ty.read(entry)).is_finite())
 }
 
 impl Writer<'_> {

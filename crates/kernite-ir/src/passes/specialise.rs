@@ -135,15 +135,15 @@ impl Specialise<'_> {
 
     fn narrowed(&self, copy: &mut Copier, value: Value) -> Value {
         let wide = copy.value(value);
-        copy.builder.cast(wide, Scalar::I32)
+        let narrowed = copy.builder.cast(wide, Scalar::I32);
+        self.program[value].name.iter().for_each(|name| copy.builder.name(narrowed, name.clone()));
+        narrowed
     }
 
     /// `narrowed` in the type of the source's `value`, whose name it takes.
     fn widened(&self, copy: &mut Copier, value: Value, narrowed: Value) -> Value {
         let definition = &self.program[value];
-        if let Some(name) = &definition.name {
-            copy.builder.name(narrowed, name.clone());
-        }
+        definition.name.iter().for_each(|name| copy.builder.name(narrowed, name.clone()));
         let widen = if definition.ty.size() == 8 { Expr::Widen } else { Expr::Cast };
         copy.builder.emit(definition.ty, widen(narrowed))
     }

@@ -32,6 +32,9 @@ impl std::fmt::Debug for Fact {
 }
 
 /// Holds the type that passes through it.
+///
+/// The value comes back in a tuple. Otherwise rustc would take the type that is expected of the
+/// result for that of the argument, and coerce it before the probe sees it.
 pub struct Probe<T>(PhantomData<fn() -> T>);
 
 impl<T> Clone for Probe<T> {
@@ -50,15 +53,15 @@ pub fn probe<T>() -> Probe<T> {
 
 impl<T> Probe<T> {
     /// Catches the type of a value.
-    pub fn is(self, value: T) -> T {
-        value
+    pub fn is(self, value: T) -> (T,) {
+        (value,)
     }
 }
 
 impl<A, B> Probe<(A, B)> {
     /// Catches the type of an operator's first operand.
-    pub fn left(self, value: A) -> A {
-        value
+    pub fn left(self, value: A) -> (A,) {
+        (value,)
     }
 
     /// Catches the type of the place of a compound assignment.
@@ -74,7 +77,7 @@ impl<A, B> Probe<(A, B)> {
 
 impl<C> Probe<C> {
     /// Catches the callee of a call.
-    pub fn call<R, const WRITES: bool>(self, _: Call<R, C, WRITES>) -> R {
+    pub fn call<R, const WRITES: bool>(self, _: Call<R, C, WRITES>) -> (R,) {
         diverge()
     }
 }

@@ -92,7 +92,7 @@ impl Lowering<'_> {
         arguments: TokenStream,
     ) -> TokenStream {
         let probe = self.probe(name.span());
-        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #probe.call(#copy)));
+        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #probe.call(#copy).0));
         let (target, line, name) =
             (self.fact(quote!(call(#probe))), line(name.span()), name.unraw().to_string());
         quote!(Call { name: #name, target: #target, arguments: #arguments, line: #line })

@@ -80,7 +80,7 @@ impl Lowering<'_> {
     /// Passes `expr` through a probe, and gives the id of the fact of its type.
     pub fn typed(&mut self, expr: &mut Expr, span: Span) -> usize {
         let probe = self.probe(span);
-        *expr = Expr::Verbatim(quote_spanned!(span=> #probe.is(#expr)));
+        *expr = Expr::Verbatim(quote_spanned!(span=> #probe.is(#expr).0));
         self.fact(quote!(ty(#probe)))
     }
 
@@ -117,7 +117,7 @@ impl Lowering<'_> {
     pub fn literal(&mut self, expr: &mut Expr, name: &str) -> TokenStream {
         let probe = self.probe(expr.span());
         let fact = self.constant(&probe, &expr);
-        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #probe.is(#expr)));
+        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #probe.is(#expr).0));
         quote!(Expr::Constant(#fact, #name))
     }
 
@@ -214,7 +214,7 @@ impl Lowering<'_> {
         };
         let ((probe, target), inner) = (self.operator(&op, unary.op.span()), &unary.expr);
         *unary.expr =
-            Expr::Verbatim(quote_spanned!(inner.span()=> #probe.left(#probe.right(#inner))));
+            Expr::Verbatim(quote_spanned!(inner.span()=> #probe.left(#probe.right(#inner)).0));
         quote!(Expr::Unary(Op::#op, &#operand, #target))
     }
 
@@ -232,7 +232,7 @@ impl Lowering<'_> {
         **right = Expr::Verbatim(quote_spanned!(right.span()=> #probe.right(#right)));
         **left = Expr::Verbatim(match updates {
             true => quote_spanned!(left.span()=> (*#probe.place(&mut #left))),
-            false => quote_spanned!(left.span()=> #probe.left(#left)),
+            false => quote_spanned!(left.span()=> #probe.left(#left).0),
         });
         preceded_by(permits, expr);
         let kind = format_ident!("{}", if updates { "Update" } else { "Binary" });

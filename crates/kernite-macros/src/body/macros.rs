@@ -40,7 +40,7 @@ impl Lowering<'_> {
                 let arguments =
                     mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
                 let arguments = self.errors.ok(arguments).map(Vec::from_iter);
-                arguments.and_then(|arguments| self.formatting(&name, arguments, mac.path.span()))
+                arguments.and_then(|arguments| self.formatting(&name, arguments, mac))
             }
             "eprint" | "eprintln" | "dbg" => {
                 return self.refuse(&mac.path, "a kernel prints with `println!`");
@@ -60,8 +60,9 @@ impl Lowering<'_> {
         &mut self,
         name: &str,
         mut arguments: Vec<Expr>,
-        span: Span,
+        call: &Macro,
     ) -> Option<(TokenStream, TokenStream)> {
+        let span = call.path.span();
         let operands = match name {
             "assert" => 1,
             "assert_eq" | "assert_ne" => 2,
@@ -73,7 +74,7 @@ impl Lowering<'_> {
         }
         let format = arguments.split_off(operands);
         let prefix = match name {
-            "assert" => return Some(self.assertion(arguments.remove(0), format, span)),
+            "assert" => return Some(self.assertion(arguments.remove(0), format, call)),
             "assert_eq" | "assert_ne" => {
                 return Some(self.comparison(name == "assert_eq", arguments, format, span));
             }
@@ -102,9 +103,11 @@ impl Lowering<'_> {
         &mut self,
         test: Expr,
         format: Vec<Expr>,
-        span: Span,
+        call: &Macro,
     ) -> (TokenStream, TokenStream) {
-        let (mut message, written) = (Message::default(), quote!(::core::stringify!(#test)));
+        // Only the user's own tokens still have the user's spacing.
+        let (mut message, tokens, span) = (Message::default(), &call.tokens, call.path.span());
+        let written = quote!(::core::stringify!(#tokens).trim_end_matches(','));
         let text = self
             .text(format, &mut message)
             .map_or_else(|| quote!("assertion failed: {}", #written), |text| quote!("{}", #text));

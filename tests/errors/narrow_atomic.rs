@@ -1,0 +1,18 @@
+use kernite::prelude::*;
+
+#[derive(KernelArgs)]
+struct Scale<'a> {
+    factor: f32,
+    data: &'a mut [f32],
+}
+
+#[kernel]
+impl Kernel for Scale<'_> {
+    fn run(&mut self, item: WorkItem) {
+        let i = item.global_id(0);
+        let mut flag = i as u8;
+        atomic::add(&mut flag, 1);
+    }
+}
+
+fn main() {}

@@ -1,0 +1,23 @@
+use kernite::prelude::*;
+
+macro_rules! twice {
+    ($x:expr) => {
+        $x * 2.0
+    };
+}
+
+#[derive(KernelArgs)]
+struct Scale<'a> {
+    factor: f32,
+    data: &'a mut [f32],
+}
+
+#[kernel]
+impl Kernel for Scale<'_> {
+    fn run(&mut self, item: WorkItem) {
+        let i = item.global_id(0);
+        self.data[i] = twice!(self.factor);
+    }
+}
+
+fn main() {}

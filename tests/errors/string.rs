@@ -1,0 +1,19 @@
+use kernite::prelude::*;
+
+#[derive(KernelArgs)]
+struct Scale<'a> {
+    factor: f32,
+    data: &'a mut [f32],
+}
+
+#[kernel]
+impl Kernel for Scale<'_> {
+    fn run(&mut self, item: WorkItem) {
+        let i = item.global_id(0);
+        let name = "item";
+        let text = format!("{name}") + &i.to_string();
+        self.data[i] = text.len() as f32;
+    }
+}
+
+fn main() {}

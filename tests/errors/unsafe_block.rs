@@ -1,0 +1,17 @@
+use kernite::prelude::*;
+
+#[derive(KernelArgs)]
+struct Scale<'a> {
+    factor: f32,
+    data: &'a mut [f32],
+}
+
+#[kernel]
+impl Kernel for Scale<'_> {
+    fn run(&mut self, item: WorkItem) {
+        let i = item.global_id(0);
+        self.data[i] = unsafe { *self.data.get_unchecked(0) };
+    }
+}
+
+fn main() {}

@@ -1,0 +1,164 @@
+//! Group memory, collectives, atomics and the race checker.
+
+use crate::every_device;
+use crate::support::{assert_error, on};
+use kernite::prelude::*;
+use kernite::{Atomic, ErrorKind, Integer, Number};
+
+#[test]
+fn collectives_follow_one_tree_in_groups_of_any_shape() {
+    #[derive(KernelArgs)]
+    struct Collect(Vec<f32>, Vec<[f32; 5]>);
+
+    #[kernel]
+    impl Kernel for Collect {
+        fn run(&mut self, item: WorkItem) {
+            let untouched = item.local::<f32, 3>();
+            let i = item.global_id(1) * item.global_size(0) + item.global_id(0);
+            let x = self.0[i];
+            self.1[i] = [
+                item.group_sum(x),
+                item.group_min(x),
+                item.group_max(x),
+                item.group_prefix_sum(x),
+                untouched[i % 3],
+            ];
+        }
+    }
+
+    let mut random = fastrand::Rng::with_seed(1);
+    let values: Vec<f32> = (0..12 * 10).map(|_| random.f32().powi(9) - 0.1).collect();
+    for group in [[1, 1], [12, 1], [3, 5], [12, 10]] {
+        let results = every_device().into_iter().map(|device| {
+            let mut kernel = Collect(values.clone(), vec![[1.0; 5]; values.len()]);
+            on(&device).execute(&mut kernel, NdRange::new([12, 10]).group(group)).unwrap();
+            kernel.1
+        });
+        let results: Vec<_> = results.collect();
+        assert!(results.iter().all(|result| *result == results[0]), "groups of {group:?}");
+
+        let first: Vec<f32> =
+            (0..group[1]).flat_map(|y| values[12 * y..][..group[0]].to_vec()).collect();
+        let [sum, least, greatest, before_last, zero] =
+            results[0][12 * (group[1] - 1) + group[0] - 1];
+        assert!(
+            (sum - first.iter().sum::<f32>()).abs() < 1e-4
+                && (sum - before_last - first[first.len() - 1]).abs() < 1e-4
+        );
+        assert_eq!(
+            [least, greatest, zero],
+            [
+                first.iter().copied().fold(1.0, f32::min),
+                first.iter().copied().fold(-1.0, f32::max),
+                0.0
+            ]
+        );
+    }
+}
+
+#[derive(KernelArgs)]
+struct Tally<T: Atomic>(Vec<T>);
+
+#[kernel]
+impl<T: Atomic> Kernel for Tally<T> {
+    fn run(&mut self, item: WorkItem) {
+        let mut shared = item.local::<T, 1>();
+        let value = (item.global_id(0) + 1).cast::<T>();
+        atomic::add(&mut shared[0], value);
+        atomic::sub(&mut self.0[1], T::ONE);
+        atomic::min(&mut self.0[2], value);
+        atomic::max(&mut self.0[3], value);
+        // Whatever the order, the values swapped out and the one left are all the values.
+        let old = atomic::swap(&mut self.0[4], value);
+        atomic::add(&mut self.0[5], old);
+        if atomic::compare_exchange(&mut self.0[6], T::ZERO, value) == T::ZERO {
+            atomic::add(&mut self.0[7], T::ONE);
+        }
+        atomic::store(&mut self.0[8], T::ONE);
+        item.barrier();
+        if item.local_id(0) == 0 {
+            atomic::add(&mut self.0[0], atomic::load(&shared[0]));
+        }
+    }
+}
+
+fn check_tally<T: Atomic>() {
+    for device in every_device() {
+        let mut kernel = Tally([0, 100, 50, 50, 0, 0, 0, 0, 0].map(Number::cast).into());
+        on(&device).execute(&mut kernel, NdRange::new(96).group(32)).unwrap();
+        let t: Vec<T> = kernel.0;
+        let expected = [4656, 4, 1, 96, 4656, 1, 1].map(Number::cast::<T>);
+        assert_eq!([t[0], t[1], t[2], t[3], t[4] + t[5], t[7], t[8]], expected, "on {device}");
+    }
+}
+
+#[test]
+fn atomics_are_exact_for_every_type() {
+    check_tally::<i32>();
+    check_tally::<u64>();
+    check_tally::<f32>();
+    check_tally::<f64>();
+}
+
+#[derive(KernelArgs)]
+struct Bits<'a, T: Atomic + Integer>(&'a mut [T; 3]);
+
+#[kernel]
+impl<T: Atomic + Integer> Kernel for Bits<'_, T> {
+    fn run(&mut self, item: WorkItem) {
+        let bit = T::ONE << (T::BITS - 1 - item.global_id(0) as u32 % 3);
+        atomic::or(&mut self.0[0], bit);
+        atomic::and(&mut self.0[1], !bit);
+        atomic::xor(&mut self.0[2], bit);
+    }
+}
+
+#[test]
+fn bitwise_atomics_reach_the_top_bits() {
+    for device in every_device() {
+        let (mut narrow, mut wide) = ([0, u32::MAX, 0], [0, -1_i64, 0]);
+        on(&device).execute(&mut Bits(&mut narrow), 4).unwrap();
+        on(&device).execute(&mut Bits(&mut wide), 4).unwrap();
+        assert_eq!(
+            (narrow, wide),
+            ([7 << 29, !(7 << 29), 3 << 29], [7 << 61, !(7 << 61), 3 << 61]),
+            "on {device}"
+        );
+    }
+}
+
+#[derive(KernelArgs)]
+struct Rotate<'a> {
+    wait: bool,
+    cells: &'a mut [u32],
+}
+
+#[kernel]
+impl Kernel for Rotate<'_> {
+    fn run(&mut self, item: WorkItem) {
+        let mut tile = item.local_slice::<u32>(item.group_size(0));
+        tile[item.local_id(0)] = self.cells[item.global_id(0)];
+        if self.wait {
+            item.barrier();
+        }
+        self.cells[item.global_id(0)] = tile[(item.local_id(0) + 1) % tile.len()];
+    }
+}
+
+#[test]
+fn the_race_checker_names_the_memory_the_index_and_both_items() {
+    let (checker, range, mut cells) =
+        (on(&Device::race_checker()), NdRange::new(2).group(2), [1, 2]);
+    checker.execute(&mut Rotate { wait: true, cells: &mut cells }, range).unwrap();
+    assert_eq!(cells, [2, 1]);
+    let result = checker.execute(&mut Rotate { wait: false, cells: &mut cells }, range);
+    assert_error(result, ErrorKind::KernelFault, &["`tile[1]`", "[0, 0, 0]", "[1, 0, 0]"]);
+}
+
+#[test]
+fn a_kernel_that_uses_its_group_needs_one() {
+    for device in every_device() {
+        let result = on(&device).execute(&mut Rotate { wait: true, cells: &mut [0; 4] }, 4);
+        assert_error(result, ErrorKind::InvalidRange, &["group"]);
+    }
+}
