@@ -162,3 +162,22 @@ fn a_kernel_that_uses_its_group_needs_one() {
         assert_error(result, ErrorKind::InvalidRange, &["group"]);
     }
 }
+
+#[test]
+fn a_length_of_group_memory_that_faults_touches_no_memory() {
+    #[derive(KernelArgs)]
+    struct Share(usize, Vec<u64>);
+
+    #[kernel]
+    impl Kernel for Share {
+        fn run(&mut self, item: WorkItem) {
+            let tile = item.local_slice::<u64>(item.group_size(0) / self.0);
+            self.1[item.global_id(0)] = tile[0];
+        }
+    }
+
+    for device in every_device() {
+        let result = on(&device).execute(&mut Share(0, vec![1; 4]), NdRange::new(4).group(4));
+        assert_error(result, ErrorKind::KernelFault, &["attempt to divide by zero"]);
+    }
+}

@@ -4,7 +4,8 @@ use crate::body::{self, Context};
 use crate::companion::{Companion, Owner, hidden, quiet};
 use crate::errors::Errors;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Expr, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, Type,
@@ -112,7 +113,7 @@ fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     let (name, visibility, quiet) = (&function.sig.ident, &function.vis, quiet());
     let companion = Companion::new(&function.sig, &[], Owner::Function, errors);
     let twin = body::twin(&companion.signature, &function.block, Context::Function, errors);
-    let (stub, callees) = (companion.stub(), &twin.callees);
+    let (stub, acyclic) = (companion.stub(), acyclic(name, &twin.callees));
     let twin = companion.twin(Some(&twin.tokens));
     quote! {
         #[doc(hidden)]
@@ -121,14 +122,31 @@ fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
 
         #quiet
         impl #name {
-            // A cycle among these constants is a cycle among the functions.
-            #visibility const IS_NOT_RECURSIVE: () = { #(#callees;)* };
             #visibility #stub
             #twin
         }
 
-        const _: () = #name::IS_NOT_RECURSIVE;
+        #quiet
+        const _: () = #acyclic;
     }
+}
+
+/// A block which says that `function` is not recursive if its callees are not. rustc finds a cycle.
+fn acyclic(function: &Ident, callees: &[syn::ExprPath]) -> TokenStream {
+    let names: Vec<_> = (0..)
+        .zip(callees)
+        .map(|(n, path): (usize, _)| format_ident!("__callee{n}", span = path.span()))
+        .collect();
+    let bounds = names
+        .iter()
+        .map(|name| quote_spanned!(name.span()=> #name: ::kernite::__private::NotRecursive));
+    quote!({
+        #(use ::kernite::__private::Unmarked0 as #names;)*
+        {
+            #(use #callees as #names;)*
+            impl ::kernite::__private::NotRecursive for #function where #(#bounds),* {}
+        }
+    })
 }
 
 fn kernel(block: &mut ItemImpl, fast_math: bool, errors: &mut Errors) -> TokenStream {

@@ -57,6 +57,8 @@ pub enum Parameter {
     Table(Arc<[u8]>),
     /// Local memory of [`local_bytes`] for this memory; pass at least one byte.
     GroupMemory(MemoryId),
+    /// [`Program::group_memory_len`] of this memory, as a `u32`.
+    GroupLen(MemoryId),
     /// Local memory of [`SCRATCH_BYTES`] for each item of the group.
     Scratch,
     /// A buffer of [`fault_words`] `u64`s that start as zeroes; [`decode_fault`] reads it. Once it

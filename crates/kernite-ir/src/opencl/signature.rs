@@ -3,7 +3,6 @@
 use super::expression::literal;
 use super::writer::Writer;
 use super::{Parameter, stored_type};
-use crate::analysis::Sources;
 use crate::{Definition, Expr, Id, Input, Layout, Memory, MemoryId, Scalar, Space, Value};
 
 /// Larger tables are buffers: constant memory is small, and slow when items read different places.
@@ -106,6 +105,8 @@ impl Writer<'_> {
                     // A `ulong` parameter is aligned for any scalar.
                     self.parameters
                         .push((format!("local ulong *{name}words"), Parameter::GroupMemory(id)));
+                    self.parameters
+                        .push((format!("const uint {name}len"), Parameter::GroupLen(id)));
                     self.declarations
                         .push(format!("local {ty} *{name} = (local {ty} *){name}words;"));
                 }
@@ -123,17 +124,15 @@ impl Writer<'_> {
     fn inputs(&mut self) {
         let program = self.program;
         let values = || (0..program.values.len() as u32).map(Value);
-        let mut used: Vec<_> = values().filter(|value| self.uses[value.index()] > 0).collect();
-        used.extend(program.memories.iter().filter_map(|memory| match memory.space {
-            Space::Group(len) => Some(len),
-            _ => None,
-        }));
-        let used = Sources::of(program).closure(used, |_| true);
-        let is_used =
-            |expr| values().any(|value| used[value.index()] && program[value].expr == expr);
+        let is_used = |expr| {
+            values().any(|value| self.uses[value.index()] > 0 && program[value].expr == expr)
+        };
+        let used: Vec<_> =
+            (0..program.inputs.len()).map(|input| is_used(Expr::Input(input))).collect();
+        let counts_passes = is_used(Expr::Id(Id::Pass)) || self.can_fault();
         for (position, &input) in program.inputs.iter().enumerate() {
             let guards_padding = matches!(input, Input::GlobalSize(_)) && !program.uses_groups;
-            if !guards_padding && !is_used(Expr::Input(position)) {
+            if !guards_padding && !used[position] {
                 continue;
             }
             let name = match input {
@@ -151,7 +150,7 @@ impl Writer<'_> {
             let declared = format!("const {} {name}", stored_type(input.ty()));
             self.parameters.push((declared, Parameter::Input(position, input.ty())));
         }
-        if is_used(Expr::Id(Id::Pass)) || self.can_fault() {
+        if counts_passes {
             self.parameters.push(("const ulong pass".into(), Parameter::Pass));
         }
     }

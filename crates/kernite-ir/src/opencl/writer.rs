@@ -128,7 +128,7 @@ impl<'p> Writer<'p> {
                     Some(len) => {
                         format!("{}u", len.saturating_mul(scalars as u64).min(u32::MAX.into()))
                     }
-                    None => format!("{} * {scalars}u", self.operand(*len)),
+                    None => format!("{}len * {scalars}u", self.memories[id.index()]),
                 };
                 let name = self.memories[id.index()].clone();
                 self.line(&format!(

@@ -105,12 +105,12 @@ macro_rules! intrinsics {
 
         #[doc(hidden)]
         impl $name {
-            pub const IS_NOT_RECURSIVE: () = ();
-
             pub fn marked_as_kernel<$($generics)*>($(_: $ty),*) -> $crate::expansion::Call<$result, Self> {
                 $crate::expansion::diverge()
             }
         }
+
+        impl $crate::expansion::NotRecursive for $name {}
 
         impl $crate::expansion::Callee for $name {
             fn target() -> $crate::expansion::Target {

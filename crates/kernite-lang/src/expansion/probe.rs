@@ -207,6 +207,11 @@ impl Facts {
 )]
 pub trait Marked {}
 
+/// The companion of a function that never calls itself.
+pub trait NotRecursive {}
+
+impl NotRecursive for Unmarked0 {}
+
 macro_rules! unmarked {
     ($($name:ident($($argument:ident)*))*) => {$(
         /// Takes the place of a missing companion, to say what is missing.
@@ -215,8 +220,6 @@ macro_rules! unmarked {
 
         #[doc(hidden)]
         impl $name {
-            pub const IS_NOT_RECURSIVE: () = ();
-
             #[allow(clippy::too_many_arguments)]
             pub fn marked_as_kernel<R, $($argument),*>($(_: $argument),*) -> Call<R, super::Builtin>
             where

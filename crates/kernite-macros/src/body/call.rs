@@ -158,10 +158,11 @@ impl Lowering<'_> {
             format_ident!("Unmarked{}", arity.min(MAX_UNMARKED_ARITY)),
             Ident::new("__callee", name.span()),
         );
-        let lookup = |item| quote_spanned!(name.span()=> { use ::kernite::__private::#stand_in as #callee; { use #function as #callee; #callee::#item } });
-        self.callees.push(lookup(quote!(IS_NOT_RECURSIVE)));
-        let stub = lookup(quote!(#stub #generics));
-        quote_spanned!(name.span()=> (#stub))
+        let lookup = quote_spanned! {name.span()=>
+            ({ use ::kernite::__private::#stand_in as #callee; { use #function as #callee; #callee::#stub #generics } })
+        };
+        self.callees.push(function);
+        lookup
     }
 
     fn is_parameter(&self, name: &Ident) -> bool {

@@ -1,11 +1,11 @@
 //! Blocks, branches and loops.
 
 use super::pattern::Refutable;
+use super::search::binds_or_indexes;
 use super::{Lowering, bare, line, optional};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
-use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Block, Expr, Label, Lifetime, ReturnType};
 
 impl Lowering<'_> {
@@ -226,17 +226,4 @@ impl Lowering<'_> {
     fn operand(&mut self, value: Option<&mut Expr>) -> TokenStream {
         optional(value.map(|value| self.expr(value)).map(|value| quote!(&#value)))
     }
-}
-
-fn binds_or_indexes(test: &mut Expr) -> bool {
-    struct Search(bool);
-    impl VisitMut for Search {
-        fn visit_expr_mut(&mut self, expr: &mut Expr) {
-            self.0 |= matches!(expr, Expr::Let(_) | Expr::Index(_));
-            visit_mut::visit_expr_mut(self, expr);
-        }
-    }
-    let mut search = Search(false);
-    search.visit_expr_mut(test);
-    search.0
 }

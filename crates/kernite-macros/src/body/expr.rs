@@ -1,6 +1,7 @@
 //! Expressions: one arm for each, and the rules of those that compute or assign.
 
-use super::{Context, Lowering, bare, line, member_name, mutability, optional, own_self};
+use super::search::{assigned_by, is_index_of};
+use super::{Lowering, bare, line, member_name, mutability, optional, own_self};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -221,8 +222,14 @@ impl Lowering<'_> {
     fn binary(&mut self, expr: &mut Expr) -> TokenStream {
         let Expr::Binary(syn::ExprBinary { left, op, right, .. }) = expr else { return quote!() };
         let (line, (name, mirror)) = (line(left.span()), names(op));
-        let updates = name.to_string().ends_with("Assign");
+        let updates = is_update(op);
         let permits = if updates { self.permits(left) } else { quote!() };
+        if updates
+            && self.is_generic()
+            && let Some(name) = assigned_by(right).into_iter().find(|name| is_index_of(name, left))
+        {
+            self.errors.at(name, "whether the place or the value comes first here depends on the types; put the value in a `let`");
+        }
         let a = self.expr(left);
         if let BinOp::And(_) | BinOp::Or(_) = op {
             let b = self.branch(|this| this.expr(right));
@@ -243,9 +250,7 @@ impl Lowering<'_> {
     fn operator(&mut self, mirror: &Ident, span: Span) -> (Ident, usize) {
         let probe = format_ident!("__probe{}", self.probes.len(), span = span);
         self.probes.push(quote!(let #probe = __kernite::probe::<(_, _)>();));
-        let generic = self.context == Context::Method { generic: true }
-            || self.signature.generics.type_params().next().is_some();
-        let fact = self.fact(match generic {
+        let fact = self.fact(match self.is_generic() {
             // A bound such as `T: Add` does not prove the mirror, so it is asked for, not required.
             true => quote!(target(__kernite::operator::ask(__kernite::operator::#mirror, #probe).target_in_kernel())),
             false => quote_spanned!(span=> operator(::kernite::__private::operator::#mirror, #probe)),
@@ -292,6 +297,10 @@ fn preceded_by(statements: TokenStream, expr: &mut Expr) {
     if !statements.is_empty() {
         *expr = Expr::Verbatim(quote_spanned!(expr.span()=> ({ #statements #expr })));
     }
+}
+
+pub fn is_update(op: &BinOp) -> bool {
+    names(op).0.to_string().ends_with("Assign")
 }
 
 /// The name of `op` in the syntax, and that of its trait.

@@ -10,6 +10,7 @@ mod expr;
 mod macros;
 mod pattern;
 mod scopes;
+mod search;
 
 use crate::errors::Errors;
 use pattern::Refutable;
@@ -35,8 +36,8 @@ pub enum Context {
 pub struct Twin {
     /// A block that gives the `Function`.
     pub tokens: TokenStream,
-    /// The `IS_NOT_RECURSIVE` of each free function that it calls.
-    pub callees: Vec<TokenStream>,
+    /// The free functions that it calls.
+    pub callees: Vec<syn::ExprPath>,
     /// The methods that it calls on `self` or `Self`.
     pub siblings: Vec<Ident>,
 }
@@ -56,7 +57,7 @@ struct Lowering<'a> {
     has_items: bool,
     probes: Vec<TokenStream>,
     facts: Vec<TokenStream>,
-    callees: Vec<TokenStream>,
+    callees: Vec<syn::ExprPath>,
     siblings: Vec<Ident>,
 }
 
@@ -201,6 +202,11 @@ impl Lowering<'_> {
             self.errors
                 .at(attribute, "a kernel cannot use `#[cfg]` inside its body; write `if cfg!(..)`");
         }
+    }
+
+    fn is_generic(&self) -> bool {
+        self.context == Context::Method { generic: true }
+            || self.signature.generics.type_params().next().is_some()
     }
 
     /// Lowers code that only some items may run.

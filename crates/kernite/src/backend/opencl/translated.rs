@@ -208,6 +208,9 @@ impl Build {
             Written::GroupMemory(memory) => {
                 Parameter::Local(writer::local_bytes(&self.program, memory, launch) as usize)
             }
+            Written::GroupLen(memory) => {
+                Parameter::Scalar(self.program.group_memory_len(memory, launch), size_of::<u32>())
+            }
             Written::Scratch => Parameter::Local(items * writer::SCRATCH_BYTES),
             Written::Fault => Parameter::Fault,
             Written::Prints => Parameter::Prints,
