@@ -5,6 +5,7 @@
 pub mod sweep;
 
 use crate::support;
+use kernite::Device;
 use libloading::Library;
 use std::env;
 use std::process::Command;
@@ -46,8 +47,12 @@ pub fn is_loaded() -> bool {
 pub fn behind(body: impl FnOnce()) {
     if is_loaded() {
         body();
+        // Some ICD loaders cut `OCL_ICD_FILENAMES` short in place, and this process inherits that.
+        if let Ok(device) = Device::find("opencl") {
+            assert_eq!(device.name(), env::var("BEST_DEVICE").unwrap(), "a driver went missing");
+        }
     } else if let Some(shim) = Shim::build() {
-        print!("{}", shim.rerun(&[]));
+        print!("{}", shim.rerun(&[("BEST_DEVICE", support::opencl().unwrap().name())]));
     }
 }
 

@@ -103,6 +103,7 @@ impl ProfileReport {
 
     /// Whether the device's own counters timed the commands. If not, the host's clock did: the
     /// device is the host, or its driver's counters were missing or made no sense.
+    /// A staged transfer is timed by the host either way, as part of it is the host's copying.
     pub fn has_device_counters(&self) -> bool {
         self.0.run.timeline.device_counters
     }

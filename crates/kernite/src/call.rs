@@ -3,7 +3,7 @@
 //! A call has two phases, conversion and execution, parted by one reading of the clock. `Prepare`
 //! is what remains of conversion after `Translate` and `Compile`, so the sums are exact.
 
-use crate::{DeviceInfo, Error, Fallback, NdRange, Result};
+use crate::{DeviceInfo, Error, Fallback, NdRange, Result, exit};
 use kernite_profile::recording::{Run, Timeline};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -99,6 +99,7 @@ impl<'a> Call<'a> {
 
     /// Announces that `passes` are complete. Fails if others remain and the call is cancelled.
     pub fn reach(&self, passes: usize) -> Result<()> {
+        exit::checkpoint();
         self.progress.passes.store(passes, Relaxed);
         if passes < self.range.passes && self.progress.cancelled.load(Relaxed) {
             return Err(Error::cancelled(passes));

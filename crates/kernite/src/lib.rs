@@ -42,6 +42,7 @@ mod call;
 mod device;
 mod error;
 mod executor;
+mod exit;
 mod kernel;
 mod range;
 

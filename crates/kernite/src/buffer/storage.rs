@@ -167,6 +167,8 @@ impl Storage {
         let started = if let Some(element) = &copies.repeated {
             queue.fill(call, Label::Named(name), element, memory, self.host.len())
         } else {
+            // Another device's download has its own queue, and must be listed after what this holds.
+            queue.wait(call)?;
             self.refresh_host(&mut copies, call, name)?;
             // SAFETY: the host's copy is current, so it stays unchanged while `self` is borrowed.
             unsafe {

@@ -2,7 +2,8 @@
 
 use super::{Executor, workers};
 use crate::call::Progress;
-use crate::{Error, ErrorKind, Kernel, NdRange, ProfileReport, Result};
+use crate::exit::Visit;
+use crate::{Device, Error, ErrorKind, Kernel, NdRange, ProfileReport, Result};
 use kernite_profile::recording::{self, panic_message};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -64,7 +65,8 @@ impl<K: Kernel + Send + 'static> Pending<K> {
         let shared =
             Arc::new(Shared { progress: Progress::default(), state, released: Condvar::new() });
         let pending = Self(shared.clone());
-        workers::spawn(Box::new(move || {
+        let visit = executor.devices.iter().any(Device::is_opencl).then(Visit::expect);
+        let job = move || {
             shared.state.lock().status = Status::Submitted;
             // `execute` lets a panic of `opencl_source()` and its like reach the caller; here
             // there is none, and a waiter must still be woken.
@@ -76,7 +78,11 @@ impl<K: Kernel + Send + 'static> Pending<K> {
                 Err(error.context(recording::short_name(std::any::type_name::<K>())))
             });
             contain("a waker or a kernel's `Drop`", move || shared.finish(kernel, result));
-        }));
+        };
+        workers::spawn(match visit {
+            Some(visit) => Box::new(|| visit.make(job)),
+            None => Box::new(job),
+        });
         pending
     }
 }

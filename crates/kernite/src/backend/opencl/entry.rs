@@ -25,6 +25,8 @@ pub(super) struct KernelInstance {
     pub kernel: Handle<Kernel>,
     /// A mailbox for faults that is still all zeroes, which saves the next call clearing one.
     pub fault: Option<Allocation>,
+    /// What each argument was last set to, if a number can stand for that.
+    pub arguments: Vec<Option<u64>>,
 }
 
 impl Entry {
@@ -96,7 +98,7 @@ impl Entry {
         let kernel =
             Handle::create("clCreateKernel", || core::create_kernel(&self.program, &self.name))
                 .map_err(|error| error.context(format_args!("the entry `{}`", self.name)))?;
-        Ok(KernelInstance { kernel, fault: None })
+        Ok(KernelInstance { kernel, fault: None, arguments: Vec::new() })
     }
 
     pub fn return_instance(&self, instance: KernelInstance) {

@@ -7,6 +7,7 @@ use crate::{Error, ErrorKind, Result};
 use ocl::core::{self, Mem};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const MAX_IDLE_ALLOCATIONS: usize = 64;
 /// Also at most an eighth of the device's memory.
@@ -15,7 +16,16 @@ const MAX_IDLE_BYTES: usize = 1 << 30;
 /// Device memory of unspecified contents.
 pub(crate) struct Allocation {
     pub(super) handle: Handle<Mem>,
+    /// Tells it from every other, which its handle does not: drivers reuse addresses.
+    pub(super) serial: u64,
     capacity: usize,
+}
+
+impl Allocation {
+    fn new(handle: Handle<Mem>, capacity: usize) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self { handle, serial: NEXT.fetch_add(1, Relaxed), capacity }
+    }
 }
 
 /// The idle allocations of one device, oldest first.
@@ -47,7 +57,7 @@ impl Device {
         };
         let handle = Handle::create("clCreateBuffer", create)
             .map_err(|error| error.context(format_args!("allocating {bytes} bytes")))?;
-        Ok(Allocation { handle, capacity })
+        Ok(Allocation::new(handle, capacity))
     }
 
     /// Memory that starts with these bytes.
@@ -56,7 +66,7 @@ impl Device {
         let flags = core::MEM_READ_WRITE | core::MEM_COPY_HOST_PTR;
         // SAFETY: with this flag the driver copies the bytes before it returns.
         let create = || unsafe { core::create_buffer(context, flags, bytes.len(), Some(bytes)) };
-        Ok(Allocation { handle: Handle::create("clCreateBuffer", create)?, capacity: bytes.len() })
+        Ok(Allocation::new(Handle::create("clCreateBuffer", create)?, bytes.len()))
     }
 
     /// Keeps memory that no command writes to any more for a later call.

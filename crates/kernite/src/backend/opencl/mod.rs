@@ -81,7 +81,7 @@ pub(super) fn run(
     call: &mut Call<'_>,
 ) -> Result<()> {
     let (arguments, health) = (kernel.arguments(), &blueprint.opencl.on(device).health);
-    let (range, began) = (call.range, call.now());
+    let range = call.range;
     let demand = || Demand {
         group: range.group,
         items: range.size.iter().product(),
@@ -92,7 +92,7 @@ pub(super) fn run(
     }
     with_all_memory(device, call, |call| attempt(device, blueprint, &arguments, call))
         .inspect(|()| health.succeeded())
-        .inspect_err(|error| health.failed(error, demand(), call.now() - began))
+        .inspect_err(|error| health.failed(error, demand(), call.now()))
 }
 
 /// Does `work`, and once more without the pools if memory ran short. Drivers allocate lazily, so
@@ -132,7 +132,7 @@ fn attempt(
 
     let began = call.begin_execution();
     bindings.upload(&mut queue, call)?;
-    let outcome = launcher.run(&mut queue, call, blueprint.name);
-    translated.charge(&plan, call.now() - began);
+    let outcome = launcher.run(&mut queue, call, blueprint.name, began);
+    translated.charge(&plan, queue.last_wait.saturating_sub(began));
     bindings.finish(&mut queue, call, outcome)
 }

@@ -28,47 +28,58 @@ impl<'a> Launcher<'a> {
     /// The launcher borrows `bindings`, because a kernel object does not keep its memory alive.
     pub fn new(device: &Device, plan: &'a Plan, bindings: &'a Bindings<'_>) -> Result<Self> {
         let (mut instance, mut prints) = (plan.entry.take_instance()?, None);
+        instance.arguments.resize(plan.parameters.len(), None);
         for (index, parameter) in plan.parameters.iter().enumerate() {
             let bytes;
-            let value = match parameter {
+            let (identity, value) = match parameter {
                 Parameter::Scalar(bits, size) => {
                     bytes = bits.to_le_bytes();
-                    by_value(&raw const bytes[..*size])
+                    (Some(*bits), by_value(&raw const bytes[..*size]))
                 }
-                Parameter::Value(bytes) => by_value(*bytes),
+                Parameter::Value(bytes) => (None, by_value(*bytes)),
                 Parameter::Pass => continue,
-                Parameter::Field(field) => ArgVal::mem(&bindings.memory(*field).handle),
-                Parameter::Table(table) => ArgVal::mem(&table.handle),
-                Parameter::Local(bytes) => ArgVal::local::<u8>(&(*bytes).max(1)),
+                Parameter::Field(field) => memory(bindings.memory(*field)),
+                Parameter::Table(table) => memory(table),
+                Parameter::Local(bytes) => {
+                    (Some(*bytes as u64), ArgVal::local::<u8>(bytes.max(&1)))
+                }
                 Parameter::Fault => {
                     let clean = match instance.fault.take() {
                         Some(clean) => clean,
                         None => mailbox::for_fault(device, program(plan))?,
                     };
-                    ArgVal::mem(&instance.fault.insert(clean).handle)
+                    memory(instance.fault.insert(clean))
                 }
-                Parameter::Prints => {
-                    ArgVal::mem(&prints.insert(mailbox::for_prints(device)?).handle)
-                }
+                Parameter::Prints => memory(prints.insert(mailbox::for_prints(device)?)),
             };
-            set(&instance.kernel, index, value)?;
+            if identity.is_none() || instance.arguments[index] != identity {
+                set(&instance.kernel, index, value)?;
+                instance.arguments[index] = identity;
+            }
         }
         Ok(Self { plan, instance, prints })
     }
 
     /// Runs passes until all are done, one faults or the call is cancelled.
-    pub fn run(self, queue: &mut Queue, call: &mut Call<'_>, name: &'static str) -> Result<()> {
+    pub fn run(
+        self,
+        queue: &mut Queue,
+        call: &mut Call<'_>,
+        name: &'static str,
+        began: Duration,
+    ) -> Result<()> {
         let _span = stage!("kernel");
-        let (mut done, mut batch) = (0, 1);
+        let (mut done, mut batch, mut started) = (0, 1, began);
         while done < call.range.passes {
-            let (started, count) = (call.now(), batch.min(call.range.passes - done));
+            let count = batch.min(call.range.passes - done);
             self.run_batch(queue, call, name, done..done + count).map_err(|error| {
                 // Another device would print it all again.
                 if self.prints.is_some() && done > 0 { error.having_touched_data() } else { error }
             })?;
             done += count;
             call.reach(done)?;
-            if call.now() - started < BATCH_TIME {
+            let ended = queue.last_wait;
+            if ended - std::mem::replace(&mut started, ended) < BATCH_TIME {
                 batch = MAX_BATCH.min(batch * 2);
             }
         }
@@ -85,7 +96,7 @@ impl<'a> Launcher<'a> {
         name: &'static str,
         passes: std::ops::Range<usize>,
     ) -> Result<()> {
-        let Self { plan, instance: KernelInstance { kernel, fault }, prints } = self;
+        let Self { plan, instance: KernelInstance { kernel, fault, .. }, prints } = self;
         if let Some(prints) = prints {
             mailbox::clear_prints(queue, call, prints)?;
         }
@@ -111,6 +122,10 @@ impl<'a> Launcher<'a> {
 
 fn program(plan: &Plan) -> &Program {
     plan.variant.as_ref().expect("only a translation has mailboxes").program()
+}
+
+fn memory(allocation: &Allocation) -> (Option<u64>, ArgVal<'_>) {
+    (Some(allocation.serial), ArgVal::mem(&allocation.handle))
 }
 
 fn by_value<'a>(bytes: *const [u8]) -> ArgVal<'a> {

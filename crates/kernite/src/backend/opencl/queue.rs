@@ -55,6 +55,8 @@ pub(crate) struct Queue {
     condition: Condition,
     /// Whether the driver has accepted a launch, so that device memory may have changed.
     pub(super) has_launched: bool,
+    /// When the last wait ended. A tiny call cannot afford to read the clock at will.
+    pub(super) last_wait: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +80,7 @@ impl Queue {
             aligner: Aligner::default(),
             condition: Condition::Sound,
             has_launched: false,
+            last_wait: Duration::ZERO,
         })
     }
 
@@ -133,6 +136,7 @@ impl Queue {
             let status = unsafe { ffi::clWaitForEvents(count, self.events.as_ptr()) };
             self.check("clWaitForEvents", status)?;
         }
+        self.last_wait = call.now();
         self.report(call);
         self.clear();
         Ok(())
@@ -145,7 +149,7 @@ impl Queue {
 
     /// Adds the commands, which have just ended, to the timeline.
     fn report(&mut self, call: &mut Call<'_>) {
-        let done = call.now();
+        let done = self.last_wait;
         let listed = self.commands.iter().filter_map(|each| match each.command.label {
             Label::Named(label) => Some((label, each)),
             Label::Unlisted => None,

@@ -1,0 +1,216 @@
+//! Many threads, many executors and many calls. `KERNITE_SOAK_CALLS` lengthens the soak.
+#![cfg(target_os = "linux")]
+
+mod shim;
+mod support;
+
+use kernite::prelude::*;
+use kernite::{ErrorKind, ProfileRegistry};
+use rayon::prelude::*;
+use std::sync::Barrier;
+use std::time::Duration;
+use std::{env, fs, thread};
+use support::{devices, isolated, on, opencl};
+
+#[derive(KernelArgs)]
+struct Add<'a> {
+    x: &'a Buffer<u32>,
+    y: &'a mut [u32],
+}
+
+#[kernel]
+impl Kernel for Add<'_> {
+    fn run(&mut self, item: WorkItem) {
+        let i = item.global_id(0);
+        self.y[i] += self.x[i];
+    }
+}
+
+#[derive(KernelArgs)]
+struct Bump(Buffer<u32>);
+
+#[kernel]
+impl Kernel for Bump {
+    fn run(&mut self, item: WorkItem) {
+        self.0[item.global_id(0)] += 1;
+    }
+}
+
+/// Adds `x`, which holds ones, to twos.
+fn add(executor: &Executor, x: &Buffer<u32>) {
+    let mut y = vec![2; x.len()];
+    executor.execute(&mut Add { x, y: &mut y }, x.len()).unwrap();
+    assert!(y == vec![3; x.len()]);
+}
+
+/// Ones that only the executor's device has.
+fn ones(executor: &Executor, len: usize) -> Buffer<u32> {
+    let mut bump = Bump(Buffer::zeroed(len));
+    executor.execute(&mut bump, len).unwrap();
+    bump.0
+}
+
+fn submit_and_wait(executor: &Executor, len: usize) {
+    let (bump, result) = executor.submit(Bump(Buffer::zeroed(len)), len).wait();
+    result.unwrap();
+    assert_eq!(bump.0.get(len - 1).unwrap(), 1);
+}
+
+/// A figure of this process, such as `Threads` or `VmRSS` in KiB.
+fn status(name: &str) -> i64 {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
+#[test]
+fn rayon_tasks_share_a_buffer_as_it_moves() {
+    shim::behind(|| {
+        // Its download is then staged, under its lock, while other tasks want it.
+        shim::pretend_discrete();
+        let executors = [opencl().unwrap(), Device::cpu()].map(|device| on(&device));
+        for threads in [1, 4] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            for _ in 0..5 {
+                let x = ones(&executors[0], 1 << 20);
+                pool.install(|| (1..13).into_par_iter().for_each(|i| add(&executors[i % 2], &x)));
+            }
+        }
+    });
+}
+
+#[test]
+fn every_thread_of_the_global_pool_may_wait_for_a_submitted_run() {
+    isolated(&[("RAYON_NUM_THREADS", "2")], || {
+        for device in devices() {
+            (0..8).into_par_iter().for_each(|_| submit_and_wait(&on(&device), 1 << 20));
+        }
+    });
+}
+
+#[test]
+fn one_thread_is_pool_enough() {
+    isolated(&[("RAYON_NUM_THREADS", "1")], || {
+        for executor in devices().iter().map(on) {
+            let work = || {
+                add(&executor, &ones(&executor, 1 << 18));
+                submit_and_wait(&executor, 1 << 18);
+            };
+            work();
+            rayon::scope(|_| work());
+        }
+    });
+}
+
+#[test]
+fn sixteen_threads_at_first_use_find_the_same_devices_and_build_once() {
+    shim::behind(|| {
+        let (start, x) = (Barrier::new(16), Buffer::from(vec![1; 1000]));
+        thread::scope(|scope| {
+            for _ in 0..16 {
+                scope.spawn(|| {
+                    start.wait();
+                    Device::all().into_iter().for_each(|device| add(&Executor::on(device), &x));
+                });
+            }
+        });
+        let (all, profile) = (Device::all(), ProfileRegistry::global().profile::<Add>());
+        assert_eq!(profile.count(), 16 * all.len() as u64);
+        let drivers = all.iter().filter(|device| device.is_opencl()).count();
+        assert!(drivers > 0 && shim::BUILDS.get() == drivers as i64);
+    });
+}
+
+#[test]
+fn thousands_of_executors_and_threads_leave_nothing_behind() {
+    shim::behind(|| {
+        let (devices, x) = ([opencl().unwrap(), Device::cpu()], Buffer::from(vec![1; 64]));
+        let burst = |count: usize| {
+            for i in 0..count {
+                let work = || add(&Executor::on(devices[i % 2].clone()), &x);
+                thread::scope(|scope| scope.spawn(work).join().unwrap());
+            }
+            [status("Threads"), shim::HANDLES.get(), status("VmRSS")]
+        };
+        let (before, after) = (burst(200), burst(4000));
+        // A thread that has been joined may not yet be gone, and rayon's may start late.
+        assert!(after[0] <= before[0] + 2 + rayon::current_num_threads() as i64);
+        assert!(after[1] == before[1] && after[2] < before[2] + 2048, "{before:?}, {after:?}");
+        assert_eq!(ProfileRegistry::global().profile::<Add>().count(), 4200);
+    });
+}
+
+/// Leaves endless runs on every device for so long that, without its cache, the driver is opening,
+/// compiling or running when the process ends.
+fn exit_with_work_in_flight(exit: fn()) {
+    let leave_work = || {
+        for device in devices() {
+            let range = NdRange::new(1 << 16).passes(usize::MAX);
+            drop(on(&device).submit(Bump(Buffer::zeroed(1 << 16)), range));
+        }
+        thread::sleep(Duration::from_millis(env::var("LINGER").unwrap().parse().unwrap()));
+        exit();
+    };
+    for linger in ["0", "20", "150", "500", "1500"] {
+        if isolated(&[("LINGER", linger), ("POCL_KERNEL_CACHE", "0")], leave_work).is_none() {
+            return;
+        }
+    }
+}
+
+#[test]
+fn main_may_return_with_work_in_flight() {
+    exit_with_work_in_flight(|| {});
+}
+
+#[test]
+fn a_thread_may_exit_the_process_with_work_in_flight() {
+    exit_with_work_in_flight(|| {
+        // What the harness would say, and `isolated` looks for beside the exit status.
+        println!(" 1 passed");
+        std::process::exit(0);
+    });
+}
+
+/// Ten calls that between them take every path: slices, Buffers, passes, faults and `submit`.
+fn mixed_calls([device, cpu]: &[Executor; 2], len: usize) {
+    let x = ones(device, len);
+    add(device, &x);
+    add(&device.clone().with_device_counters(false), &x);
+    add(cpu, &x);
+    let mut bump = Bump(x);
+    for executor in [cpu, device] {
+        executor.execute(&mut bump, NdRange::new(len).passes(3)).unwrap();
+    }
+    assert_eq!(bump.0.read().unwrap()[len - 1], 7);
+    for executor in [cpu, device] {
+        assert_eq!(
+            executor.execute(&mut bump, len + 1).unwrap_err().kind(),
+            ErrorKind::KernelFault
+        );
+        submit_and_wait(executor, len);
+    }
+}
+
+#[test]
+fn a_soak_leaves_memory_threads_and_handles_flat() {
+    shim::behind(|| {
+        shim::pretend_discrete();
+        let calls = env::var("KERNITE_SOAK_CALLS").map_or(20_000, |calls| calls.parse().unwrap());
+        let executors = [opencl().unwrap(), Device::cpu()].map(|device| on(&device));
+        // A thousand calls, some of which stage and some of which pin.
+        let stretch = |count: usize| {
+            for round in 0..count * 100 {
+                let len = [1 << 20, 1 << 16].get(round % 100).copied();
+                mixed_calls(&executors, len.unwrap_or(64 + round % 5 * 100));
+            }
+            [status("Threads"), shim::HANDLES.get(), status("VmRSS")]
+        };
+        let (before, after) = (stretch(5), stretch(calls / 1000));
+        println!("{calls} calls: threads, handles and KiB went from {before:?} to {after:?}");
+        // A submitted run may come before the last one's thread is idle. The allocator keeps a few
+        // of the large blocks, or does not.
+        assert!(after[0] <= before[0] + 4 && after[1] == before[1]);
+        assert!(after[2] < before[2] + (32 << 10));
+    });
+}
