@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 const WIDTH: usize = 100;
 const GAP: &str = "  ";
+const NO_BREAK: &str = "\u{a0}";
 
 /// Writes lines of two names, some numbers and a last cell, with no newline at the end.
 pub(super) fn write_lines<const N: usize>(
@@ -33,7 +34,11 @@ pub(super) fn write_note(f: &mut fmt::Formatter<'_>, lead: &str, note: &str) -> 
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .initial_indent(lead)
         .subsequent_indent(GAP);
-    write!(f, "\n{}", textwrap::fill(note, options))
+    // A number stays on one line with its unit.
+    let glue =
+        |word: &str| if word.ends_with(|c: char| c.is_ascii_digit()) { NO_BREAK } else { " " };
+    let glued: String = note.split(' ').flat_map(|word| [word, glue(word)]).collect();
+    write!(f, "\n{}", textwrap::fill(glued.trim_end(), options).replace(NO_BREAK, " "))
 }
 
 /// Numbers get the room that they need; the two names share the rest.

@@ -15,7 +15,7 @@ pub const MAX_SNAPSHOT_BYTES: usize = 64 << 20;
 #[non_exhaustive]
 pub enum SnapshotError {
     /// It ends too soon.
-    #[error("the snapshot is truncated")]
+    #[error("the snapshot is truncated or empty")]
     Truncated,
     /// It is something else, for this reason.
     #[error("not a kernite snapshot: {0}")]
