@@ -55,9 +55,9 @@ fn differences(batches: &[&Batch], devices: &[Device]) -> Vec<String> {
         };
         cases.filter_map(check).collect::<Vec<_>>()
     };
-    let work: Vec<_> = BATCHES
+    let work: Vec<_> = batches
         .iter()
-        .flat_map(|batch| devices.iter().map(move |device| (batch, device)))
+        .flat_map(|&batch| devices.iter().map(move |device| (batch, device)))
         .collect();
     let differences = work.into_par_iter().with_max_len(1).flat_map(check).collect();
     panic::set_hook(hook);
