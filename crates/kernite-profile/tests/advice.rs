@@ -95,8 +95,8 @@ fn an_unoptimised_build_taints_what_it_is_merged_with() {
 fn a_rank_that_holds_up_the_others_is_named() {
     let job = |units: [u64; 3]| {
         let cpu = device("cpu");
-        advice(&of_ranks(units.map(|unit| registry_of(&cpu, [unit]).snapshot()).into()))
+        advice(&of_ranks(units.map(|unit| registry_of(&cpu, [unit; 3]).snapshot()).into()))
     };
-    assert!(job([1000, 4000, 1000]).starts_with("Blur: rank 1 executes for 32.0 ms, 2.0 times"));
+    assert!(job([1000, 4000, 1000]).starts_with("Blur: rank 1 executes for 96.0 ms, 2.0 times"));
     assert_eq!(job([1000, 1100, 1000]), "");
 }

@@ -95,7 +95,10 @@ fn dominance(seconds: f64, figures: &Figures, whole: Stage) -> Option<f64> {
 
 /// Compares the best runs of like sizes, as totals say nothing when the sizes differ.
 fn faster_device(kernel: &KernelEntry, slow: &DeviceEntry) -> Option<String> {
+    // A rank cannot choose the device of another.
+    let rank = ranks::rank_of(&slow.name);
     let rivals = kernel.devices.iter().take(MAX_RIVALS);
+    let rivals = rivals.filter(|rival| ranks::rank_of(&rival.name) == rank);
     let execution = |device: &DeviceEntry| device.figures.stages[Stage::Execution].sum();
     let spent: Duration = rivals.clone().map(execution).sum();
     let pairs = rivals.flat_map(|fast| {

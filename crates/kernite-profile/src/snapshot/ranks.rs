@@ -19,7 +19,7 @@ pub fn of_ranks(mut ranks: Vec<Snapshot>) -> Snapshot {
     Snapshot::merged(&ranks)
 }
 
-fn rank_of(device: &str) -> Option<u32> {
+pub(super) fn rank_of(device: &str) -> Option<u32> {
     device.strip_prefix("rank ")?.split_once(": ")?.0.parse().ok()
 }
 
