@@ -5,7 +5,7 @@ mod shim;
 mod support;
 
 use kernite::prelude::*;
-use kernite::{ErrorKind, ProfileRegistry};
+use kernite::{ErrorKind, ProfileRegistry, Status};
 use rayon::prelude::*;
 use std::sync::Barrier;
 use std::time::Duration;
@@ -169,6 +169,19 @@ fn a_thread_may_exit_the_process_with_work_in_flight() {
         // What the harness would say, and `isolated` looks for beside the exit status.
         println!(" 1 passed");
         std::process::exit(0);
+    });
+}
+
+#[test]
+fn no_run_calls_the_driver_once_its_exit_handlers_have_begun() {
+    shim::behind(|| {
+        shim::TEARS_DOWN.set(true);
+        let range = NdRange::new(64).passes(usize::MAX);
+        let pending = on(&opencl().unwrap()).submit(Bump(Buffer::zeroed(64)), range);
+        while pending.completed_passes() == 0 {
+            assert_ne!(pending.status(), Status::Error);
+            thread::sleep(Duration::from_millis(1));
+        }
     });
 }
 

@@ -119,6 +119,8 @@ pub const TWINS: Variable = Variable("twins");
 pub const FIRST_TWIN_HAS_NO_CONTEXT: Variable = Variable("first_twin_has_no_context");
 /// Whether each build fails, slowly and with no log.
 pub const BUILDS_FAIL: Variable = Variable("builds_fail");
+/// Whether a call aborts the process once an exit handler, added with the context, has run.
+pub const TEARS_DOWN: Variable = Variable("tears_down");
 /// Waits are held until this many threads are in one, which sets [`MET`].
 pub const COMPANY: Variable = Variable("company");
 pub const MET: Variable = Variable("met");

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ atomic_long countdown, persists, status, fails_commands, fired;
 atomic_long handles, bytes, budget, pins, pieces, launches, waits, builds;
 atomic_long watched_start, watched_end, dangling;
 atomic_long empty_platform, twins, first_twin_has_no_context, builds_fail, company, met;
+atomic_long tears_down;
 
 enum { WAIT_LIST_ERROR = -14, USE_HOST_PTR = 8, MEM_FLAGS = 0x1101, MEM_SIZE = 0x1102 };
 
@@ -28,7 +30,15 @@ __attribute__((constructor)) static void open_library(void) {
 
 /* ---- Failures ---- */
 
+static atomic_int is_torn_down;
+
+static void tear_down(void) {
+    is_torn_down = tears_down;
+    if (is_torn_down) usleep(200000);
+}
+
 static int is_due(void) {
+    if (is_torn_down) abort();
     if (!(persists && fired) && (countdown <= 0 || --countdown != 0)) return 0;
     return ++fired;
 }
@@ -147,6 +157,7 @@ PLAIN(clGetDeviceInfo, (P device, U query, Z room, P value, Z *size),
 /* ---- Contexts, queues and programs ---- */
 
 CREATE(clCreateContext, (P a, U b, P *devices, P d, P e, int *error), (a, b, devices, d, e, error),
+       atexit(tear_down);
        if (*devices != UNMARKED(*devices)) { *error = -2; return NULL; })
 CREATE(clCreateCommandQueue, (P a, P b, Bits c, int *error), (a, b, c, error), )
 CREATE(clCreateProgramWithSource, (P a, U b, P c, P d, int *error), (a, b, c, d, error), )
