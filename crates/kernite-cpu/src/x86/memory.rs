@@ -58,6 +58,9 @@ impl Emitter {
                 self.scattered(access, indices, value);
                 return V0;
             }
+            (Some(indices), Some(value)) if is_full && !self.is_avx512() => {
+                self.extract_and_store(access, indices, value);
+            }
             _ => self.lane_by_lane(access, out, value),
         }
         out
@@ -143,6 +146,27 @@ impl Emitter {
         };
         let (mask, signs) = if self.is_avx512() { (K1, 0) } else { (0, V2) };
         self.asm.simd(Simd { mask, ..Simd::new(sized(pair, access.ty), register, signs, address) });
+    }
+
+    /// Scatters all lanes with AVX2. Stores to the stack would take places in the queue from those
+    /// that wait for memory.
+    fn extract_and_store(&mut self, access: Access, indices: Location, value: Location) {
+        let (size, lane_size) = (access.ty.size(), access.ty.size().max(4));
+        let extract = [VPEXTRB, VPEXTRW, VPEXTRD, VPEXTRQ][size.ilog2() as usize];
+        let (mut value, mut indices) = (self.in_vector(value, V0), self.in_vector(indices, V1));
+        for lane in 0..32 / lane_size {
+            let halves = [(&mut value, V0, lane * lane_size), (&mut indices, V1, lane * 4)];
+            for (vector, scratch, _) in halves.into_iter().filter(|&(.., byte)| byte == 16) {
+                let whole = std::mem::replace(vector, scratch);
+                self.asm
+                    .simd(Simd::new(VEXTRACTI128, whole, 0, Operand::Register(scratch)).with(1));
+            }
+            let index = Simd::new(VPEXTRD, indices, 0, Operand::Register(RDX));
+            self.asm.simd(index.short().with(lane as u8 % 4));
+            self.asm.general(MOVSXD, RDX, Operand::Register(RDX));
+            let store = Simd::new(extract, value, 0, access.indexed(RDX));
+            self.asm.simd(store.short().with((lane * lane_size % 16 / size) as u8));
+        }
     }
 
     /// Moves one scalar at a time, by way of the scratch registers' places on the stack.

@@ -164,6 +164,10 @@ instructions! {
         VPACKUSDW = op(X66, X0f38, 0x2b, Never);
         VPACKUSWB = op(X66, X0f, 0x67, Never);
         VPSHUFD = op(X66, X0f, 0x70, Never);
+        VPEXTRB = op(X66, X0f3a, 0x14, Never);
+        VPEXTRW = op(X66, X0f3a, 0x15, Never);
+        VPEXTRD = op(X66, X0f3a, 0x16, Never);
+        VPEXTRQ = op(X66, X0f3a, 0x16, Always);
         VPERMD = op(X66, X0f38, 0x36, Never);
         VPERMI2D = op(X66, X0f38, 0x76, Never);
         VPBLENDD = op(X66, X0f3a, 0x02, Never);
