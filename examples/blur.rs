@@ -28,8 +28,8 @@ impl<const AXIS: usize> Kernel for Blur<'_, AXIS> {
         for (tap, &weight) in self.weights.iter().enumerate() {
             let mut at = here;
             at[AXIS] = (here[AXIS] + tap).saturating_sub(RADIUS).min(item.global_size(AXIS) - 1);
-            for channel in 0..4 {
-                sum[channel] += weight * self.from[at[1] * width + at[0]][channel];
+            for (sum, channel) in sum.iter_mut().zip(self.from[at[1] * width + at[0]]) {
+                *sum += weight * channel;
             }
         }
         self.to[here[1] * width + here[0]] = sum;

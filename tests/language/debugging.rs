@@ -27,7 +27,7 @@ fn fail(case: u32, data: &[i32]) -> i32 {
         6 => return data[two..two + 1].len() as i32,
         7 => return data[two..two - 1].len() as i32,
         8 => return data[two + 1..].len() as i32,
-        9 => return (x - x + i32::MIN) / (x + 4),
+        9 => return (x + 5 + i32::MIN) / (x + 4),
         10 => return x % (x + 5),
         11 => return x.checked_ilog2().unwrap() as i32,
         12 => return x.checked_mul(i32::MAX).expect("too large"),

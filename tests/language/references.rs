@@ -1,6 +1,8 @@
 //! References and sub-slices, into every kind of memory.
 
-use crate::{every_device, support::on};
+use crate::every_device;
+use crate::support::{assert_error, on};
+use kernite::ErrorKind::Unsupported;
 use kernite::prelude::*;
 
 const TABLE: [u32; 5] = [9, 8, 7, 6, 5];
@@ -134,4 +136,103 @@ fn fields_of_every_shape_are_read_and_written() {
         assert_eq!(kernel.inner.2, [100, 21, 3002], "on {device}");
         assert_eq!((flags, last), ([true, false, true], 3003), "on {device}");
     }
+}
+
+#[kernel]
+fn ends(words: &[u32]) -> u32 {
+    match words {
+        [] => 0,
+        [only] => *only,
+        [first, _, _, _, .., last] => first + last,
+        _ => 9,
+    }
+}
+
+#[kernel]
+fn overwrite(pair: &mut [u32; 2]) -> u32 {
+    let old = *pair;
+    pair[0] = 5;
+    old[0]
+}
+
+#[test]
+#[allow(clippy::needless_borrow, reason = "the coercion is what is tested")]
+fn coerced_references_and_those_set_in_loops_keep_their_meaning() {
+    agree!(|i, data| -> [u32; 5] {
+        let (mut pair, a, b) = ([i as u32, 1], data[i], data[i + 1]);
+        let (mut indirect, mut chosen, mut last) = (&mut pair, &a, false.then_some(&data[0]));
+        for word in &data[..i] {
+            (chosen, last) = (&b, Some(word));
+        }
+        let class = match a as f32 / 1e9 {
+            0f32..1f32 => 1,
+            _ => 0,
+        };
+        let lengths = ends(&[1, 2, 3]) + 10 * ends(&[4]) + 100 * ends(&TABLE);
+        [lengths, overwrite(&mut indirect), *chosen, last.copied().unwrap_or(7), class]
+    });
+}
+
+#[test]
+fn a_shared_field_stays_a_reference() {
+    #[derive(KernelArgs)]
+    struct Switch<'a>(&'a [u32; 2], &'a [u32; 2], Vec<u32>);
+
+    #[kernel]
+    impl Kernel for Switch<'_> {
+        fn run(&mut self, _: WorkItem) {
+            let mut words: &[u32] = self.0;
+            let first = &words[0];
+            words = &self.1[1..];
+            self.2[0] = 10 * *first + words[0];
+        }
+    }
+
+    for device in every_device() {
+        let mut kernel = Switch(&[1, 2], &[3, 4], vec![0]);
+        on(&device).execute(&mut kernel, 1).unwrap();
+        assert_eq!(kernel.2, [14], "on {device}");
+    }
+}
+
+#[test]
+fn what_would_be_mistranslated_is_refused() {
+    #[repr(C)]
+    #[derive(Clone, Copy, Element)]
+    struct Metres<const SCALE: u32>(u32);
+
+    #[kernel]
+    impl<const OURS: u32, const THEIRS: u32> std::ops::Add<Metres<THEIRS>> for Metres<OURS> {
+        type Output = u32;
+
+        fn add(self, other: Metres<THEIRS>) -> u32 {
+            OURS * self.0 + THEIRS * other.0
+        }
+    }
+
+    #[kernel]
+    fn sum<A: std::ops::Add<B, Output = u32>, B>(a: A, b: B) -> u32 {
+        a + b
+    }
+
+    #[derive(KernelArgs)]
+    struct Odd<const CASE: u8>([u32; 2], Vec<u32>);
+
+    #[kernel]
+    impl<const CASE: u8> Kernel for Odd<CASE> {
+        fn run(&mut self, _: WorkItem) {
+            let Self(own, out) = self;
+            let (mut p, mut q) = (&out[0], &out[1]);
+            match CASE {
+                0 => own[0] = 1,
+                1 => *(if own[0] == 0 { &mut p } else { &mut q }) = &TABLE[0],
+                _ => out[0] = sum(Metres::<1>(*p), Metres::<2>(*q)),
+            }
+        }
+    }
+
+    let cpu = on(&Device::cpu());
+    assert_error(cpu.execute(&mut Odd::<0>([0; 2], vec![0; 2]), 1), Unsupported, &["by value"]);
+    assert_error(cpu.execute(&mut Odd::<1>([0; 2], vec![0; 2]), 1), Unsupported, &["re-pointed"]);
+    assert_error(cpu.execute(&mut Odd::<2>([0; 2], vec![0; 2]), 1), Unsupported, &["one type"]);
 }

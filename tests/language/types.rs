@@ -94,6 +94,7 @@ fn thrice<T: Copy + Add<Output = T>>(x: T) -> T {
 }
 
 #[test]
+#[allow(clippy::op_ref, reason = "references are compared too")]
 fn generic_structs_have_methods_and_operators() {
     agree!(|i, data| -> [Pair<u32>; 3] {
         let mut pair: Pair<u32> = (data[i] % 3).into();

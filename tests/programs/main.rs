@@ -1,4 +1,11 @@
 //! Whole algorithms, each checked on every device against a published value or against std.
+#![allow(
+    clippy::needless_range_loop,
+    clippy::manual_is_multiple_of,
+    clippy::question_mark,
+    clippy::manual_map,
+    reason = "the longer forms are part of what is tested"
+)]
 
 #[path = "../support/mod.rs"]
 mod support;

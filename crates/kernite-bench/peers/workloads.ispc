@@ -46,7 +46,8 @@ static inline float normal_cdf(float d) {
 export void black_scholes(uniform float call[], const uniform float spot[], const uniform float strike[],
                           const uniform float years[], uniform int n) {
     foreach (i = 0 ... n) {
-        float s = spot[i], k = strike[i], t = years[i], spread = 0.3f * sqrt(t);
+        float s = spot[i], k = strike[i], t = years[i];
+        float spread = 0.3f * sqrt(t);
         float d1 = (log(s / k) + (0.02f + 0.5f * 0.3f * 0.3f) * t) / spread;
         call[i] = s * normal_cdf(d1) - k * exp(-0.02f * t) * normal_cdf(d1 - spread);
     }

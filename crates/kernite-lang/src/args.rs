@@ -88,6 +88,8 @@ impl Hold {
 pub enum Shape {
     /// An element, by value.
     Value(Type),
+    /// The same, behind a reference.
+    Borrowed(Type),
     /// One element that may be written.
     Place(Type),
     /// Any number of elements.
@@ -107,7 +109,7 @@ impl Shape {
 
     pub(crate) fn flatten(&self, path: &str, fields: &mut Vec<kernite_ir::Field>) {
         let (ty, kind) = match self {
-            Self::Value(ty) => (ty, FieldKind::Value),
+            Self::Value(ty) | Self::Borrowed(ty) => (ty, FieldKind::Value),
             Self::Place(ty) => (ty, FieldKind::Exclusive),
             Self::Slice(ty, kind) => (ty, *kind),
             Self::Nested(inner) => {
@@ -221,7 +223,10 @@ macro_rules! pointers {
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Field<By<'*', $marker>> for $pointer {
             fn shape(hold: Hold) -> Shape {
-                <$target as Field<$marker>>::shape(if hold == Hold::Shared { hold } else { $hold })
+                match <$target as Field<$marker>>::shape(if hold == Hold::Shared { hold } else { $hold }) {
+                    Shape::Value(ty) => Shape::Borrowed(ty),
+                    shape => shape,
+                }
             }
 
             #[inline]

@@ -60,6 +60,8 @@ pub(crate) enum Kind {
 pub struct Nominal {
     /// Its name.
     pub name: &'static str,
+    /// Its identity.
+    pub id: std::any::TypeId,
     /// Its `#[kernel]` operators on two values of the type, for generic code and for indexing.
     pub operator: fn(Op) -> Option<Target>,
 }
@@ -136,6 +138,15 @@ impl Type {
             },
             Self::Reference(_) => Layout::Array(Box::new(Layout::Scalar(Scalar::U64)), 3),
             Self::Fixed(_) => Layout::Struct { size: 0, parts: Vec::new() },
+        }
+    }
+
+    pub(crate) fn holds_references(&self) -> bool {
+        match self {
+            Self::Scalar(_) => false,
+            Self::Array(element, _) => element.holds_references(),
+            Self::Record(record) => record.members.iter().any(|m| m.ty.holds_references()),
+            Self::Reference(_) | Self::Fixed(_) => true,
         }
     }
 

@@ -83,7 +83,7 @@ impl Pass for Promote {
                 }
             }
             (Statement::Block { label, results, body }, _) => {
-                let slots = self.escaping(copy.source, statement, true);
+                let slots = self.escaping(copy.source, statement);
                 self.results.insert(*label, slots.clone());
                 if let Some(new) = copy.block(self, *label, body) {
                     copy.bind_all(results.iter().copied(), &new);
@@ -96,7 +96,7 @@ impl Pass for Promote {
                 copy.jump(*label, arguments);
             }
             (Statement::Loop { carried, body }, _) => {
-                let slots = self.escaping(copy.source, statement, false);
+                let slots = self.escaping(copy.source, statement);
                 let carried = copy.changing(carried);
                 let mut first = copy.values(carried.iter().map(|c| c.first));
                 first.extend(slots.iter().map(|&slot| self.read(copy, slot)));
@@ -120,8 +120,8 @@ impl Promote {
             .filter(|slot| self.spans.contains_key(slot))
     }
 
-    /// The slots that `statement` writes and that are touched before it or, with `after`, after it.
-    fn escaping(&self, program: &Program, statement: &Statement, after: bool) -> Vec<Slot> {
+    /// The slots that `statement` writes and that are touched outside it.
+    fn escaping(&self, program: &Program, statement: &Statement) -> Vec<Slot> {
         let start = self.positions[&std::ptr::from_ref(statement)];
         let (mut end, mut written) = (start, BTreeSet::new());
         Statement::walk(statement.body(), &mut |inner| {
@@ -130,8 +130,7 @@ impl Promote {
                 written.extend(self.slot(program, inner));
             }
         });
-        let escapes =
-            |slot: &Slot| self.spans[slot][0] < start || after && self.spans[slot][1] > end;
+        let escapes = |slot: &Slot| self.spans[slot][0] < start || self.spans[slot][1] > end;
         written.into_iter().filter(escapes).collect()
     }
 

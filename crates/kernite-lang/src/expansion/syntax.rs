@@ -173,6 +173,8 @@ pub enum Pattern {
     Wild,
     /// With what follows its `@`.
     Bind(Slot, &'static str, Binding, &'static Pattern),
+    /// `pattern: &mut T`, where `T` is no reference; rustc may coerce what it is given to that.
+    Coerced(&'static Pattern),
     /// `&pattern`
     Deref(&'static Pattern),
     /// A tuple, a tuple struct, an array or a slice: the parts before a `..`, the pattern of the

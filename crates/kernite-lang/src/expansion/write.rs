@@ -60,12 +60,7 @@ pub trait Allows<const WRITES: bool> {}
 impl<const WRITES: bool> Allows<WRITES> for OtherField {}
 
 #[diagnostic::do_not_recommend]
-impl<const WRITES: bool> Allows<WRITES> for ByValueField where Call<(), (), WRITES>: Reads {}
-
-/// A call that does not write. Through it, rustc's error does not list the other implementation.
-pub trait Reads {}
-
-impl Reads for Call<(), (), false> {}
+impl Allows<false> for ByValueField {}
 
 /// Refuses a write to a by-value field.
 pub fn permit(_: impl Allows<true>) {}

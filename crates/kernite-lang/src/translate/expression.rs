@@ -182,9 +182,15 @@ impl Translator {
                 let Subject::Place(mut place) = self.locate(target, Mutability::Mutable)? else {
                     return self.fail("a kernel cannot assign to this, only to its elements");
                 };
-                // rustc may have coerced away a reference that is still here.
-                if matches!(target, Expr::Deref(_)) && !matches!(value, Value::Reference(_)) {
-                    place = self.innermost(place)?;
+                // References to references do not all survive; see `Value`.
+                let holds_reference = matches!(place.sized(), Some(Type::Reference(_)));
+                match (target, &value) {
+                    (Expr::Deref(_), Value::Reference(_)) if !holds_reference => {
+                        return self.fail("a reference can be re-pointed only by its name or through a `&mut &` parameter");
+                    }
+                    (Expr::Deref(_), Value::Reference(_)) => {}
+                    (Expr::Deref(_), _) => place = self.innermost(place)?,
+                    _ => {}
                 }
                 self.store(&place, value)
             }

@@ -21,6 +21,7 @@ mod sequence;
 mod value;
 
 use crate::args::Shape;
+use crate::expansion::syntax::Mutability;
 use crate::expansion::{Function, Target};
 use call::Frame;
 use code::Code;
@@ -28,7 +29,7 @@ use control::Exit;
 use kernite_ir::{Builder, Input, Layout, Location, Memory, MemoryId, Program, Scalar, Space};
 use reference::References;
 use std::collections::HashMap;
-use value::{Place, Value};
+use value::{Place, Subject, Value};
 
 /// By-value arrays with more scalars than this are read from memory, not passed as inputs.
 const MAX_INPUT_SCALARS: usize = 16;
@@ -137,7 +138,7 @@ impl Translator {
     /// What the body sees as a field of this shape; `next` counts the kernel's flattened fields.
     fn field(&mut self, shape: &Shape, next: &mut usize) -> Flow<Value> {
         let ty = match shape {
-            Shape::Value(ty) | Shape::Place(ty) | Shape::Slice(ty, _) => ty,
+            Shape::Value(ty) | Shape::Borrowed(ty) | Shape::Place(ty) | Shape::Slice(ty, _) => ty,
             Shape::Nested(fields) => {
                 let field = |(name, shape): &(_, Shape)| Ok((*name, self.field(shape, next)?));
                 return Ok(Value::Arguments(fields.iter().map(field).collect::<Flow<_>>()?));
@@ -153,6 +154,10 @@ impl Translator {
         let place = Place::whole(memory, ty.clone());
         match shape {
             Shape::Value(_) => self.by_value(field, place),
+            Shape::Borrowed(_) => {
+                let value = self.by_value(field, place)?;
+                self.borrow(Subject::Value(value), Mutability::Shared)
+            }
             Shape::Slice(..) => Ok(Value::Reference(Place {
                 len: Some(self.builder().input(Input::Len(field))),
                 ..place

@@ -9,10 +9,14 @@ use crate::expansion::syntax::{Expr, FactId, Mutability, Op};
 use crate::ty::{Kind, Nominal};
 use kernite_ir::{self as ir, Binary, Scalar};
 
+const ALIKE: &str = "on numbers, or on two values of one type";
+
 impl Translator {
     pub fn unary(&mut self, op: Op, operand: &Expr, target: FactId) -> Flow<Value> {
         let operand = self.evaluate(operand)?;
-        if let Some(target) = self.overload(op, target, Subject::Value(operand.clone()))? {
+        if let Some(target) =
+            self.overload(op, target, Subject::Value(operand.clone()), &operand)?
+        {
             return self.call(target, "", vec![operand]);
         }
         let operand = self.scalar(operand).map(|operand| self.code.term(operand))?;
@@ -35,7 +39,7 @@ impl Translator {
             }
             .map(Value::Scalar);
         }
-        match self.overload(op, target, Subject::Value(left.clone()))? {
+        match self.overload(op, target, Subject::Value(left.clone()), &right)? {
             Some(target) => self.call(target, "", vec![left, right]),
             None => self.on_numbers(op, left, right),
         }
@@ -61,7 +65,7 @@ impl Translator {
         let Subject::Place(place) = &subject else {
             return self.fail("a kernel cannot assign to this");
         };
-        if let Some(target) = self.overload(op, target, subject.clone())? {
+        if let Some(target) = self.overload(op, target, subject.clone(), &value)? {
             return self.call(target, "", vec![Value::Reference(place.clone()), value]);
         }
         let result = self.load(place).and_then(|old| self.on_numbers(op, old, value))?;
@@ -107,7 +111,7 @@ impl Translator {
             (Value::Record(Form::Nominal(record), _), _)
                 if by_operator && !compares_by_discriminant(record.kind, op) =>
             {
-                let target = self.operator_of(&Subject::Value(left.clone()), op)?;
+                let target = self.operator_between(&Subject::Value(left.clone()), &right, op)?;
                 return self.call_eq(op, target, left, right);
             }
             (Value::Record(Form::Option, _), _) => {
@@ -147,15 +151,34 @@ impl Translator {
     }
 
     /// The user's function for an operator whose first operand is `first`, if it has one.
-    fn overload(&mut self, op: Op, target: FactId, first: Subject) -> Flow<Option<Target>> {
+    fn overload(
+        &mut self,
+        op: Op,
+        target: FactId,
+        first: Subject,
+        second: &Value,
+    ) -> Flow<Option<Target>> {
         Ok(match self.target(target)? {
             target @ Target::Function(_) => Some(target),
             Target::Deferred => {
                 let first = self.look_through(first)?;
-                self.nominal(&first).map(|_| self.operator_of(&first, op)).transpose()?
+                self.nominal(&first)
+                    .map(|_| self.operator_between(&first, second, op))
+                    .transpose()?
             }
             _ => None,
         })
+    }
+
+    /// [`Self::operator_of`], which knows only operators on two values of one type.
+    fn operator_between(&mut self, first: &Subject, second: &Value, op: Op) -> Flow<Target> {
+        let second = self.look_through(Subject::Value(second.clone()))?;
+        match [first, &second].map(|operand| self.nominal(operand).map(|nominal| nominal.id)) {
+            [first, second] if first != second => {
+                self.fail(format!("generic code can use `{op:?}` only {ALIKE}"))
+            }
+            _ => self.operator_of(first, op),
+        }
     }
 
     /// `==` or `!=` by the user's `eq`.
@@ -170,9 +193,7 @@ impl Translator {
     fn on_numbers(&mut self, op: Op, left: Value, right: Value) -> Flow<Value> {
         let (Value::Scalar(a), Value::Scalar(b)) = (self.pointee(left)?, self.pointee(right)?)
         else {
-            return self.fail(format!(
-                "generic code can use `{op:?}` only on numbers, or on two values of one type"
-            ));
+            return self.fail(format!("generic code can use `{op:?}` only {ALIKE}"));
         };
         let (a, b) = (self.code.term(a), self.code.term(b));
         Ok(match arithmetic(op).expect("comparisons go elsewhere") {

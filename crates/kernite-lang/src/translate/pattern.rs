@@ -17,7 +17,9 @@ impl Translator {
         let always = self.code.truth(true).value;
         match *pattern {
             Pattern::Wild => Ok(always),
-            Pattern::Bind(_, _, _, inner) | Pattern::Deref(inner) => self.test(inner, subject),
+            Pattern::Bind(_, _, _, inner) | Pattern::Deref(inner) | Pattern::Coerced(inner) => {
+                self.test(inner, subject)
+            }
             Pattern::Equals(literal) => self.compare_with(Op::Eq, subject, literal),
             Pattern::Range(low, high, inclusive) => {
                 let bounds = [(Op::Ge, low), (if inclusive { Op::Le } else { Op::Lt }, high)];
@@ -104,6 +106,13 @@ impl Translator {
             Pattern::Deref(inner) => {
                 let subject = self.dereference(&subject)?.unwrap_or(subject);
                 self.bind_in_mode(inner, subject, false)
+            }
+            Pattern::Coerced(inner) => {
+                let reference = self
+                    .read(subject)
+                    .and_then(|value| self.look_through(Subject::Value(value)))?;
+                let reference = self.borrow(reference, Mutability::Shared)?;
+                self.bind_in_mode(inner, Subject::Value(reference), false)
             }
             Pattern::Or(alternatives) => self.bind_either(alternatives, &subject, borrowed),
             Pattern::Some(_) | Pattern::Parts(..) | Pattern::Struct(_) => {
@@ -201,10 +210,11 @@ impl Translator {
                     is_some
                 }
             }
-            (Pattern::Parts(before, rest, after), Subject::Place(place))
-                if let Some(len) = place.len =>
-            {
-                let (len, needed) = (self.code.term(len), (before.len() + after.len()) as i128);
+            // An array may be standing in for a slice, since its coercion leaves no trace.
+            (Pattern::Parts(before, rest, after), _) if form(subject).is_none() => {
+                let slice = self.slice_of(subject.clone(), Mutability::Shared)?;
+                let (len, needed) =
+                    (self.code.term(self.len(&slice)), (before.len() + after.len()) as i128);
                 if rest.is_some() { len.ge(needed) } else { len.eq(needed) }.value
             }
             _ => self.code.truth(true).value,
@@ -288,7 +298,10 @@ fn variables(pattern: &Pattern) -> Vec<(Slot, &'static str, Binding)> {
         Pattern::Bind(slot, name, binding, inner) => {
             [vec![(slot, name, binding)], variables(inner)].concat()
         }
-        Pattern::Deref(inner) | Pattern::Some(inner) | Pattern::Or([inner, ..]) => variables(inner),
+        Pattern::Deref(inner)
+        | Pattern::Coerced(inner)
+        | Pattern::Some(inner)
+        | Pattern::Or([inner, ..]) => variables(inner),
         Pattern::Parts(before, rest, after) => {
             before.iter().chain(rest).chain(after).flat_map(variables).collect()
         }

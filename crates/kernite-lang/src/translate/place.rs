@@ -12,6 +12,12 @@ impl Translator {
     pub fn locate(&mut self, expr: &Expr, mutability: Mutability) -> Flow<Subject> {
         match *expr {
             Expr::Local(slot) => match &self.frame().variables[slot] {
+                // rustc allows that only of a reference, so this came from taking `self` apart.
+                Variable::Bound(Subject::Value(value))
+                    if mutability == Mutability::Mutable && !value.holds_references() =>
+                {
+                    self.fail("a kernel cannot write to a field that it holds by value")
+                }
                 Variable::Bound(subject) => Ok(subject.clone()),
                 Variable::Deferred(_) => self.fail("a variable is read before it is set"),
             },
@@ -215,6 +221,7 @@ impl Translator {
 pub(super) fn form(subject: &Subject) -> Option<Form> {
     match subject {
         Subject::Value(Value::Record(form, _)) => Some(form.clone()),
+        Subject::Value(Value::Arguments(_)) => Some(Form::Tuple),
         Subject::Place(Place { ty: Type::Record(record), len: None, .. }) => Some(Form::of(record)),
         _ => None,
     }
@@ -224,6 +231,9 @@ pub(super) fn form(subject: &Subject) -> Option<Form> {
 pub(super) fn part(subject: &Subject, position: usize) -> Option<Subject> {
     match subject {
         Subject::Value(Value::Record(_, parts)) => parts.get(position).cloned().map(Subject::Value),
+        Subject::Value(Value::Arguments(fields)) => {
+            fields.get(position).map(|(_, value)| Subject::Value(value.clone()))
+        }
         Subject::Place(place @ Place { ty: Type::Record(record), len: None, .. }) => record
             .members
             .get(position)

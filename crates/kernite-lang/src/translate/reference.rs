@@ -80,9 +80,8 @@ impl Translator {
             return self.fail("this reference points to things of different types");
         }
         if pointee.read && target.memories.iter().any(made_in_loop) {
-            return self.fail(
-                "this reference outlives the round of its loop; name the constant before the loop",
-            );
+            return self
+                .fail("this reference outlives the round of its loop; take it before the loop");
         }
         let before = pointee.targets.clone();
         pointee.targets.memories.extend(&target.memories);

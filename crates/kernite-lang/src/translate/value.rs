@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 /// What an expression gives.
 ///
-/// A reference to something that is itself a reference is usually just the inner one, and a `&T`
-/// field is just its value; so whatever consumes a value looks through references, and `*` of
-/// something that is no reference changes nothing.
+/// A reference to a reference is usually just the inner one, and rustc's coercions leave no trace;
+/// so whatever consumes a value looks through references, and `*` of something that is no reference
+/// changes nothing.
 #[derive(Clone, Debug)]
 pub(super) enum Value {
     Scalar(ir::Value),
@@ -66,7 +66,8 @@ impl Value {
     pub fn holds_references(&self) -> bool {
         match self {
             Self::Record(_, parts) => parts.iter().any(Self::holds_references),
-            _ => matches!(self, Self::Reference(_)),
+            Self::Array(place) => place.ty.holds_references(),
+            _ => matches!(self, Self::Reference(_) | Self::Arguments(_)),
         }
     }
 

@@ -132,7 +132,7 @@ impl Lowering<'_> {
             }
         };
         let syntax = self.pattern(&mut pattern, Refutable::No);
-        (quote!(#pattern: #ty), syntax)
+        (quote!(#pattern: #ty), self.coerced(syntax, ty))
     }
 
     fn block(&mut self, block: &mut Block) -> TokenStream {

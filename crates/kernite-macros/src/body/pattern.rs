@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Lit, Pat, PatIdent};
+use syn::{Expr, Ident, Lit, Pat, PatIdent, Type};
 
 /// Whether a pattern may fail to match, so that a name in it may be a constant.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,11 +29,28 @@ impl Lowering<'_> {
         self.part(pattern, &mut Walk { refutable, bound: Vec::new(), repeating: false })
     }
 
+    /// `pattern`, as that of something which is declared to have type `ty`.
+    pub fn coerced(&self, pattern: TokenStream, ty: &Type) -> TokenStream {
+        let Type::Reference(syn::TypeReference { mutability: Some(_), elem, .. }) = ty else {
+            return pattern;
+        };
+        let is_parameter = |path: &syn::Path| {
+            self.signature.generics.type_params().any(|known| path.is_ident(&known.ident))
+        };
+        match &**elem {
+            Type::Reference(_) | Type::Infer(_) => pattern,
+            Type::Path(named) if is_parameter(&named.path) => pattern,
+            _ => quote!(Pattern::Coerced(&#pattern)),
+        }
+    }
+
     fn part(&mut self, pattern: &mut Pat, walk: &mut Walk) -> TokenStream {
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => quote!(Pattern::Wild),
-            Pat::Paren(syn::PatParen { pat, .. }) | Pat::Type(syn::PatType { pat, .. }) => {
-                self.part(pat, walk)
+            Pat::Paren(inner) => self.part(&mut inner.pat, walk),
+            Pat::Type(typed) => {
+                let inner = self.part(&mut typed.pat, walk);
+                self.coerced(inner, &typed.ty)
             }
             Pat::Ident(PatIdent {
                 ident, by_ref: None, mutability: None, subpat: None, ..
@@ -156,14 +173,13 @@ impl Lowering<'_> {
             }
         };
         let integer = match literal {
+            Lit::Int(whole) if whole.suffix().starts_with('f') => {
+                return self.float(whole.base10_digits(), literal);
+            }
             Lit::Int(integer) => self.errors.ok(integer.base10_parse::<i128>()).unwrap_or(0),
             Lit::Byte(byte) => byte.value().into(),
             Lit::Bool(truth) => truth.value.into(),
-            Lit::Float(float) => {
-                let single = self.errors.ok(float.base10_parse::<f32>()).unwrap_or(0.0).to_bits();
-                let double = self.errors.ok(float.base10_parse::<f64>()).unwrap_or(0.0).to_bits();
-                return quote!(Literal::Float(f32::from_bits(#single), f64::from_bits(#double)));
-            }
+            Lit::Float(float) => return self.float(float.base10_digits(), literal),
             _ => {
                 return self.refuse(
                     literal,
@@ -172,5 +188,14 @@ impl Lowering<'_> {
             }
         };
         quote!(Literal::Integer(#integer))
+    }
+
+    fn float(&mut self, digits: &str, literal: &Lit) -> TokenStream {
+        let (Ok(single), Ok(double)) =
+            (digits.parse().map(f32::to_bits), digits.parse().map(f64::to_bits))
+        else {
+            return self.refuse(literal, "this is not a float");
+        };
+        quote!(Literal::Float(f32::from_bits(#single), f64::from_bits(#double)))
     }
 }

@@ -50,6 +50,7 @@ pub fn element(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 use ::kernite::__private as __kernite;
                 let __nominal = __kernite::Nominal {
                     name: ::core::stringify!(#name),
+                    id: ::core::any::TypeId::of::<Self>(),
                     operator: __kernite::operator::operators_of!(Self),
                 };
                 #ty

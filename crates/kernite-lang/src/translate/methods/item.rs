@@ -77,7 +77,7 @@ impl Translator {
         }
         if !is_known_at_launch(self.builder().program(), len) {
             return self.fail(
-                "the length of group memory must come from by-value fields, constants and sizes",
+                "the length of group memory must be integer arithmetic on by-value fields, constants and sizes",
             );
         }
         let memory =
@@ -86,9 +86,10 @@ impl Translator {
     }
 }
 
+/// Floats are out: the host allocates by its own result, and a device's may differ.
 fn is_known_at_launch(program: &Program, value: ir::Value) -> bool {
     let expr = program[value].expr;
-    let mut known = expr.is_pure() && !matches!(expr, Expr::Id(_));
+    let mut known = expr.is_pure() && !matches!(expr, Expr::Id(_)) && !program[value].ty.is_float();
     expr.operands(|operand| known &= is_known_at_launch(program, operand));
     known
 }
