@@ -211,3 +211,33 @@ fn a_private_array_of_any_size_runs_or_is_refused() {
         assert!(!check::<{ 1 << 28 }>(device, executor), "{device}");
     });
 }
+
+#[test]
+fn an_invalid_enum_in_a_buffer_is_reported_once() {
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    #[repr(u32)]
+    enum Switch {
+        Off,
+        On,
+    }
+
+    #[derive(KernelArgs)]
+    struct Spoil(Buffer<Switch>);
+
+    impl Kernel for Spoil {
+        fn run(&mut self, _: WorkItem) {}
+
+        #[allow(unsafe_code)]
+        fn opencl_source() -> Option<kernite::OpenClSource<Self>> {
+            let text = "kernel void k(global uint *y) { y[0] = 7; }";
+            // SAFETY: it is run only with one item and two elements.
+            Some(unsafe { kernite::OpenClSource::new(text, "k") })
+        }
+    }
+
+    let Some(device) = support::opencl() else { return };
+    let mut spoil = Spoil(Buffer::from(vec![Switch::On; 2]));
+    on(&device).execute(&mut spoil, 1).unwrap();
+    assert_eq!(spoil.0.read().unwrap_err().kind(), ErrorKind::KernelFault);
+    assert_eq!(spoil.0.read().unwrap(), [Switch::Off, Switch::On]);
+}

@@ -260,6 +260,29 @@ fn the_cpu_works_in_the_callers_own_memory() {
     assert_eq!((data.read().unwrap().as_ptr(), data[999]), (address, 1000));
 }
 
+#[test]
+fn the_cpu_fetches_no_buffer_that_the_kernel_does_not_use() {
+    #[derive(KernelArgs)]
+    struct Measure<'a> {
+        data: &'a Buffer<u32>,
+        len: &'a mut [u32],
+    }
+
+    #[kernel]
+    impl Kernel for Measure<'_> {
+        fn run(&mut self, item: WorkItem) {
+            self.len[item.global_id(0)] = self.data.len() as u32;
+        }
+    }
+
+    let Some(device) = opencl() else { return };
+    let (mut data, mut len) = (Buffer::zeroed(100), [0]);
+    bump(&on(&device), &mut data);
+    let report = on(&Device::cpu()).execute(&mut Measure { data: &data, len: &mut len }, 1);
+    assert_eq!((moved(&report.unwrap()), len), ((0, 0), [100]));
+    assert_eq!(data.read().unwrap(), [1; 100]);
+}
+
 /// Some GPUs have room for only 65,535 groups along the later dimensions.
 #[test]
 fn a_tall_range_covers_its_buffer() {

@@ -89,6 +89,42 @@ fn every_thread_of_the_global_pool_may_wait_for_a_submitted_run() {
 }
 
 #[test]
+fn a_rayon_task_may_hold_a_lock_across_a_call() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    let (executor, len) = (on(&Device::cpu()), 1 << 20);
+    let shared = std::sync::Mutex::new(Bump(Buffer::zeroed(len)));
+    let bump = |_| _ = executor.execute(&mut *shared.lock().unwrap(), len).unwrap();
+    pool.install(|| (0..32).into_par_iter().for_each(bump));
+    assert_eq!(shared.lock().unwrap().0.get(len - 1).unwrap(), 32);
+}
+
+#[test]
+fn every_worker_may_wait_for_a_nested_run() {
+    /// Tells whether a worker got the callback.
+    fn nest(executor: &Executor, all_busy: std::sync::Arc<Barrier>) -> bool {
+        let (inner, caller) = (executor.clone(), thread::current().id());
+        let (inline, was_inline) = std::sync::mpsc::channel();
+        executor.submit(Bump(Buffer::zeroed(1 << 18)), 1 << 18).on_complete(move |_| {
+            if thread::current().id() == caller {
+                return inline.send(()).unwrap();
+            }
+            all_busy.wait();
+            submit_and_wait(&inner, 8);
+            all_busy.wait();
+        });
+        was_inline.try_recv().is_err()
+    }
+
+    isolated(&[], || {
+        let (executor, all_busy) = (on(&Device::cpu()), std::sync::Arc::new(Barrier::new(17)));
+        // A run that is already over calls back on this thread, and occupies no worker.
+        (0..16).for_each(|_| while !nest(&executor, all_busy.clone()) {});
+        all_busy.wait();
+        all_busy.wait();
+    });
+}
+
+#[test]
 fn one_thread_is_pool_enough() {
     isolated(&[("RAYON_NUM_THREADS", "1")], || {
         for executor in devices().iter().map(on) {

@@ -86,7 +86,7 @@ impl std::fmt::Debug for Plan<'_> {
 }
 
 impl Plan<'_> {
-    /// Whether code had to be compiled for this launch.
+    /// Whether this launch had to compile code, or to wait while another did.
     pub fn compiled(&self) -> bool {
         self.code.as_ref().is_some_and(|code| code.compiled)
     }
@@ -96,8 +96,8 @@ impl Plan<'_> {
     /// # Safety
     /// The program keeps the rules of [`kernite_ir`], and the launch was made for it. `fields[i]`
     /// points to `launch.lens[i]` aligned elements of `program.fields[i]`, by-value fields
-    /// included. Until this returns, nothing else writes to any of them, and nothing else reads
-    /// those that the program writes to.
+    /// included. Until this returns, nothing else writes to those that the program uses, and
+    /// nothing else reads those that it writes to.
     pub unsafe fn run(&self, pass: usize, fields: &[*mut u8]) -> Result<(), Fault> {
         let Kernel { program, engine, pace, slots, .. } = self.kernel;
         // SAFETY: The caller's promise is the one that `Pass::new` asks for.

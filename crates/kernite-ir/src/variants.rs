@@ -30,6 +30,7 @@ pub struct Variants<T> {
     recent: Mutex<VecDeque<Recent<T>>>,
     /// Nanoseconds that slower variants may still run for before a better one is built.
     patience: AtomicU64,
+    builds: AtomicU64,
 }
 
 /// The build for a launch.
@@ -60,6 +61,7 @@ impl<T> Variants<T> {
             built: Mutex::default(),
             recent: Mutex::default(),
             patience: AtomicU64::new(0),
+            builds: AtomicU64::new(0),
         }
     }
 
@@ -118,6 +120,12 @@ impl<T> Variants<T> {
         Ok(choice)
     }
 
+    /// How many builds have ended, well or not. If it grows during [`Self::choose`], that call has
+    /// built, or has waited for another thread's build.
+    pub fn builds(&self) -> u64 {
+        self.builds.load(Relaxed)
+    }
+
     /// Counts the time for which `choice` ran towards a better build.
     pub fn charge(&self, choice: &Choice<T>, time: Duration) {
         if choice.improvable {
@@ -167,7 +175,9 @@ impl<T> Variants<T> {
         build: impl FnOnce(&Program) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
         let start = Instant::now();
-        let new = Arc::new(build(&specialise(&self.program, &claims))?);
+        let outcome = build(&specialise(&self.program, &claims));
+        self.builds.fetch_add(1, Relaxed);
+        let new = Arc::new(outcome?);
         self.patience.store(2 * start.elapsed().as_nanos() as u64 + 1, Relaxed);
         built.push((claims, new.clone()));
         Ok(new)

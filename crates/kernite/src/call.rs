@@ -63,7 +63,12 @@ impl<'a> Call<'a> {
 
     /// Starts an attempt on a device. Whatever earlier attempts took becomes part of conversion.
     pub fn begin_attempt(&mut self) {
-        self.timeline = Timeline::default();
+        self.begin_attempt_keeping(|_| false);
+    }
+
+    /// As [`Self::begin_attempt`], but the transfers with these labels stay in the report.
+    pub fn begin_attempt_keeping(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.timeline.restart(is_kept);
         self.progress.passes.store(0, Relaxed);
         self.preparing.get_or_insert_with(|| stage!("prepare"));
     }

@@ -15,6 +15,8 @@ struct Details {
     message: String,
     /// Whether the caller's data may have changed, so that no other device may take over the call.
     touched_data: bool,
+    /// Whether a `Buffer` could not be fetched, which says nothing of the device that wanted it.
+    is_of_source: bool,
 }
 
 /// The sort of an [`Error`].
@@ -47,12 +49,18 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), touched_data: false }))
+        let message = message.to_string();
+        Self(Box::new(Details { kind, message, touched_data: false, is_of_source: false }))
     }
 
     pub(crate) fn fault(kernite_ir::Fault { item, cause, location }: kernite_ir::Fault) -> Self {
         let place = location.map(|location| format!(" at {location}")).unwrap_or_default();
         Self::new(ErrorKind::KernelFault, format!("work-item {item:?} failed{place}: {cause}"))
+    }
+
+    /// The fault of a kernel that panicked in no known work-item.
+    pub(crate) fn panicked(panic: Box<dyn std::any::Any + Send>) -> Self {
+        Self::new(ErrorKind::KernelFault, kernite_profile::recording::panic_message(&*panic))
     }
 
     pub(crate) fn cancelled(passes: usize) -> Self {
@@ -75,6 +83,16 @@ impl Error {
     pub(crate) fn having_touched_data(mut self) -> Self {
         self.0.touched_data = true;
         self
+    }
+
+    /// Notes that the failure lies where a `Buffer`'s contents were.
+    pub(crate) fn of_source(mut self) -> Self {
+        self.0.is_of_source = true;
+        self
+    }
+
+    pub(crate) fn is_of_source(&self) -> bool {
+        self.0.is_of_source
     }
 
     /// Whether the call may start again, here or on another device.

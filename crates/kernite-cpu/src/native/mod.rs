@@ -92,11 +92,13 @@ impl Native {
         let (width, mut compiled) = (launch.size[0], false);
         let mut strip = |variants: &Variants<Variant>, columns: Range<usize>, run| {
             let demand = self.demand(launch, run);
+            let builds = variants.builds();
             // Compiling within the build lets `variants` see what another one would cost.
             let choice = variants.choose(launch, columns.clone(), |program| {
                 let variant = Variant::new(program);
                 variant.codes(demand, &mut compiled).map(|_| variant)
             })?;
+            compiled |= variants.builds() != builds;
             let codes = choice.build.codes(demand, &mut compiled)?;
             io::Result::Ok(Strip { choice, columns, codes })
         };

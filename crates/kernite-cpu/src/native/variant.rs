@@ -7,12 +7,15 @@ use crate::lower::Gang;
 use crate::machine::Target;
 use kernite_ir::{Launch, MemoryId, NARROW, Program};
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(super) struct Variant {
     program: Program,
     profile: Profile,
     codes: Mutex<Vec<Arc<Code>>>,
+    /// The length of `codes`, to be read before waiting for its lock.
+    count: AtomicUsize,
 }
 
 /// What code is wanted for.
@@ -36,18 +39,21 @@ pub(super) struct Codes {
 impl Variant {
     pub fn new(program: &Program) -> Self {
         let program = kernite_ir::flatten(&kernite_ir::unroll(program));
-        Self { profile: Profile::of(&program), program, codes: Mutex::default() }
+        Self { profile: Profile::of(&program), program, codes: Mutex::default(), count: 0.into() }
     }
 
-    /// Sets `compiled` if some of the code is new.
+    /// Sets `compiled` if some of the code is new, or another thread was compiling.
     pub fn codes(&self, demand: Demand, compiled: &mut bool) -> io::Result<Codes> {
+        let count = self.count.load(Relaxed);
         let mut known = self.codes.lock().unwrap_or_else(PoisonError::into_inner);
+        *compiled |= known.len() != count;
         let mut code = |gang| -> io::Result<_> {
             if let Some(code) = known.iter().find(|code| code.gang == gang) {
                 return Ok(code.clone());
             }
             let code = Arc::new(Code::compile(&self.program, gang)?);
             known.push(code.clone());
+            self.count.store(known.len(), Relaxed);
             *compiled = true;
             Ok(code)
         };

@@ -1,5 +1,6 @@
 //! What the interpreter and generated code both stand on: memory, threads and loops over lanes.
 
+mod gate;
 pub(crate) mod lanes;
 mod memory;
 mod schedule;

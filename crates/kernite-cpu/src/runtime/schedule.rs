@@ -4,6 +4,7 @@
 //! pass is tiny. So each kernel remembers its pace. A pass that promises to be short starts on the
 //! calling thread, and calls for help if its first piece proves the promise wrong.
 
+use super::gate;
 use kernite_ir::Fault;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -95,12 +96,7 @@ impl Work {
             }
             busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
         };
-        rayon::in_place_scope(|scope| {
-            for _ in 1..threads.min(left.div_ceil(grain)) {
-                scope.spawn(|_| work());
-            }
-            work();
-        });
+        gate::run_together(threads.min(left.div_ceil(grain)) - 1, &work);
         fault.into_inner().map_or(Ok(busy.into_inner()), Err)
     }
 }

@@ -87,6 +87,21 @@ impl Timeline {
         self.bytes_uploaded > 0 || self.bytes_downloaded > 0
     }
 
+    /// Starts again, but for the transfers with these labels. They keep their bytes and add no time
+    /// to a stage, because an earlier attempt counts as `Prepare`.
+    pub fn restart(&mut self, is_kept: impl Fn(&str) -> bool) {
+        for command in std::mem::take(self).commands {
+            match command.kind {
+                CommandKind::NdRangeKernel => continue,
+                _ if !is_kept(&command.label) => continue,
+                CommandKind::WriteBuffer => self.bytes_uploaded += command.bytes,
+                CommandKind::ReadBuffer => self.bytes_downloaded += command.bytes,
+                CommandKind::FillBuffer => {}
+            }
+            self.commands.push(command);
+        }
+    }
+
     /// Adds a command that was queued, submitted, started and ended at these times.
     pub fn push(&mut self, kind: CommandKind, label: &'static str, bytes: u64, at: [Duration; 4]) {
         let [queued, submitted, started, ended] = at;

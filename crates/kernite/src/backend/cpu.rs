@@ -7,8 +7,8 @@ use crate::call::{Call, stage};
 use crate::kernel::Instance;
 use crate::{CommandKind, Error, ErrorKind, Limits, Result};
 use kernite_cpu::{Engine, Kernel, LimitError};
-use kernite_ir::Fault;
 use once_cell::sync::OnceCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub(crate) const LIMITS: Limits = Limits {
     max_group_size: kernite_cpu::MAX_GROUP_SIZE,
@@ -57,9 +57,11 @@ pub(super) fn run(
 
     call.begin_execution();
     let mut fields = Vec::with_capacity(blueprint.fields.len());
-    for (field, data) in blueprint.fields.iter().zip(arguments.iter()) {
+    let accesses = blueprint.fields.iter().zip(&translation.usage.fields);
+    for ((field, access), data) in accesses.zip(arguments.iter()) {
         fields.push(match data {
             Data::Host { start, .. } => start,
+            Data::Resident(storage) if !access.is_used() => storage.address(),
             Data::Resident(storage) => storage.on_host(call, &field.name)?,
         });
     }
@@ -71,20 +73,24 @@ pub(super) fn run(
     // SAFETY: the program is the translation of this kernel's type, and the launch and `fields`
     // come from its arguments. They keep the kernel mutably borrowed, and a translation writes only
     // to exclusive fields.
-    run_passes(blueprint, call, |pass| unsafe { plan.run(pass, &fields) })
+    let run = |pass| unsafe { plan.run(pass, &fields) };
+    run_passes(blueprint, call, |pass| {
+        // Printing panics if standard output is closed.
+        catch_unwind(AssertUnwindSafe(|| run(pass))).map_err(Error::panicked)?.map_err(Error::fault)
+    })
 }
 
 /// Runs and times each pass, until one faults or the call is cancelled.
 pub(super) fn run_passes(
     blueprint: &Blueprint,
     call: &mut Call<'_>,
-    mut run: impl FnMut(usize) -> Result<(), Fault>,
+    mut run: impl FnMut(usize) -> Result<()>,
 ) -> Result<()> {
     let _span = stage!("kernel");
     call.timeline.device_counters = false;
     let mut started = call.now();
     for pass in 0..call.range.passes {
-        run(pass).map_err(Error::fault)?;
+        run(pass)?;
         let ended = call.now();
         let at = [started, started, started, ended];
         call.timeline.push(CommandKind::NdRangeKernel, blueprint.name, 0, at);

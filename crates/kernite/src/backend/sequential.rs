@@ -28,10 +28,8 @@ pub(super) fn run_as_written(
         let mut item = [0; 3];
         let outcome =
             catch_unwind(AssertUnwindSafe(|| kernel.run_as_written(&range, pass, &mut item)));
-        outcome.map_err(|panic| Fault {
-            item,
-            cause: panic_message(&*panic).into(),
-            location: None,
+        outcome.map_err(|panic| {
+            Error::fault(Fault { item, cause: panic_message(&*panic).into(), location: None })
         })
     })
 }
@@ -48,10 +46,8 @@ pub(super) fn run_algorithm(
         Error::new(ErrorKind::Unsupported, "`host_algorithm` gave a function, and then none")
     })?;
     let (_span, range, started) = (stage!("kernel"), call.range, call.now());
-    catch_unwind(AssertUnwindSafe(|| algorithm(&range))).map_err(|panic| {
-        Error::new(ErrorKind::KernelFault, panic_message(&*panic))
-            .context("its host algorithm panicked")
-    })?;
+    catch_unwind(AssertUnwindSafe(|| algorithm(&range)))
+        .map_err(|panic| Error::panicked(panic).context("its host algorithm panicked"))?;
     let at = [started, started, started, call.now()];
     call.timeline.push(CommandKind::NdRangeKernel, blueprint.name, 0, at);
     call.timeline.device_counters = false;

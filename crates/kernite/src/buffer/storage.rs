@@ -133,6 +133,11 @@ impl Storage {
         Ok(self.host.cast())
     }
 
+    /// Where the host's copy lies, current or not.
+    pub fn address(&self) -> *mut u8 {
+        self.host.cast()
+    }
+
     /// Notes that a kernel that holds the `Buffer` exclusively changes the host's current copy.
     pub fn written_on_host(&self) {
         self.copies.lock().keep_only(None);
@@ -246,18 +251,31 @@ impl Storage {
         if self.host_is_current.load(Acquire) {
             return Ok(());
         }
+        let mut result = Ok(());
         // SAFETY: the host's copy is stale and the lock is held, so nothing else uses it.
         unsafe {
             match &copies.repeated {
                 Some(element) => repeat(element, self.host),
-                None => self.download(copies, call, name, 0, self.host)?,
+                None => result = self.download(copies, call, name, 0, self.host),
             }
         }
+        match &result {
+            Ok(()) => {}
+            // The host's copy is whole and repaired, so the device's differs from it. That one is
+            // not just marked stale, because another call may be reading it.
+            Err(error) if error.kind() == ErrorKind::KernelFault => {
+                if let Some(device) = copies.current().map(|copy| copy.device) {
+                    copies.abandon(device);
+                }
+            }
+            Err(error) => return Err(error.clone().of_source()),
+        }
         self.host_is_current.store(true, Release);
-        Ok(())
+        result
     }
 
-    /// Fills `to` with valid elements, from `offset` bytes into a device's current copy.
+    /// Fills `to` with valid elements, from `offset` bytes into a device's current copy. After a
+    /// `KernelFault` it is filled too, with repaired ones.
     ///
     /// # Safety
     /// `to` has room for a whole number of elements, and nothing else uses it.

@@ -126,6 +126,14 @@ impl<K> Pending<K> {
     /// # Panics
     /// If this future has already been polled to its end.
     pub fn wait(self) -> (K, Result<ProfileReport>) {
+        if !self.0.state.lock().is_released() {
+            workers::stand_aside(|| self.block());
+        }
+        let outcome = self.0.state.lock().outcome.take();
+        outcome.expect("a finished `Pending` gives its outcome once")
+    }
+
+    fn block(&self) {
         let mut state = self.0.state.lock();
         while !state.is_released() {
             // The run may need this very thread of rayon's, which therefore keeps working.
@@ -136,7 +144,6 @@ impl<K> Pending<K> {
                 None => self.0.released.wait(&mut state),
             }
         }
-        state.outcome.take().expect("a finished `Pending` gives its outcome once")
     }
 }
 

@@ -15,10 +15,15 @@ use ocl::core::{KernelArgInfo, KernelArgInfoResult, OpenclVersion};
 use ocl::core::{KernelWorkGroupInfo, KernelWorkGroupInfoResult};
 use parking_lot::Mutex;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The last source that one kernel type gave on one device; it may give another on each call.
 #[derive(Default)]
-pub(super) struct Cache(Mutex<Option<(Handwritten, Arc<Entry>)>>);
+pub(super) struct Cache {
+    last: Mutex<Option<(Handwritten, Arc<Entry>)>>,
+    /// How many builds have ended, which tells a call that it waited for one.
+    builds: AtomicU64,
+}
 
 impl Cache {
     pub fn entry(
@@ -28,14 +33,20 @@ impl Cache {
         source: Handwritten,
         call: &mut Call<'_>,
     ) -> Result<Arc<Entry>> {
-        let mut last = self.0.lock();
+        let (waiting, builds) = (call.now(), self.builds.load(Relaxed));
+        let mut last = self.last.lock();
+        if self.builds.load(Relaxed) != builds {
+            call.compiled_since(waiting);
+        }
         if let Some((_, entry)) = last.as_ref().filter(|(known, _)| *known == source) {
             return Ok(entry.clone());
         }
         // Opening the device is not compiling.
         device.context()?;
         let build = || Entry::build(device, &source.text, source.entry, "-cl-kernel-arg-info");
-        let entry = Arc::new(call.compiling(build)?);
+        let outcome = call.compiling(build);
+        self.builds.fetch_add(1, Relaxed);
+        let entry = Arc::new(outcome?);
         let instance = entry.take_instance()?;
         check_parameters(&instance.kernel, source.entry, &blueprint.fields)?;
         check_local_memory(device, &instance.kernel)?;

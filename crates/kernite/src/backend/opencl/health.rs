@@ -64,7 +64,7 @@ impl Health {
     /// Notes that a call failed after this long.
     pub fn failed(&self, error: &Error, demand: Demand, took: Duration) {
         // `Unsupported` is found quickly, and the other errors are not the device's doing.
-        if !error.allows_retry() || error.kind() == ErrorKind::Unsupported {
+        if !error.allows_retry() || error.is_of_source() || error.kind() == ErrorKind::Unsupported {
             return;
         }
         let mut streak = self.streak.lock();
@@ -105,6 +105,13 @@ mod tests {
         let grouped = Demand { group: Some([2, 1, 1]), ..sized(10) };
         let tried = [sized(10), sized(11), sized(9), grouped].map(|d| health.check(|| d).is_ok());
         assert_eq!(tried, [false, false, true, true]);
+    }
+
+    #[test]
+    fn a_buffer_that_cannot_be_fetched_is_not_held_against_the_device() {
+        let (health, lost) = (Health::default(), Error::new(ErrorKind::Driver, "lost").of_source());
+        (0..PATIENCE).for_each(|_| health.failed(&lost, sized(10), MAX_REST));
+        assert!(health.check(|| sized(10)).is_ok());
     }
 
     #[test]

@@ -2,10 +2,11 @@
 #![allow(unsafe_code)]
 
 use super::{Allocation, Device, Label, Queue};
-use crate::Result;
 use crate::call::Call;
+use crate::{Error, Result};
 use kernite_ir::opencl::{PRINT_WORDS, decode_fault, decode_prints, fault_words};
 use kernite_ir::{Fault, Program};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const WORD: usize = size_of::<u64>();
 
@@ -38,7 +39,7 @@ pub(super) fn clear_prints(
     queue.fill(call, Label::Unlisted, &[0; WORD], mailbox, PRINT_WORDS * WORD)
 }
 
-/// Writes what the work-items printed to standard output.
+/// Writes what the work-items printed to standard output. A failure to do so is a fault.
 pub(super) fn print(
     queue: &mut Queue,
     call: &mut Call<'_>,
@@ -47,12 +48,17 @@ pub(super) fn print(
 ) -> Result<()> {
     let asked = read(queue, call, mailbox, 1)?[0];
     let words = asked.min(PRINT_WORDS as u64 - 1) as usize + 1;
-    let printed = decode_prints(program, &read(queue, call, mailbox, words)?);
+    let records = read(queue, call, mailbox, words)?;
+    // Unwinding would skip the bookkeeping of the `Buffer`s that the kernel has written to.
+    catch_unwind(AssertUnwindSafe(|| show(program, &records))).map_err(Error::panicked)
+}
+
+fn show(program: &Program, records: &[u64]) {
+    let printed = decode_prints(program, records);
     print!("{}", printed.text);
     if printed.truncated {
         eprintln!("kernite: {} printed more than the device holds; the rest is lost", program.name);
     }
-    Ok(())
 }
 
 fn read(

@@ -65,13 +65,18 @@ pub(super) fn compile(
     call: &mut Call<'_>,
 ) -> Result<()> {
     let OnDevice { translated, handwritten, .. } = blueprint.opencl.on(device);
-    with_all_memory(device, call, |call| {
-        match (blueprint.opencl_source)() {
-            Some(source) => handwritten.entry(device, blueprint, source, call).map(drop),
-            None => translated.prepare(device, blueprint, call),
-        }?;
-        Queue::open(device, call).map(drop)
-    })
+    with_all_memory(
+        device,
+        call,
+        |_| false,
+        |call| {
+            match (blueprint.opencl_source)() {
+                Some(source) => handwritten.entry(device, blueprint, source, call).map(drop),
+                None => translated.prepare(device, blueprint, call),
+            }?;
+            Queue::open(device, call).map(drop)
+        },
+    )
 }
 
 pub(super) fn run(
@@ -90,16 +95,22 @@ pub(super) fn run(
     if call.can_fall_back {
         health.check(demand)?;
     }
-    with_all_memory(device, call, |call| attempt(device, blueprint, &arguments, call))
+    let is_buffer = |name: &str| {
+        let mut fields = blueprint.fields.iter().zip(arguments.iter());
+        fields.any(|(field, data)| field.name == name && matches!(data, Data::Resident(_)))
+    };
+    with_all_memory(device, call, is_buffer, |call| attempt(device, blueprint, &arguments, call))
         .inspect(|()| health.succeeded())
         .inspect_err(|error| health.failed(error, demand(), call.now()))
 }
 
 /// Does `work`, and once more without the pools if memory ran short. Drivers allocate lazily, so
-/// any step may be the one that finds it so.
+/// any step may be the one that finds it so. A `Buffer` that has arrived does not travel again, so
+/// its transfers stay in the report.
 fn with_all_memory(
     device: &Device,
     call: &mut Call<'_>,
+    is_buffer: impl Fn(&str) -> bool,
     mut work: impl FnMut(&mut Call<'_>) -> Result<()>,
 ) -> Result<()> {
     match work(call) {
@@ -108,7 +119,7 @@ fn with_all_memory(
                 && error.allows_retry()
                 && device.release_pools() =>
         {
-            call.begin_attempt();
+            call.begin_attempt_keeping(is_buffer);
             work(call)
         }
         result => result,

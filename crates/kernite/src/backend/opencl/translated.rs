@@ -94,13 +94,12 @@ impl Cache {
         device.properties.fit_local_memory(local)?;
 
         let variants = self.variants(device, translation, call)?;
-        let (choosing, mut built) = (call.now(), false);
+        let (choosing, builds) = (call.now(), variants.builds());
         let choice = variants.choose(&launch, 0..range.size[0], |program| {
             let _span = stage!("compile");
-            built = true;
             Build::new(device, program)
         });
-        if built {
+        if variants.builds() != builds {
             call.compiled_since(choosing);
         }
         let choice = choice?;
