@@ -18,7 +18,7 @@ fn fail(case: u32, data: &[i32]) -> i32 {
             x > 0,
             "{{x}} is {x:>width$}, {:#x} and {half:.2}",
             data[1],
-            half = x as f32 / 2.0
+            half = x as f32 * 0.5
         ),
         2 => assert_eq!((x, Some(true)), (1, None)),
         3 => assert_ne!([x; 2], [-5; 2], "after {CASES} cases"),

@@ -164,7 +164,7 @@ fn coerced_references_and_those_set_in_loops_keep_their_meaning() {
         for word in &data[..i] {
             (chosen, last) = (&b, Some(word));
         }
-        let class = match a as f32 / 1e9 {
+        let class = match a as f32 * 1e-9 {
             0f32..1f32 => 1,
             _ => 0,
         };
