@@ -1,4 +1,4 @@
-kernel void scale_and_add(float a, global const float *x, global float *y) {
+kernel void scale_and_add(ulong len, float a, global const float *x, global float *y) {
     size_t i = get_global_id(0);
-    y[i] += a * x[i];
+    if (i < len) y[i] += a * x[i];
 }

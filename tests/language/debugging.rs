@@ -133,3 +133,20 @@ fn recursion_through_a_trait_is_refused_at_its_place() {
     let result = on(&Device::cpu()).execute(&mut Recur(vec![3]), 1);
     assert_error(result, ErrorKind::Unsupported, &["`down` is recursive", "debugging.rs:"]);
 }
+
+#[test]
+fn a_nan_indexes_within_bounds_even_in_fast_math() {
+    #[derive(KernelArgs)]
+    struct Mark(Vec<f32>, Vec<u32>);
+    #[kernel(fast_math)]
+    impl Kernel for Mark {
+        fn run(&mut self, item: WorkItem) {
+            self.1[self.0[item.global_id(0)] as usize] = 1;
+        }
+    }
+    for device in crate::every_device() {
+        let mut kernel = Mark(vec![f32::NAN, 2.5], vec![0; 3]);
+        crate::support::on(&device).execute(&mut kernel, 2).unwrap();
+        assert_eq!(kernel.1, [1, 0, 1], "on {device}");
+    }
+}

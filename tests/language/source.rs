@@ -58,3 +58,55 @@ fn it_keeps_the_users_names_and_drops_provable_checks() {
 fn a_fault_before_a_barrier_makes_the_group_vote() {
     insta::assert_snapshot!("count", opencl_source::<Count>().unwrap());
 }
+
+#[test]
+fn a_load_that_could_race_is_read_once_if_a_branch_depends_on_it() {
+    #[derive(KernelArgs)]
+    struct Clear(Vec<u32>);
+    #[kernel]
+    impl Kernel for Clear {
+        fn run(&mut self, item: WorkItem) {
+            let count = self.0[item.global_id(0)];
+            if count <= 8 {
+                self.0[0] = 0;
+            }
+        }
+    }
+    assert!(opencl_source::<Clear>().unwrap().contains("volatile global uint"));
+}
+
+#[test]
+fn no_more_tables_are_constant_than_opencl_promises_room_for() {
+    #[derive(KernelArgs)]
+    struct Chain(Vec<u32>);
+    #[kernel]
+    fn step<const N: u32>(x: u32) -> u32 {
+        let table = const { &[N, 3 * N + 1, 7 * N, N + 2, 5, 11 * N, N + 9, 0] };
+        table[x as usize % 8]
+    }
+    #[kernel]
+    fn chain(x: u32) -> u32 {
+        step::<1>(x)
+            + step::<2>(x)
+            + step::<3>(x)
+            + step::<4>(x)
+            + step::<5>(x)
+            + step::<6>(x)
+            + step::<7>(x)
+            + step::<8>(x)
+            + step::<9>(x)
+            + step::<10>(x)
+    }
+    #[kernel]
+    impl Kernel for Chain {
+        fn run(&mut self, item: WorkItem) {
+            self.0[item.global_id(0)] = chain(item.global_id(0) as u32);
+        }
+    }
+    assert_eq!(opencl_source::<Chain>().unwrap().matches("constant uint").count(), 8);
+    for device in crate::every_device() {
+        let mut kernel = Chain(vec![0; 8]);
+        crate::support::on(&device).execute(&mut kernel, 8).unwrap();
+        assert_eq!(kernel.0, Vec::from_iter((0..8).map(chain)), "on {device}");
+    }
+}

@@ -187,3 +187,25 @@ fn traits_dispatch_to_defaults_and_overrides() {
         ]
     });
 }
+
+#[test]
+fn boxed_and_counted_slices_are_fields() {
+    use kernite::prelude::*;
+    #[derive(KernelArgs)]
+    struct Double {
+        from: std::sync::Arc<[u32]>,
+        to: Box<[u32]>,
+    }
+    #[kernel]
+    impl Kernel for Double {
+        fn run(&mut self, item: WorkItem) {
+            let i = item.global_id(0);
+            self.to[i] = atomic::load(&self.from[i]) + self.from[i];
+        }
+    }
+    for device in crate::every_device() {
+        let mut kernel = Double { from: [1, 2, 3].into(), to: [0; 3].into() };
+        crate::support::on(&device).execute(&mut kernel, 3).unwrap();
+        assert_eq!(*kernel.to, [2, 4, 6], "on {device}");
+    }
+}

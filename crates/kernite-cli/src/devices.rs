@@ -1,7 +1,7 @@
 //! `devices`: what this machine offers, and what `Executor::new` makes of it.
 
 use crate::print;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use kernite::{Device, DeviceKind, Limits};
 use kernite_profile::Bytes;
 use std::process::ExitCode;
@@ -40,7 +40,7 @@ fn describe(device: &Device, spec: &str) -> String {
         _ if device.is_opencl() => {
             format!("{device} ({}, {}, driver {})", kind(device), info.vendor(), info.driver())
         }
-        _ if *device == Device::cpu() => "all cores, in SIMD lanes".to_owned(),
+        _ if *device == Device::cpu() => format!("all cores, in SIMD lanes ({})", info.driver()),
         _ if *device == Device::sequential() => "one thread, for a debugger".to_owned(),
         _ => "slow, and reports races between work-items".to_owned(),
     };
@@ -68,10 +68,7 @@ fn kind(device: &Device) -> &'static str {
 }
 
 fn default(best: &Device) -> Result<String> {
-    let spec = std::env::var_os(VARIABLE).unwrap_or_default();
-    let spec = spec.to_string_lossy();
-    if !spec.trim().is_empty() {
-        let device = Device::find(&spec).context(VARIABLE)?;
+    if let Some(device) = Device::__requested()? {
         return Ok(format!("The default is {device}, because {VARIABLE} names it."));
     }
     let reason = match best.is_opencl() {

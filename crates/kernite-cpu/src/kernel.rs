@@ -46,7 +46,8 @@ impl Kernel {
     }
 
     /// The program, for which each [`Launch`] is made.
-    pub fn program(&self) -> &Arc<Program> {
+    #[cfg(test)]
+    pub(crate) fn program(&self) -> &Arc<Program> {
         &self.program
     }
 

@@ -58,7 +58,7 @@ impl Program {
     }
 
     /// The bits of `value`, if it depends on constants and inputs alone.
-    pub fn at_launch(&self, value: Value, launch: &Launch) -> Option<u64> {
+    fn at_launch(&self, value: Value, launch: &Launch) -> Option<u64> {
         match self[value].expr {
             Expr::Input(input) => Some(launch.inputs[input]),
             expr => fold::constant(self, self[value].ty, expr, |a| self.at_launch(a, launch)),

@@ -22,16 +22,15 @@ mod scalar;
 mod variants;
 
 pub use analysis::{Access, Goal, Uniformity, Usage};
-pub use builder::{Builder, Speculation};
+pub use builder::Builder;
 pub use launch::Launch;
 pub use memory::{Field, FieldKind, Input, Layout, Memory, Space};
 pub use message::{Fault, Formatter, Location, Message};
 pub use op::{Atomic, Binary, Collective, Compare, Math, Unary};
-pub use passes::{Coarsening, flatten, optimise, prune, unroll};
+pub use passes::{Coarsening, flatten, optimise, unroll};
 pub use program::{
     Address, Carried, Definition, Expr, Id, Label, MemoryId, MessageId, NARROW, Program, Statement,
     Value,
 };
-pub use rewrite::rewrite;
 pub use scalar::Scalar;
 pub use variants::{Choice, Variants};

@@ -1,24 +1,6 @@
 //! Copies a program through a [`Builder`], which simplifies it, with changes on the way.
 
-use crate::{Address, Builder, Carried, Expr, Label, Program, Scalar, Space, Statement, Value};
-
-/// A copy of `program` in which `replace` gives the value of each `Let`. It gets the type and the
-/// expression, with operands of the new program; to change nothing it calls [`Builder::emit`].
-pub fn rewrite(
-    program: &Program,
-    replace: impl FnMut(&mut Builder, Scalar, Expr) -> Value,
-) -> Program {
-    struct Replace<F>(F);
-    impl<F: FnMut(&mut Builder, Scalar, Expr) -> Value> Pass for Replace<F> {
-        fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
-            let &Statement::Let(value) = statement else { return copy.statement(self, statement) };
-            let expr = copy.source[value].expr.map(|operand| copy.value(operand));
-            let new = self.0(&mut copy.builder, copy.source[value].ty, expr);
-            copy.bind(value, new);
-        }
-    }
-    Copier::new(program).run(&mut Replace(replace))
-}
+use crate::{Address, Builder, Carried, Label, Program, Space, Statement, Value};
 
 /// Decides how each statement is copied; [`Copier::statement`] copies one as it is.
 pub(crate) trait Pass {

@@ -21,6 +21,12 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// Every one.
+    pub const ALL: [Self; 11] = {
+        use Scalar::*;
+        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]
+    };
+
     /// The size in memory, in bytes.
     pub const fn size(self) -> usize {
         match self {

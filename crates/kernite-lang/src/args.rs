@@ -78,7 +78,7 @@ pub enum Hold {
 impl Hold {
     /// How the fields of a struct that is held like this are held.
     #[must_use]
-    pub fn of_fields(self) -> Self {
+    fn of_fields(self) -> Self {
         if self == Self::Shared { self } else { Self::Owned }
     }
 }

@@ -36,7 +36,12 @@ impl Atomic for f64 {}
 fn update<T: Atomic>(op: Binary, place: &mut T, value: T) -> T {
     swap(
         place,
-        T::from_canonical(evaluate::binary(op, T::SCALAR, place.canonical(), value.canonical())),
+        T::__from_canonical(evaluate::binary(
+            op,
+            T::__SCALAR,
+            place.__canonical(),
+            value.__canonical(),
+        )),
     )
 }
 
@@ -61,7 +66,7 @@ intrinsics! {
     pub fn swap[T: Atomic](place: &mut T, value: T) -> T { std::mem::replace(place, value) }
     /// Writes `new` if the place has the same bits as `current`.
     pub fn compare_exchange[T: Atomic](place: &mut T, current: T, new: T) -> T {
-        swap(place, if place.canonical() == current.canonical() { new } else { *place })
+        swap(place, if place.__canonical() == current.__canonical() { new } else { *place })
     }
     /// Reads the place.
     pub fn load[T: Atomic](place: &T) -> T { *place }

@@ -78,14 +78,16 @@ macro_rules! forward {
     )*};
 }
 
-/// Seals the traits, and ties each number to its scalar and its kin.
+/// Seals the traits, and ties each number to its scalar and its kin. Any `Number` bound brings
+/// these items into scope, so their names keep out of users' way.
+#[doc(hidden)]
 pub trait Sealed: Sized {
-    const SCALAR: Scalar;
-    type Signed;
-    type Unsigned;
-    type Bytes;
-    fn canonical(self) -> u64;
-    fn from_canonical(bits: u64) -> Self;
+    const __SCALAR: Scalar;
+    type __Signed;
+    type __Unsigned;
+    type __Bytes;
+    fn __canonical(self) -> u64;
+    fn __from_canonical(bits: u64) -> Self;
 }
 
 /// An integer or a float, for generic kernel code.
@@ -127,7 +129,7 @@ pub trait Number:
     /// `self as U`. On a literal it is folded, so `0.5.cast::<f32>()` needs no `f64` device.
     #[inline]
     fn cast<U: Number>(self) -> U {
-        U::from_canonical(evaluate::cast(Self::SCALAR, U::SCALAR, self.canonical()))
+        U::__from_canonical(evaluate::cast(Self::__SCALAR, U::__SCALAR, self.__canonical()))
     }
 }
 
@@ -171,18 +173,18 @@ pub trait Integer:
 macro_rules! number {
     ($ty:ty, $scalar:ident, $signed:ty, $unsigned:ty, $to:expr, $from:expr) => {
         impl Sealed for $ty {
-            const SCALAR: Scalar = Scalar::$scalar;
-            type Signed = $signed;
-            type Unsigned = $unsigned;
-            type Bytes = [u8; size_of::<$ty>()];
+            const __SCALAR: Scalar = Scalar::$scalar;
+            type __Signed = $signed;
+            type __Unsigned = $unsigned;
+            type __Bytes = [u8; size_of::<$ty>()];
 
             #[inline]
-            fn canonical(self) -> u64 {
+            fn __canonical(self) -> u64 {
                 $to(self) as u64
             }
 
             #[inline]
-            fn from_canonical(bits: u64) -> Self {
+            fn __from_canonical(bits: u64) -> Self {
                 $from(bits as _)
             }
         }

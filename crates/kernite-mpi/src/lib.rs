@@ -32,10 +32,8 @@ use std::ops::Range;
 pub fn device(world: &impl Communicator) -> kernite::Result<Device> {
     // First, so that a rank that fails or has a variable of its own leaves nobody waiting.
     let rank_on_node = world.split_shared(world.rank()).rank() as usize;
-    let spec = std::env::var_os("KERNITE_DEVICE").unwrap_or_default();
-    let spec = spec.to_string_lossy();
-    if !spec.trim().is_empty() {
-        return Device::find(&spec);
+    if let Some(device) = Device::__requested()? {
+        return Ok(device);
     }
     let mut cards = Device::all();
     cards.retain(|device| device.as_ref().kind() != DeviceKind::Cpu);

@@ -30,11 +30,6 @@ impl Choice {
     pub fn device(&self) -> &DeviceInfo {
         &self.device
     }
-
-    /// Whether the device was chosen in order to learn how fast it is.
-    pub fn is_trial(&self) -> bool {
-        matches!(self.reason, Reason::Untimed | Reason::Trial(..))
-    }
 }
 
 impl fmt::Display for Choice {

@@ -43,7 +43,7 @@ impl DeviceInfo {
         &self.0.vendor
     }
 
-    /// The version of its driver.
+    /// The version of its driver; for the `cpu` device, the instruction set that it uses.
     pub fn driver(&self) -> &str {
         &self.0.driver
     }

@@ -10,7 +10,7 @@
 use crate::distribution::Tally;
 use crate::experience::Recent;
 use crate::figures::Figures;
-use crate::recording::Run;
+use crate::run::Run;
 use crate::stage::PerStage;
 use crate::totals::Asides;
 use crate::{DeviceInfo, ProfileReport, Stage};

@@ -19,6 +19,7 @@ mod observer;
 pub mod recording;
 mod registry;
 mod report;
+mod run;
 mod snapshot;
 mod stage;
 mod text;

@@ -2,7 +2,7 @@
 
 use crate::ledger::Page;
 use crate::observer::{self, Observers};
-use crate::recording::Run;
+use crate::run::Run;
 use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot, WithAdvice};
 use dashmap::DashMap;
 use std::any::TypeId;

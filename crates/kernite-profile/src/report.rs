@@ -1,6 +1,6 @@
 //! The record of one successful run.
 
-use crate::recording::Run;
+use crate::run::Run;
 use crate::text::{Bytes, Time, printable, short_name};
 use crate::{Choice, Command, DeviceInfo, Stage};
 use std::fmt;
@@ -102,7 +102,7 @@ impl ProfileReport {
     }
 
     /// Whether the device's own counters timed the commands. If not, the host's clock did: the
-    /// device is the host, or its driver's counters were missing or made no sense.
+    /// device is the host, the executor goes without counters, or they were missing or made no sense.
     /// A staged transfer is timed by the host either way, as part of it is the host's copying.
     pub fn has_device_counters(&self) -> bool {
         self.0.run.timeline.device_counters

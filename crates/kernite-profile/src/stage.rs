@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 /// `Conversion = Translate + Compile + Prepare` and `Total = Conversion + Execution` hold exactly,
 /// by the host's clock. `Upload`, `Kernel` and `Download` lie within `Execution`, come from the
 /// device's own counters where it has them, and may overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
     /// Turning the Rust body into a program; once for each kernel type.

@@ -47,6 +47,7 @@ fn the_table_is_sorted_by_cost_and_shows_fallbacks_and_failures() {
     let fallbacks = vec![recording::fallback(gpu, "no f64".into())];
     recording::success::<Sum>(&registry, Run { fallbacks, ..run(&cpu, 500) });
     Account::of::<Blur>(&registry).failed(None);
+    assert_eq!(registry.profile::<Sum>().device_profile(&cpu).unwrap().fallbacks(), 1);
     assert_eq!(
         registry.snapshot().to_string(),
         "kernel  device   runs    total  convert  execute   median  split\n\

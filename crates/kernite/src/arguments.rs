@@ -1,8 +1,8 @@
 //! The data of a kernel's fields, for the length of one call.
 #![allow(unsafe_code)]
 
+use crate::backend::Storage;
 use crate::blueprint::Translation;
-use crate::buffer::Storage;
 use crate::{Error, ErrorKind, KernelArgs, NdRange, Result};
 use kernite_ir::{Launch, Scalar};
 use kernite_lang::args::Argument;

@@ -7,9 +7,9 @@ use crate::{Error, ErrorKind, Kernel, Result};
 use dashmap::DashMap;
 use kernite_ir::{Field, Program, Usage};
 use kernite_profile::recording::short_name;
-use once_cell::sync::{Lazy, OnceCell};
 use std::any::TypeId;
 use std::sync::Arc;
+use std::sync::{LazyLock, OnceLock};
 
 /// There is one for each kernel type in use. It is never freed, so reports can borrow its names.
 pub(crate) struct Blueprint {
@@ -22,7 +22,7 @@ pub(crate) struct Blueprint {
     pub has_host_algorithm: fn() -> bool,
     /// `None` without `#[kernel]`.
     translate: Option<fn(&str) -> Result<Program>>,
-    translation: OnceCell<Result<Translation>>,
+    translation: OnceLock<Result<Translation>>,
     pub cpu: cpu::Builds,
     pub opencl: opencl::Builds,
 }
@@ -38,7 +38,7 @@ impl Blueprint {
     }
 
     fn find(kernel: TypeId, new: fn() -> Self) -> &'static Self {
-        static ALL: Lazy<DashMap<TypeId, &'static Blueprint>> = Lazy::new(DashMap::new);
+        static ALL: LazyLock<DashMap<TypeId, &'static Blueprint>> = LazyLock::new(DashMap::new);
         if let Some(known) = ALL.get(&kernel) {
             return *known;
         }
@@ -60,7 +60,7 @@ impl Blueprint {
             opencl_source: || K::opencl_source().map(|source| source.code),
             has_host_algorithm: || K::host_algorithm().is_some(),
             translate: K::__twin().map(|_| translate),
-            translation: OnceCell::new(),
+            translation: OnceLock::new(),
             cpu: cpu::Builds::default(),
             opencl: opencl::Builds::default(),
         }

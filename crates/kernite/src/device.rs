@@ -3,8 +3,8 @@
 use crate::backend::{Backend, cpu, opencl};
 use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 use kernite_profile::recording;
-use once_cell::sync::Lazy;
 use std::fmt;
+use std::sync::LazyLock;
 
 /// A place to run kernels: an OpenCL device, or the host in one of three ways.
 #[derive(Clone)]
@@ -44,27 +44,42 @@ impl Device {
 
     /// The threads of the current rayon pool, each running work-items in SIMD lanes.
     pub fn cpu() -> Device {
-        static DEVICE: Lazy<Device> = Lazy::new(|| Device::host("cpu", Backend::Cpu));
+        static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::host("cpu", Backend::Cpu));
         DEVICE.clone()
     }
 
     /// The calling thread. It runs `run` as written, for a debugger to step through, unless the
     /// kernel uses groups or more than 128 KiB of private arrays.
     pub fn sequential() -> Device {
-        static DEVICE: Lazy<Device> = Lazy::new(|| Device::host("sequential", Backend::Sequential));
+        static DEVICE: LazyLock<Device> =
+            LazyLock::new(|| Device::host("sequential", Backend::Sequential));
         DEVICE.clone()
     }
 
     /// A slow device on which a race is a [`ErrorKind::KernelFault`] that names the field, the index
     /// and both work-items. It is not among [`Self::all`].
     pub fn race_checker() -> Device {
-        static DEVICE: Lazy<Device> =
-            Lazy::new(|| Device::host("race-checker", Backend::RaceChecker));
+        static DEVICE: LazyLock<Device> =
+            LazyLock::new(|| Device::host("race-checker", Backend::RaceChecker));
         DEVICE.clone()
     }
 
+    /// The device that `KERNITE_DEVICE` names, unless that is unset or blank.
+    #[doc(hidden)]
+    pub fn __requested() -> Result<Option<Device>> {
+        const VARIABLE: &str = "KERNITE_DEVICE";
+        let spec = std::env::var_os(VARIABLE).unwrap_or_default();
+        let spec = spec.to_string_lossy();
+        let found = (!spec.trim().is_empty()).then(|| Self::find(&spec));
+        found.transpose().map_err(|error| error.context(VARIABLE))
+    }
+
     fn host(name: &str, backend: Backend) -> Device {
-        let info = recording::device(name, DeviceKind::Cpu, "kernite", env!("CARGO_PKG_VERSION"));
+        let driver = match backend {
+            Backend::Cpu => kernite_cpu::instruction_set(),
+            _ => env!("CARGO_PKG_VERSION"),
+        };
+        let info = recording::device(name, DeviceKind::Cpu, "kernite", driver);
         Device { info, backend }
     }
 

@@ -9,7 +9,6 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::ffi::c_int;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
@@ -85,10 +84,6 @@ impl Drop for Sentry {
 }
 
 fn add_handler() {
-    // SAFETY: this is the C library's signature, and it takes any function.
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> c_int;
-    }
     extern "C" fn halt_runs() {
         // A completion callback may be what called `exit`.
         stop_visiting();
@@ -99,5 +94,6 @@ fn add_handler() {
             }
         }
     }
-    atexit(halt_runs);
+    // SAFETY: `halt_runs` takes nothing, cannot unwind, and uses only data that is never freed.
+    unsafe { libc::atexit(halt_runs) };
 }

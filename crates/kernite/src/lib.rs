@@ -45,14 +45,15 @@ mod executor;
 mod exit;
 mod kernel;
 mod range;
+mod source;
 
-pub use backend::opencl::opencl_source;
 pub use buffer::Buffer;
 pub use device::{Device, Limits};
 pub use error::{Error, ErrorKind, Result};
 pub use executor::{Executor, Pending, Policy, Status};
 pub use kernel::{Kernel, OpenClSource};
 pub use range::NdRange;
+pub use source::opencl_source;
 
 #[doc(hidden)]
 pub use kernite_lang::expansion as __private;

@@ -39,6 +39,18 @@ impl<'p> Sources<'p> {
         marked
     }
 
+    /// Marks the values that some index or branch depends on. Proofs rest on branches too, so
+    /// these are what keeps accesses in bounds.
+    pub fn steering(&self) -> Vec<bool> {
+        let mut values = self.indices();
+        Statement::walk(&self.program.body, &mut |statement| {
+            if let Statement::If(test, _) = statement {
+                values.push(*test);
+            }
+        });
+        self.closure(values, |_| true)
+    }
+
     /// The index of every access.
     pub fn indices(&self) -> Vec<Value> {
         let mut indices = Vec::new();

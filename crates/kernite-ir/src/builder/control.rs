@@ -44,7 +44,7 @@ impl Scope {
 
 impl Builder {
     /// Sets which of the blocks that close from now on become `Select`s.
-    pub fn speculate(&mut self, speculation: Speculation) {
+    pub(crate) fn speculate(&mut self, speculation: Speculation) {
         self.speculation = speculation;
     }
 

@@ -108,9 +108,13 @@ impl Writer<'_> {
                 let place = self.place(at, ty, if racy { "volatile " } else { "" });
                 if ty == Scalar::Bool { format!("{place} != 0") } else { place }
             }
+            // OpenCL's atomic load writes, which a `const` pointer forbids.
+            Expr::Atomic(Atomic::Load, at, _) if !self.usage.access(at.memory).written => {
+                self.place(at, ty, "")
+            }
             Expr::Atomic(op, at, operand) => {
                 let function =
-                    self.helper(helpers::atomic(op, ty, address_space(&self.program[at.memory])));
+                    self.helper(helpers::atomic(op, ty, address_space(self.program, at.memory)));
                 let expected = match op {
                     Atomic::CompareExchange(current) => format!("{}, ", self.text(current)),
                     _ => String::new(),
@@ -134,7 +138,7 @@ impl Writer<'_> {
         let constness = if self.usage.access(at.memory).written { "" } else { "const " };
         format!(
             "(({qualifier}{} {constness}{} *){name})[{index}]",
-            address_space(memory),
+            address_space(self.program, at.memory),
             stored_type(ty)
         )
     }

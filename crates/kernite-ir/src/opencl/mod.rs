@@ -13,8 +13,9 @@ mod writer;
 
 pub use mailbox::{PRINT_WORDS, Printed, decode_fault, decode_prints, fault_words};
 
+use crate::analysis::Sources;
 use crate::passes::coarsen;
-use crate::{Coarsening, Launch, MemoryId, Program, Scalar, Usage};
+use crate::{Coarsening, Expr, Launch, MemoryId, Program, Scalar, Usage};
 use std::sync::Arc;
 
 /// An OpenCL program.
@@ -64,7 +65,7 @@ pub enum Parameter {
     /// A buffer of [`fault_words`] `u64`s that start as zeroes; [`decode_fault`] reads it. Once it
     /// holds a fault, later passes do nothing.
     Fault,
-    /// A buffer of [`PRINT_WORDS`] `u64`s whose first starts as zero; [`decode_prints`] reads it.
+    /// A buffer of [`PRINT_WORDS`] `u64`s that start as zeroes; [`decode_prints`] reads it.
     Prints,
 }
 
@@ -108,6 +109,8 @@ pub fn write(program: &Program, coarse: bool) -> Source {
     let (kernels, definitions): (Vec<_>, Vec<_>) = forms.map(write).unzip();
     globals.values().chain(&definitions).for_each(|definition| text += &format!("\n{definition}"));
     let options = match (program.fast_math, usage.f32_division) {
+        // Bounds must hold even for a NaN, which the other option lets a compiler assume away.
+        (true, _) if steers_by_floats(program) => "-cl-unsafe-math-optimizations",
         (true, _) => "-cl-fast-relaxed-math",
         (false, true) => "-cl-fp32-correctly-rounded-divide-sqrt",
         (false, false) => "",
@@ -115,8 +118,16 @@ pub fn write(program: &Program, coarse: bool) -> Source {
     Source { text, options, kernels }
 }
 
+/// Whether an index or a branch depends on a float that was cast to an integer.
+fn steers_by_floats(program: &Program) -> bool {
+    program.values.iter().zip(Sources::of(program).steering()).any(|(value, steers)| {
+        let is_of_float = matches!(value.expr, Expr::Cast(from) if program[from].ty.is_float());
+        steers && is_of_float && value.ty.is_integer()
+    })
+}
+
 /// The OpenCL C type that holds `ty` in memory and in parameters.
-fn stored_type(ty: Scalar) -> &'static str {
+pub fn stored_type(ty: Scalar) -> &'static str {
     if ty == Scalar::Bool { "uchar" } else { type_name(ty) }
 }
 

@@ -3,10 +3,12 @@
 use super::expression::literal;
 use super::writer::Writer;
 use super::{Parameter, stored_type};
-use crate::{Definition, Expr, Id, Input, Layout, Memory, MemoryId, Scalar, Space, Value};
+use crate::{Definition, Expr, Id, Input, Layout, Memory, MemoryId, Program, Scalar, Space, Value};
 
 /// Larger tables are buffers: constant memory is small, and slow when items read different places.
 const MAX_CONSTANT_BYTES: usize = 256;
+/// OpenCL promises no more variables in constant memory.
+const MAX_CONSTANT_TABLES: usize = 8;
 
 /// The type as which memory of this layout is declared. Other scalars are reached through casts.
 pub(super) fn unit(element: &Layout) -> Scalar {
@@ -14,9 +16,11 @@ pub(super) fn unit(element: &Layout) -> Scalar {
 }
 
 /// The address space of `memory`.
-pub(super) fn address_space(memory: &Memory) -> &'static str {
-    match &memory.space {
-        Space::Constant(bytes) if can_be_written_out(bytes, &memory.element) => "constant",
+pub(super) fn address_space(program: &Program, memory: MemoryId) -> &'static str {
+    let is_small = |(_, memory): &(_, &Memory)| matches!(&memory.space, Space::Constant(bytes) if can_be_written_out(bytes, &memory.element));
+    let mut written_out = program.each_memory().filter(is_small).take(MAX_CONSTANT_TABLES);
+    match program[memory].space {
+        Space::Constant(_) if written_out.any(|(id, _)| id == memory) => "constant",
         Space::Field(_) | Space::Constant(_) => "global",
         Space::Private => "private",
         Space::Group(_) => "local",
@@ -78,7 +82,7 @@ impl Writer<'_> {
                 }
                 self.parameters.push((declared, Parameter::Field(field)));
             }
-            Space::Constant(bytes) if address_space(memory) == "constant" => {
+            Space::Constant(bytes) if address_space(self.program, id) == "constant" => {
                 let entries =
                     bytes.chunks(unit.size()).map(|bytes| literal(unit, unit.read(bytes)));
                 // The kernels of one source share its tables, and may not name them alike.

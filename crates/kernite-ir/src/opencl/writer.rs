@@ -51,15 +51,9 @@ impl<'p> Writer<'p> {
         coarsening: Option<Coarsening>,
         globals: &'p mut Globals,
     ) -> Self {
-        let (usage, sources) = (Usage::of(program), Sources::of(program));
-        let (mut uses, mut steering) = (vec![0; program.values.len()], sources.indices());
+        let (usage, mut uses) = (Usage::of(program), vec![0; program.values.len()]);
         Statement::walk(&program.body, &mut |statement| {
             statement.operands(program, |value| uses[value.index()] += 1);
-            if let Statement::If(test, body) = statement
-                && Statement::always_faults(body)
-            {
-                steering.push(*test);
-            }
         });
         let within_group = Uniformity::of(program, |expr| match expr {
             Expr::Load(at) => usage.access(at.memory).written,
@@ -73,7 +67,7 @@ impl<'p> Writer<'p> {
             results: program.block_results(),
             stand_ins: BTreeMap::new(),
             uses,
-            steering: sources.closure(steering, |_| true),
+            steering: Sources::of(program).steering(),
             targeted: vec![false; program.labels],
             rounds: (!within_group.barriers_converge(program)).then(Vec::new),
             declarations: Vec::new(),

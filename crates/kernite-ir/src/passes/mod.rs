@@ -8,12 +8,13 @@ mod unroll;
 
 pub use coarsen::Coarsening;
 pub(crate) use coarsen::coarsen;
-pub use prune::prune;
+use prune::prune;
 pub(crate) use specialise::specialise;
 pub use unroll::unroll;
 
+use crate::Program;
+use crate::builder::Speculation;
 use crate::rewrite::Copier;
-use crate::{Program, Speculation};
 
 /// Cleans up a fresh translation, for every backend: variables leave memory, `&&` and `||` stop
 /// being branches, and dead code goes.

@@ -59,14 +59,14 @@ macro_rules! simple {
 pub trait NumberMethods: Number {
     stubs! {
         fn cast[U: Number](self) -> Call<U, Producing<U>>;
-        fn from_bits(_: Self::Unsigned) -> Call<Self, Producing<Self>>;
-        fn from_le_bytes(_: Self::Bytes) -> Call<Self, Producing<Self>>;
-        fn from_be_bytes(_: Self::Bytes) -> Call<Self, Producing<Self>>;
-        fn from_ne_bytes(_: Self::Bytes) -> Call<Self, Producing<Self>>;
+        fn from_bits(_: Self::__Unsigned) -> Call<Self, Producing<Self>>;
+        fn from_le_bytes(_: Self::__Bytes) -> Call<Self, Producing<Self>>;
+        fn from_be_bytes(_: Self::__Bytes) -> Call<Self, Producing<Self>>;
+        fn from_ne_bytes(_: Self::__Bytes) -> Call<Self, Producing<Self>>;
     }
     simple! {
-        to_bits() -> Self::Unsigned;
-        to_le_bytes() -> Self::Bytes; to_be_bytes() -> Self::Bytes; to_ne_bytes() -> Self::Bytes;
+        to_bits() -> Self::__Unsigned;
+        to_le_bytes() -> Self::__Bytes; to_be_bytes() -> Self::__Bytes; to_ne_bytes() -> Self::__Bytes;
     }
 }
 
@@ -84,14 +84,14 @@ pub trait IntegerMethods: Integer {
     integer_methods!(simple);
     simple! {
         min(other: Self) -> Self; max(other: Self) -> Self; clamp(min: Self, max: Self) -> Self;
-        from_be() -> Self; from_le() -> Self; abs_diff(other: Self) -> Self::Unsigned;
+        from_be() -> Self; from_le() -> Self; abs_diff(other: Self) -> Self::__Unsigned;
         abs() -> Self; wrapping_abs() -> Self; saturating_abs() -> Self; checked_abs() -> Option<Self>;
-        saturating_neg() -> Self; unsigned_abs() -> Self::Unsigned; signum() -> Self;
+        saturating_neg() -> Self; unsigned_abs() -> Self::__Unsigned; signum() -> Self;
         is_negative() -> bool; is_positive() -> bool;
-        cast_signed() -> Self::Signed; cast_unsigned() -> Self::Unsigned;
-        wrapping_add_signed(rhs: Self::Signed) -> Self; saturating_add_signed(rhs: Self::Signed) -> Self;
-        checked_add_signed(rhs: Self::Signed) -> Option<Self>;
-        wrapping_add_unsigned(rhs: Self::Unsigned) -> Self; wrapping_sub_unsigned(rhs: Self::Unsigned) -> Self;
+        cast_signed() -> Self::__Signed; cast_unsigned() -> Self::__Unsigned;
+        wrapping_add_signed(rhs: Self::__Signed) -> Self; saturating_add_signed(rhs: Self::__Signed) -> Self;
+        checked_add_signed(rhs: Self::__Signed) -> Option<Self>;
+        wrapping_add_unsigned(rhs: Self::__Unsigned) -> Self; wrapping_sub_unsigned(rhs: Self::__Unsigned) -> Self;
         div_ceil(rhs: Self) -> Self; next_multiple_of(rhs: Self) -> Self; is_multiple_of(rhs: Self) -> bool;
         is_power_of_two() -> bool; next_power_of_two() -> Self; checked_next_power_of_two() -> Option<Self>;
     }

@@ -24,7 +24,7 @@ pub use methods::*;
 pub use probe::*;
 pub use write::*;
 
-use crate::{KernelArgs, TranslateError};
+use crate::KernelArgs;
 use std::marker::PhantomData;
 
 /// A function as the translator needs it.
@@ -61,8 +61,8 @@ pub enum Target {
 
 /// The translation of the `run` of kernel `K`, not yet made.
 pub struct Twin<K> {
-    run: fn() -> Function,
-    fast_math: bool,
+    pub(crate) run: fn() -> Function,
+    pub(crate) fast_math: bool,
     kernel: PhantomData<fn(K) -> K>,
 }
 
@@ -73,11 +73,6 @@ impl<K: KernelArgs> Twin<K> {
     /// It must be that of a method of `K` with the signature of `run`.
     pub unsafe fn new(run: fn() -> Function, fast_math: bool) -> Self {
         Self { run, fast_math, kernel: PhantomData }
-    }
-
-    /// Translates and optimises the kernel, which is called `name`.
-    pub fn translate(&self, name: &str) -> Result<kernite_ir::Program, TranslateError> {
-        crate::translate::translate(name, &K::__shape(Hold::Owned), self.run, self.fast_math)
     }
 }
 

@@ -20,9 +20,9 @@ mod reference;
 mod sequence;
 mod value;
 
-use crate::args::Shape;
+use crate::args::{Hold, KernelArgs, Shape};
 use crate::expansion::syntax::Mutability;
-use crate::expansion::{Function, Target};
+use crate::expansion::{Function, Target, Twin};
 use call::Frame;
 use code::Code;
 use control::Exit;
@@ -67,7 +67,14 @@ struct Translator {
     uses_groups: bool,
 }
 
-pub(crate) fn translate(
+impl<K: KernelArgs> Twin<K> {
+    /// Translates and optimises the kernel, which is called `name`.
+    pub fn translate(&self, name: &str) -> Result<Program, TranslateError> {
+        translate(name, &K::__shape(Hold::Owned), self.run, self.fast_math)
+    }
+}
+
+fn translate(
     name: &str,
     shape: &Shape,
     run: fn() -> Function,

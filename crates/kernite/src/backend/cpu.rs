@@ -7,8 +7,8 @@ use crate::call::{Call, stage};
 use crate::kernel::Instance;
 use crate::{CommandKind, Error, ErrorKind, Limits, Result};
 use kernite_cpu::{Engine, Kernel, LimitError};
-use once_cell::sync::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 
 pub(crate) const LIMITS: Limits = Limits {
     max_group_size: kernite_cpu::MAX_GROUP_SIZE,
@@ -20,7 +20,7 @@ pub(crate) const LIMITS: Limits = Limits {
 
 /// One kernel type's code for each engine.
 #[derive(Default)]
-pub(crate) struct Builds([OnceCell<Kernel>; 3]);
+pub(crate) struct Builds([OnceLock<Kernel>; 3]);
 
 impl Builds {
     fn get(&self, engine: Engine, translation: &Translation, call: &mut Call<'_>) -> &Kernel {

@@ -3,6 +3,9 @@
 pub(crate) mod cpu;
 pub(crate) mod opencl;
 mod sequential;
+mod storage;
+
+pub(crate) use storage::Storage;
 
 use crate::Result;
 use crate::blueprint::Blueprint;

@@ -1,12 +1,9 @@
 //! Data that stays where it was last used.
 #![allow(unsafe_code)]
 
-mod copies;
 mod field;
-mod storage;
 
-pub(crate) use storage::Storage;
-
+use crate::backend::Storage;
 use crate::{Element, Error, ErrorKind, Result};
 use std::fmt;
 use std::mem::MaybeUninit;

@@ -34,11 +34,8 @@ impl Executor {
     /// # Errors
     /// [`ErrorKind::UnknownDevice`] if the variable names no device.
     pub fn new() -> Result<Executor> {
-        const VARIABLE: &str = "KERNITE_DEVICE";
-        let spec = std::env::var_os(VARIABLE).unwrap_or_default();
-        let spec = spec.to_string_lossy();
-        if !spec.trim().is_empty() {
-            return Device::find(&spec).map(Self::on).map_err(|error| error.context(VARIABLE));
+        if let Some(device) = Device::__requested()? {
+            return Ok(Self::on(device));
         }
         let better = Device::all().into_iter().take_while(|device| *device != Device::cpu());
         Ok(Self::with_devices(better.chain([Device::cpu()])))

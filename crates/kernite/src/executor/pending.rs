@@ -3,7 +3,7 @@
 use super::{Executor, workers};
 use crate::call::Progress;
 use crate::exit::Visit;
-use crate::{Device, Error, ErrorKind, Kernel, NdRange, ProfileReport, Result};
+use crate::{Device, Error, Kernel, NdRange, ProfileReport, Result};
 use kernite_profile::recording::{self, panic_message};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -74,7 +74,7 @@ impl<K: Kernel + Send + 'static> Pending<K> {
                 AssertUnwindSafe(|| executor.execute_watched(&mut kernel, range, &shared.progress));
             let result = catch_unwind(run).unwrap_or_else(|panic| {
                 recording::Account::of::<K>(executor.registry()).failed(None);
-                let error = Error::new(ErrorKind::KernelFault, panic_message(&*panic));
+                let error = Error::panicked(panic);
                 Err(error.context(recording::short_name(std::any::type_name::<K>())))
             });
             contain("a waker or a kernel's `Drop`", move || shared.finish(kernel, result));

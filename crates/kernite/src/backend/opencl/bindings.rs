@@ -7,8 +7,8 @@
 use super::plan::{Plan, Role};
 use super::{Allocation, Device, Queue, staging, validity};
 use crate::arguments::{Arguments, Data};
+use crate::backend::Storage;
 use crate::blueprint::Blueprint;
-use crate::buffer::Storage;
 use crate::call::{Call, stage};
 use crate::{Error, ErrorKind, Result};
 use kernite_ir::Field;

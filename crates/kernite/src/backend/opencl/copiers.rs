@@ -4,14 +4,14 @@
 //! meanwhile, and a thread that stole work there could need the same lock.
 #![allow(unsafe_code)]
 
-use once_cell::sync::Lazy;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver};
 
 pub(super) const MAX_THREADS: usize = 8;
 
 /// `None` if no thread could start; the caller then copies.
-static POOL: Lazy<Option<ThreadPool>> = Lazy::new(|| {
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let builder = ThreadPoolBuilder::new().num_threads(cores.min(MAX_THREADS));
     builder.thread_name(|_| "kernite-copy".into()).build().ok()

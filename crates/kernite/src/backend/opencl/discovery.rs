@@ -6,8 +6,8 @@ use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Limits, Result};
 use kernite_profile::recording;
 use ocl::core::{self, DeviceFpConfig as Floats, DeviceId, PlatformId};
 use ocl::ffi;
-use once_cell::sync::Lazy;
 use std::ptr::null_mut;
+use std::sync::LazyLock;
 
 /// What a driver says about a device.
 pub(crate) struct Properties {
@@ -49,7 +49,7 @@ struct Survey {
 
 /// The drivers are asked once and by one thread, because concurrent first queries make PoCL lose
 /// devices.
-static SURVEY: Lazy<Survey> = Lazy::new(|| {
+static SURVEY: LazyLock<Survey> = LazyLock::new(|| {
     let mut survey = Survey::default();
     let platforms = driver::call("clGetPlatformIDs", core::get_platform_ids);
     for platform in survey.or_omit(platforms).unwrap_or_default() {

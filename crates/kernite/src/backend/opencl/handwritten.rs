@@ -9,6 +9,7 @@ use crate::blueprint::Blueprint;
 use crate::call::Call;
 use crate::kernel::Handwritten;
 use crate::{Error, ErrorKind, Result};
+use kernite_ir::opencl::stored_type;
 use kernite_ir::{Field, FieldKind, Layout, Scalar};
 use ocl::core::{self, Kernel, KernelArgAddressQualifier as Space, KernelInfo, KernelInfoResult};
 use ocl::core::{KernelArgInfo, KernelArgInfoResult, OpenclVersion};
@@ -146,39 +147,24 @@ impl Declaration {
     }
 }
 
-/// The OpenCL C type of each scalar.
-const TYPES: [(Scalar, &str); 11] = [
-    (Scalar::Bool, "uchar"),
-    (Scalar::I8, "char"),
-    (Scalar::I16, "short"),
-    (Scalar::I32, "int"),
-    (Scalar::I64, "long"),
-    (Scalar::U8, "uchar"),
-    (Scalar::U16, "ushort"),
-    (Scalar::U32, "uint"),
-    (Scalar::U64, "ulong"),
-    (Scalar::F32, "float"),
-    (Scalar::F64, "double"),
-];
-
 /// What `field` needs, if this is certainly not it. Vectors, structs and typedefs are let through.
 fn mismatch(field: &Field, ty: &str, space: Space) -> Option<String> {
     let by_value = field.kind == FieldKind::Value;
     let wanted = match field.element {
-        Layout::Scalar(scalar) => TYPES.iter().find(|(known, _)| *known == scalar),
+        Layout::Scalar(scalar) => Some(stored_type(scalar)),
         _ => None,
     };
     let given = ty.trim_end_matches(['*', ' ']);
-    let is_scalar = TYPES.iter().any(|(_, name)| *name == given);
-    let wrong_type = is_scalar && wanted.is_some_and(|(_, name)| *name != given);
+    let is_scalar = Scalar::ALL.map(stored_type).contains(&given);
+    let wrong_type = is_scalar && wanted.is_some_and(|name| name != given);
     let wrong_space = match space {
         Space::Private => !by_value,
         Space::Global | Space::Constant => by_value,
         Space::Local => true,
     };
     (wrong_type || wrong_space).then(|| match (wanted, by_value) {
-        (Some((_, name)), true) => format!("`{name}`"),
-        (Some((_, name)), false) => format!("`global {name}*`"),
+        (Some(name), true) => format!("`{name}`"),
+        (Some(name), false) => format!("`global {name}*`"),
         (None, true) => "a value".into(),
         (None, false) => "a `global` pointer".into(),
     })

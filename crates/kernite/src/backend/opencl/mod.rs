@@ -29,7 +29,6 @@ pub(crate) use discovery::{devices, omissions};
 pub(crate) use memory::Allocation;
 pub(crate) use pin::{Owner, Pinner};
 pub(crate) use queue::{Label, Queue};
-pub use translated::opencl_source;
 
 use crate::arguments::{Arguments, Data};
 use crate::blueprint::Blueprint;
@@ -39,12 +38,12 @@ use crate::{ErrorKind, Result};
 use bindings::Bindings;
 use device::Clock;
 use health::{Demand, Health};
-use once_cell::sync::OnceCell;
 use passes::Launcher;
+use std::sync::OnceLock;
 
 /// What each of [`devices`] has of one kernel type.
 #[derive(Default)]
-pub(crate) struct Builds(OnceCell<Box<[OnDevice]>>);
+pub(crate) struct Builds(OnceLock<Box<[OnDevice]>>);
 
 #[derive(Default)]
 struct OnDevice {

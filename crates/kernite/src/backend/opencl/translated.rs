@@ -7,12 +7,11 @@ use super::shape::Shape;
 use super::{Allocation, Device};
 use crate::arguments::Arguments;
 use crate::blueprint::{Blueprint, Translation};
-use crate::call::{Call, Progress, stage};
-use crate::{DeviceKind, Error, ErrorKind, Kernel, NdRange, Result};
+use crate::call::{Call, stage};
+use crate::{DeviceKind, Error, ErrorKind, NdRange, Result};
 use kernite_ir::opencl::{self as writer, Parameter as Written};
 use kernite_ir::{Choice, Coarsening, Goal, Launch, Program, Usage, Variants};
-use once_cell::sync::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 /// The most bytes of private arrays in one work-item.
@@ -21,27 +20,9 @@ const MAX_PRIVATE_BYTES: usize = 256 << 10;
 /// check that they fit.
 const CPU_STACK_BYTES: usize = 1 << 20;
 
-/// The OpenCL C that a device is given for `K`: the hand-written source if there is one, and else
-/// the translation for a typical call. A call whose sizes prove fewer checks needless, or more,
-/// may get another text.
-///
-/// # Errors
-/// [`ErrorKind::Unsupported`] if the kernel has neither.
-pub fn opencl_source<K: Kernel>() -> Result<String> {
-    let blueprint = Blueprint::of::<K>();
-    if let Some(source) = (blueprint.opencl_source)() {
-        return Ok(source.text.into_owned());
-    }
-    let translation = blueprint
-        .translation(&mut Call::begin(NdRange::new(0), &Progress::default()))
-        .map_err(|error| error.context(&blueprint.short_name))?;
-    let variants = Variants::<()>::new(translation.program.clone(), Goal::Checks);
-    Ok(writer::write(&variants.typical_program(), false).text)
-}
-
 /// The variants of one kernel type on one device.
 #[derive(Default)]
-pub(super) struct Cache(OnceCell<Variants<Build>>);
+pub(super) struct Cache(OnceLock<Variants<Build>>);
 
 /// The variant that one call runs.
 pub(super) struct Variant(Arc<Choice<Build>>);

@@ -160,5 +160,4 @@ fn the_choice_names_both_estimates() {
     machine.time_both(1_000_000);
     let choice = machine.call(1_000_000).1;
     assert_eq!(choice.to_string(), "gpu: expected 520 µs, against 2.00 ms on cpu");
-    assert!(!choice.is_trial());
 }

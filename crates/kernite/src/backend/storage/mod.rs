@@ -8,10 +8,12 @@
 //! a reference to it. The lock is held across transfers, which never run rayon's stolen work.
 #![allow(unsafe_code)]
 
-use super::copies::Copies;
+mod copies;
+
 use crate::backend::opencl::{Allocation, Device, Label, Owner, Queue, staging, validity};
 use crate::call::{Call, Progress, stage};
 use crate::{Error, ErrorKind, NdRange, Result};
+use copies::Copies;
 use kernite_ir::Layout;
 use kernite_profile::recording::Account;
 use parking_lot::Mutex;
