@@ -12,7 +12,7 @@ use std::time::Duration;
 pub struct DeviceProfile {
     figures: Figures,
     last: ProfileReport,
-    thread_sums: PerStage<Duration>,
+    thread_sums: PerStage<u64>,
 }
 
 impl DeviceProfile {
@@ -63,7 +63,7 @@ impl DeviceProfile {
 
     /// The sum of `stage` over the runs of the thread that asked for this copy.
     pub fn accumulated_on_this_thread(&self, stage: Stage) -> Duration {
-        self.thread_sums[stage]
+        Duration::from_nanos(self.thread_sums[stage])
     }
 
     /// The mean time of `stage`, rounded down to a nanosecond.

@@ -4,7 +4,6 @@
 //! two into 32 buckets, so a bucket's middle is within 1/64 of any time in it. The buckets are the
 //! same everywhere, which makes merging exact; they are part of the snapshot format.
 
-use crate::totals::nanos;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -33,16 +32,21 @@ pub(crate) struct Tally {
 
 impl Tally {
     #[inline]
-    pub fn add(&mut self, time: Duration) {
-        let nanos = nanos(time);
+    pub fn add(&mut self, nanos: u64) {
         self.sum = self.sum.saturating_add(nanos);
         self.min = if self.counts.is_empty() { nanos } else { self.min.min(nanos) };
         self.max = self.max.max(nanos);
         let bucket = usize::from(bucket(nanos));
-        if bucket >= self.counts.len() {
-            self.counts.resize(bucket + 1, 0);
+        match self.counts.get_mut(bucket) {
+            Some(count) => *count += 1,
+            None => self.open(bucket),
         }
-        self.counts[bucket] += 1;
+    }
+
+    #[cold]
+    fn open(&mut self, bucket: usize) {
+        self.counts.resize(bucket, 0);
+        self.counts.push(1);
     }
 
     pub fn sum(&self) -> Duration {

@@ -2,7 +2,8 @@
 //!
 //! Unlike the other figures this forgets, so that it follows a device that has become slower.
 
-use crate::{ProfileReport, Stage, Totals};
+use crate::run::Timeline;
+use crate::{ProfileReport, Totals};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -31,11 +32,11 @@ pub struct Experience {
 pub struct Sample {
     /// Its work-items, in all passes.
     pub items: u64,
-    /// Its [`Stage::Execution`], less the transfers of `Buffer`s, which the next run may not need.
+    /// Its [`crate::Stage::Execution`], less the transfers of `Buffer`s, which the next run may not need.
     pub time: Duration,
     /// The part of that which grows with the size: the kernel and the transfers of slices.
     pub busy: Duration,
-    /// Its [`Stage::Kernel`].
+    /// Its [`crate::Stage::Kernel`].
     pub kernel: Duration,
     /// Whether enough runs were seen to rule out a cold start.
     pub is_settled: bool,
@@ -60,8 +61,7 @@ impl Recent {
     pub fn add(&mut self, report: &ProfileReport) {
         let items = report.run().items;
         let Some(class) = items.checked_ilog2() else { return };
-        let [upload, kernel, download] =
-            [Stage::Upload, Stage::Kernel, Stage::Download].map(|stage| report.time(stage));
+        let Timeline { upload, kernel, download, .. } = report.run().timeline;
         let buffers = &report.run().buffers;
         let moves = report.commands().iter().filter(|command| buffers.contains(&&*command.label));
         let moving = moves.map(|command| command.ended.saturating_sub(command.started)).sum();

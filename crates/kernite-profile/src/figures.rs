@@ -4,9 +4,9 @@
 //! merging copies therefore give the same result.
 
 use crate::distribution::{Distribution, Tally};
+use crate::run::Run;
 use crate::stage::PerStage;
-use crate::totals::nanos;
-use crate::{CommandKind, ProfileReport, Stage, Totals};
+use crate::{CommandKind, Stage, Totals};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -49,15 +49,14 @@ pub(crate) struct Size {
 }
 
 impl Figures<Tally> {
-    pub fn add(&mut self, report: &ProfileReport) {
-        let run = report.run();
+    pub fn add(&mut self, run: &Run, times: &PerStage<u64>) {
         self.runs += 1;
         self.fallbacks += u64::from(!run.fallbacks.is_empty());
         for fallback in &run.fallbacks {
             let text = fallback.to_string();
             self.add_reason(&text[..text.floor_char_boundary(MAX_REASON_BYTES)], 1);
         }
-        for command in report.commands() {
+        for command in &run.timeline.commands {
             let mut traffic = Traffic::default();
             let way = match command.kind {
                 CommandKind::WriteBuffer => &mut traffic.uploads,
@@ -66,17 +65,18 @@ impl Figures<Tally> {
             };
             *way = Totals::once(command.ended.saturating_sub(command.started), command.bytes);
             traffic.is_buffer = run.buffers.contains(&&*command.label);
-            self.fields.entry(command.label.clone()).or_default().merge(&traffic);
+            match self.fields.get_mut(&*command.label) {
+                Some(known) => known.merge(&traffic),
+                None => _ = self.fields.insert(command.label.clone(), traffic),
+            }
         }
         if let Some(class) = run.items.checked_ilog2() {
             self.add_size(
                 class,
-                Size { runs: 1, best_ns: nanos(run.execution), best_items: run.items },
+                Size { runs: 1, best_ns: times[Stage::Execution], best_items: run.items },
             );
         }
-        for stage in Stage::ALL {
-            self.stages[stage].add(report.time(stage));
-        }
+        self.stages.add(times, Tally::add);
     }
 
     pub fn copy(&self) -> Figures {

@@ -13,12 +13,16 @@ use crate::figures::Figures;
 use crate::run::Run;
 use crate::stage::PerStage;
 use crate::totals::Asides;
-use crate::{DeviceInfo, ProfileReport, Stage};
+use crate::{DeviceInfo, ProfileReport};
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
-use std::time::Duration;
+
+thread_local! {
+    /// Asking for the current thread counts a reference to it, twice.
+    static THREAD: thread::ThreadId = thread::current().id();
+}
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -44,8 +48,8 @@ pub(crate) struct Row {
     pub figures: Figures<Tally>,
     pub recent: Recent,
     pub last: ProfileReport,
-    /// The sums of the thread of `last` alone; `figures` also holds those of earlier owners.
-    pub thread_sums: PerStage<Duration>,
+    /// The nanoseconds of the thread of `last` alone; `figures` also holds those of earlier owners.
+    pub thread_sums: PerStage<u64>,
     last_id: Arc<LastId>,
 }
 
@@ -59,7 +63,7 @@ impl Ledger {
 
     /// Numbers a run of this thread and adds it to `page`.
     pub fn record(&self, page: &Page, kernel: &'static str, run: Run) -> ProfileReport {
-        let thread = thread::current().id();
+        let (thread, times) = (THREAD.with(|id| *id), PerStage::of(&run));
         let number = |last_id: &LastId, run| {
             ProfileReport::new(last_id.0.fetch_add(1, Relaxed) + 1, kernel, thread, run)
         };
@@ -80,11 +84,9 @@ impl Ledger {
                 rows.push_mut(Row { figures, recent, last, thread_sums, last_id })
             }
         };
-        row.figures.add(&row.last);
+        row.figures.add(row.last.run(), &times);
         row.recent.add(&row.last);
-        for stage in Stage::ALL {
-            row.thread_sums[stage] += row.last.time(stage);
-        }
+        row.thread_sums.add(&times, |sum, nanos| *sum = sum.saturating_add(nanos));
         row.last.clone()
     }
 

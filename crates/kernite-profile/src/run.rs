@@ -91,6 +91,7 @@ impl Timeline {
     }
 
     /// Adds a command that was queued, submitted, started and ended at these times.
+    #[inline]
     pub fn push(&mut self, kind: CommandKind, label: &'static str, bytes: u64, at: [Duration; 4]) {
         let [queued, submitted, started, ended] = at;
         let time = ended.saturating_sub(started);

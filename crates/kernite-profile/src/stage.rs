@@ -1,5 +1,7 @@
 //! The parts into which the time of a call is divided.
 
+use crate::run::{Run, Timeline};
+use crate::totals::nanos;
 use serde::{Deserialize, Serialize};
 use std::ops::{Index, IndexMut};
 
@@ -57,6 +59,31 @@ pub(crate) struct PerStage<T> {
     download: T,
     execution: T,
     total: T,
+}
+
+impl<T> PerStage<T> {
+    /// Changes each stage's value by its time. Written out, as every run pays for it.
+    #[inline]
+    pub fn add(&mut self, nanos: &PerStage<u64>, add: impl Fn(&mut T, u64)) {
+        macro_rules! each {
+            ($($stage:ident)*) => { $(add(&mut self.$stage, nanos.$stage);)* };
+        }
+        each!(translate compile prepare conversion upload kernel download execution total);
+    }
+}
+
+impl PerStage<u64> {
+    /// The nanoseconds of each stage of `run`.
+    #[inline]
+    pub fn of(run: &Run) -> Self {
+        let Timeline { upload, kernel, download, .. } = run.timeline;
+        let [translate, compile, prepare, upload, kernel, download, execution] =
+            [run.translate, run.compile, run.prepare, upload, kernel, download, run.execution]
+                .map(nanos);
+        let conversion = translate.saturating_add(compile).saturating_add(prepare);
+        let total = conversion.saturating_add(execution);
+        Self { translate, compile, prepare, conversion, upload, kernel, download, execution, total }
+    }
 }
 
 macro_rules! select {
