@@ -263,3 +263,31 @@ fn a_soak_leaves_memory_threads_and_handles_flat() {
         assert!(after[2] < before[2] + (32 << 10));
     });
 }
+
+#[test]
+fn a_kernels_first_wide_range_may_start_while_a_narrow_one_runs() {
+    #[derive(KernelArgs)]
+    struct Stir(Vec<u32>);
+
+    #[kernel]
+    impl Kernel for Stir {
+        fn run(&mut self, item: WorkItem) {
+            let i = item.global_id(0);
+            for _ in 0..self.0[i] {
+                self.0[i] = (self.0[i] ^ 1).wrapping_mul(3);
+            }
+        }
+    }
+
+    let Some(device) = opencl() else { return };
+    let (executor, wide) = (on(&device), 1 << 17);
+    executor.execute(&mut Stir(vec![0; 64]), 64).unwrap();
+    let narrow = executor.submit(Stir(vec![1 << 21; 64]), 64);
+    while matches!(narrow.status(), Status::Queued | Status::Submitted) {
+        thread::yield_now();
+    }
+    thread::sleep(Duration::from_millis(20));
+    let mut kernel = Stir(vec![1; wide]);
+    executor.execute(&mut kernel, wide).unwrap();
+    assert!(kernel.0 == vec![0; wide] && narrow.wait().1.is_ok());
+}

@@ -181,3 +181,32 @@ fn a_length_of_group_memory_that_faults_touches_no_memory() {
         assert_error(result, ErrorKind::KernelFault, &["attempt to divide by zero"]);
     }
 }
+
+#[test]
+fn a_voting_group_resumes_inside_loops_that_may_pass_no_barrier() {
+    #[derive(KernelArgs)]
+    struct Meet(Vec<u32>);
+
+    #[kernel]
+    impl Kernel for Meet {
+        fn run(&mut self, item: WorkItem) {
+            let i = item.global_id(0);
+            // The whole group has the same, which only the data shows.
+            let turns = self.0[i];
+            for outer in 0..turns {
+                for inner in 0..outer {
+                    if inner % 2 == 0 {
+                        self.0[i] += item.group_sum(1);
+                    }
+                }
+            }
+        }
+    }
+
+    for device in every_device() {
+        let mut kernel = Meet((0..240).map(|i| i / 48).collect());
+        on(&device).execute(&mut kernel, NdRange::new(240).group(48)).unwrap();
+        let expected = [0, 1, 2 + 48, 3 + 2 * 48, 4 + 4 * 48].map(|total| [total; 48]);
+        assert_eq!(kernel.0, expected.as_flattened(), "on {device}");
+    }
+}

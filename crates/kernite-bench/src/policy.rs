@@ -1,8 +1,8 @@
-//! `Policy::Fastest` on calls of mixed sizes, beside each device alone and the best for each call.
+//! `Policy::Fastest` on mixed calls, beside each device alone and the best for each call.
 //!
-//! Every side makes the same calls, on slices. The kernel is compiled beforehand, but the policy
-//! starts with an empty registry, so its trials count. "Best" is hindsight: for each size, the time
-//! of whichever device alone was quicker on the calls of that size.
+//! Every side makes the same calls, on slices, of a heavy kernel and of a light one. They are
+//! compiled beforehand, but the policy starts with an empty registry, so its trials count. "Best" is
+//! hindsight: for each kernel and size, the time of whichever device alone was quicker.
 
 use crate::measure::{ms, on, wall};
 use anyhow::{Result, ensure};
@@ -32,18 +32,43 @@ impl Kernel for Stir<'_> {
     }
 }
 
+/// Too little arithmetic to repay them.
+#[derive(KernelArgs)]
+struct Scale<'a>(&'a mut [f32]);
+
+#[kernel]
+impl Kernel for Scale<'_> {
+    fn run(&mut self, item: WorkItem) {
+        self.0[item.global_id(0)] *= 1.001;
+    }
+}
+
+const KERNELS: [&str; 2] = ["heavy", "light"];
+
+/// A position in [`KERNELS`], and a size.
+type Call = (usize, usize);
+
 fn items(size: usize) -> usize {
     10_f64.powf(2.0 + size as f64 / 2.0).round() as usize
 }
 
-/// One side: the time that it spent on each size, and the data that it left.
-fn side(executor: &Executor, calls: &[usize], sizes: usize) -> Result<(Vec<Duration>, Vec<u8>)> {
-    let (mut times, mut data) = (vec![Duration::ZERO; sizes], vec![1; items(sizes - 1)]);
-    for &size in calls {
-        let data = &mut data[..items(size)];
-        times[size] += wall(|| Ok(executor.execute(&mut Stir(data), items(size))?))?;
+/// What one side spent on each kernel and size, and the data that it left.
+struct Side {
+    times: [[Duration; SIZES]; 2],
+    data: (Vec<u8>, Vec<f32>),
+}
+
+fn side(executor: &Executor, calls: &[Call], sizes: usize) -> Result<Side> {
+    let (mut bytes, mut floats) = (vec![1; items(sizes - 1)], vec![1.0; items(sizes - 1)]);
+    let mut times = [[Duration::ZERO; SIZES]; 2];
+    for &(kernel, size) in calls {
+        let len = items(size);
+        times[kernel][size] += wall(|| match kernel {
+            0 => Ok(executor.execute(&mut Stir(&mut bytes[..len]), len)?),
+            _ => Ok(executor.execute(&mut Scale(&mut floats[..len]), len)?),
+        })?;
     }
-    Ok((times, data))
+    Ok(Side { times, data: (bytes, floats) })
 }
 
 pub fn run() -> Result<()> {
@@ -52,34 +77,43 @@ pub fn run() -> Result<()> {
         Err(_) => (Device::find("opencl").unwrap_or(Device::sequential()), SIZES_WITHOUT_GPU),
     };
     let devices = [other, Device::cpu()];
+    let kinds =
+        Vec::from_iter((0..2).flat_map(|kernel| (0..sizes).map(move |size| (kernel, size))));
     let mut random = fastrand::Rng::with_seed(1);
-    let calls: Vec<_> = (0..CALLS).map(|_| random.usize(..sizes)).collect();
+    let calls: Vec<_> = (0..CALLS).map(|_| kinds[random.usize(..kinds.len())]).collect();
 
     let mut alone = Vec::new();
-    for device in &devices {
-        let (executor, each_size) = (on(device.clone()), Vec::from_iter(0..sizes));
-        side(&executor, &each_size, sizes)?;
+    for executor in devices.clone().map(on) {
+        side(&executor, &kinds, sizes)?;
         alone.push(side(&executor, &calls, sizes)?);
     }
     let executor = Executor::with_devices(devices.clone())
         .with_registry(ProfileRegistry::new())
         .with_policy(Policy::Fastest);
     executor.compile::<Stir>()?;
-    let (fastest, result) = side(&executor, &calls, sizes)?;
-    ensure!(alone.iter().all(|(_, data)| *data == result), "the sides disagree");
+    executor.compile::<Scale>()?;
+    let fastest = side(&executor, &calls, sizes)?;
+    ensure!(alone.iter().all(|side| side.data == fastest.data), "the sides disagree");
 
     println!("{CALLS} calls; first is {}, second is {}", devices[0], devices[1]);
-    println!("{:>10}{:>11}{:>11}{:>11}{:>11}", "items, ms", "first", "second", "best", "Fastest");
-    let row = |size: usize| {
-        let [first, second] = [0, 1].map(|device| alone[device].0[size]);
-        [first, second, first.min(second), fastest[size]].map(ms)
+    println!("{:16}{:>11}{:>11}{:>11}{:>11}", "ms", "first", "second", "best", "Fastest");
+    let row = |&(kernel, size): &Call| {
+        let [first, second, ours] =
+            [&alone[0], &alone[1], &fastest].map(|side| side.times[kernel][size]);
+        [first, second, first.min(second), ours].map(ms)
     };
-    let print = |name: &str, [first, second, best, ours]: [f64; 4]| {
-        println!("{name:>10}{first:11.2}{second:11.2}{best:11.2}{ours:11.2}");
+    let print = |name: &str, kinds: &[Call]| {
+        let sums =
+            [0, 1, 2, 3].map(|column| kinds.iter().map(|kind| row(kind)[column]).sum::<f64>());
+        let [first, second, best, ours] = sums;
+        println!("{name:16}{first:11.2}{second:11.2}{best:11.2}{ours:11.2}");
+        sums
     };
-    (0..sizes).for_each(|size| print(&items(size).to_string(), row(size)));
-    let all = [0, 1, 2, 3].map(|column| (0..sizes).map(|size| row(size)[column]).sum::<f64>());
-    print("all", all);
+    for (name, kinds) in KERNELS.iter().zip(kinds.chunks(sizes)) {
+        kinds.iter().for_each(|&kind| _ = print(&format!("{name} {}", items(kind.1)), &[kind]));
+        print(&format!("{name}, all"), kinds);
+    }
+    let all = print("all", &kinds);
     let [first, second, best] = [0, 1, 2].map(|column| all[3] / all[column]);
     println!(
         "Fastest takes {best:.3} of best's time, {first:.3} of first's, {second:.3} of second's"

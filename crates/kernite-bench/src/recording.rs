@@ -1,11 +1,12 @@
 //! What the registry takes to record one run, on one thread and on all at once.
 
-use crate::measure::{medians, wall};
+use crate::measure::medians;
 use anyhow::{Result, ensure};
 use kernite::{CommandKind, Device, ProfileRegistry};
 use kernite_profile::recording::{self, Run, Timeline};
 use std::hint::black_box;
 use std::sync::Barrier;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -30,25 +31,34 @@ fn record(registry: &ProfileRegistry, kinds: &[(CommandKind, &'static str)]) {
     }
 }
 
-/// The mean time of one record, while `threads` threads record the same kernel.
-fn cost(threads: usize, kinds: &[(CommandKind, &'static str)]) -> Result<Duration> {
-    let (registry, start) = (ProfileRegistry::new(), Barrier::new(threads));
-    let work = || {
+/// The mean time of one of the [`RUNS`] steps of `work`, while `threads` threads do it.
+fn together(threads: usize, work: impl Fn() + Sync) -> Result<Duration> {
+    let start = Barrier::new(threads);
+    let timed = || {
         start.wait();
-        wall(|| {
-            record(&registry, kinds);
-            Ok(())
-        })
+        let began = Instant::now();
+        work();
+        began.elapsed()
     };
-    let total = thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        let times =
-            workers.into_iter().map(|worker| worker.join().expect("recording never panics"));
-        times.sum::<Result<Duration>>()
-    })?;
-    let runs = RUNS * threads as u32;
-    ensure!(registry.profile::<Recorded>().count() == u64::from(runs), "runs were lost");
-    Ok(total / runs)
+    let total: Duration = thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(timed)).collect();
+        workers.into_iter().map(|worker| worker.join().expect("recording never panics")).sum()
+    });
+    Ok(total / (RUNS * threads as u32))
+}
+
+fn cost(threads: usize, kinds: &[(CommandKind, &'static str)]) -> Result<Duration> {
+    let registry = ProfileRegistry::new();
+    let time = together(threads, || record(&registry, kinds));
+    let runs = u64::from(RUNS) * threads as u64;
+    ensure!(registry.profile::<Recorded>().count() == runs, "runs were lost");
+    time
+}
+
+/// The least that numbering runs 1, 2, 3... across threads can cost.
+fn floor(threads: usize) -> Result<Duration> {
+    let counter = AtomicU64::new(0);
+    together(threads, || (0..RUNS).for_each(|_| _ = black_box(counter.fetch_add(1, Relaxed))))
 }
 
 pub fn run() -> Result<()> {
@@ -63,10 +73,13 @@ pub fn run() -> Result<()> {
         format!("{threads} threads"),
         "ratio"
     );
-    for (name, kinds) in [("a launch", &[launch][..]), ("and three transfers", &with_transfers)] {
-        let [one, all] = medians(7, [&mut || cost(1, kinds), &mut || cost(threads, kinds)])?;
+    let row = |name: &str, cost: &dyn Fn(usize) -> Result<Duration>| {
+        let [one, all] = medians(7, [&mut || cost(1), &mut || cost(threads)])?;
         let ratio = all.div_duration_f64(one);
         println!("{name:24}{:11}{:11}{ratio:8.2}", one.as_nanos(), all.as_nanos());
-    }
-    Ok(())
+        Ok(())
+    };
+    row("a launch", &|threads| cost(threads, &[launch]))?;
+    row("and three transfers", &|threads| cost(threads, &with_transfers))?;
+    row("a bare shared counter", &floor)
 }

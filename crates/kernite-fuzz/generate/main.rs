@@ -1,5 +1,8 @@
 //! Writes random, well-typed kernels. `KERNITE_FUZZ_SEED` is the seed of the first body, and
 //! `KERNITE_FUZZ_BODIES` their number; a body depends on its own seed alone.
+//!
+//! One seed in `KERNITE_FUZZ_GROUP_PERIOD` makes a body that uses its group. That has a kernel to
+//! itself, since how barriers are written depends on the whole kernel.
 
 mod expression;
 mod statement;
@@ -9,9 +12,6 @@ use std::{env, fs, path::Path};
 
 /// Many bodies share a kernel, which keeps the drivers' compile time down.
 const BODIES_IN_A_KERNEL: usize = 12;
-/// One seed in this many makes a body that uses its group. It has a kernel to itself, since how
-/// barriers are written depends on the whole kernel.
-const GROUP_PERIOD: u64 = 25;
 
 const PARAMETERS: &str = "i: usize, u: usize, seeds: [u64; 3], table: &[u32], own: &mut [u64]";
 const ARGUMENTS: &str =
@@ -37,8 +37,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         env::var(name).map_or(Ok(default), |text| text.trim().parse::<u64>())
     };
     let (first, count) = (number("KERNITE_FUZZ_SEED", 0)?, number("KERNITE_FUZZ_BODIES", 100)?);
+    let period = number("KERNITE_FUZZ_GROUP_PERIOD", 25)?;
     let (grouped, plain): (Vec<_>, Vec<_>) =
-        (first..first + count).partition(|seed| seed % GROUP_PERIOD == 0);
+        (first..first + count).partition(|seed| seed.is_multiple_of(period));
     let (mut text, mut batches) = (String::new(), String::new());
     for &seed in &plain {
         writeln!(

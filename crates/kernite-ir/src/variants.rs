@@ -89,6 +89,13 @@ impl<T> Variants<T> {
         Ok(())
     }
 
+    /// What [`Self::choose`] would give, if that takes no work.
+    pub fn remembered(&self, launch: &Launch, columns: &Range<usize>) -> Option<Arc<Choice<T>>> {
+        let (due, recent) = (self.patience.load(Relaxed) == 0, self.recent.lock());
+        let Recent { choice, .. } = recent.iter().find(|it| self.is_of(it, launch, columns))?;
+        (!(due && choice.improvable)).then(|| choice.clone())
+    }
+
     /// The build for the items of `launch` whose global id in dimension 0 is in `columns`, which is
     /// not empty. Calls `build` at most once. [`Choice::overwritten`] is set only for whole rows.
     pub fn choose<E>(
@@ -97,14 +104,8 @@ impl<T> Variants<T> {
         columns: Range<usize>,
         build: impl FnOnce(&Program) -> Result<T, E>,
     ) -> Result<Arc<Choice<T>>, E> {
-        let due = self.patience.load(Relaxed) == 0;
-        let alike = |recent: &Recent<T>| {
-            recent.columns == columns && self.are_alike(&recent.launch, launch)
-        };
-        if let Some(recent) = self.recent.lock().iter().find(|recent| alike(recent))
-            && !(due && recent.choice.improvable)
-        {
-            return Ok(recent.choice.clone());
+        if let Some(choice) = self.remembered(launch, &columns) {
+            return Ok(choice);
         }
         let facts = Facts::prove(&self.program, launch, columns.clone());
         let overwritten = match columns.len() == launch.size[0] {
@@ -114,7 +115,7 @@ impl<T> Variants<T> {
         let (build, improvable) = self.best(&facts, build)?;
         let choice = Arc::new(Choice { build, overwritten, improvable });
         let mut recent = self.recent.lock();
-        recent.retain(|recent| !alike(recent));
+        recent.retain(|recent| !self.is_of(recent, launch, &columns));
         recent.truncate(REMEMBERED - 1);
         recent.push_front(Recent { launch: launch.clone(), columns, choice: choice.clone() });
         Ok(choice)
@@ -184,9 +185,11 @@ impl<T> Variants<T> {
     }
 
     /// Whether the same facts hold of both launches; floats play no part in any.
-    fn are_alike(&self, a: &Launch, b: &Launch) -> bool {
+    fn is_of(&self, recent: &Recent<T>, b: &Launch, columns: &Range<usize>) -> bool {
+        let a = &recent.launch;
         let mut inputs = self.program.inputs.iter().zip(a.inputs.iter().zip(&b.inputs));
-        (a.size, a.group, a.passes, &a.lens) == (b.size, b.group, b.passes, &b.lens)
+        recent.columns == *columns
+            && (a.size, a.group, a.passes, &a.lens) == (b.size, b.group, b.passes, &b.lens)
             && inputs.all(|(input, (a, b))| a == b || input.ty().is_float())
     }
 }

@@ -76,17 +76,26 @@ impl ProfileRegistry {
         Snapshot::of(&self.profiles())
     }
 
-    pub(crate) fn record(&self, kernel: TypeId, name: &'static str, run: Run) -> ProfileReport {
+    /// Shows `visit` the profile of a kernel and this thread's page of it. It must run no kernel.
+    pub(crate) fn with_page<T>(
+        &self,
+        kernel: TypeId,
+        name: &'static str,
+        visit: impl FnOnce(&KernelProfile, &Page) -> T,
+    ) -> T {
         let mut pages = self.0.pages.get_or_default().borrow_mut();
         let (profile, page) = pages.entry(kernel).or_insert_with(|| {
             let profile = self.profile_of(kernel, name);
             let page = profile.ledger().open_page();
             (profile, page)
         });
-        let report = profile.ledger().record(page, name, run);
-        let mut observers = profile.observers();
-        // An observer may run a kernel, which comes back here.
-        drop(pages);
+        visit(profile, page)
+    }
+
+    pub(crate) fn record(&self, kernel: TypeId, name: &'static str, run: Run) -> ProfileReport {
+        let (report, mut observers) = self.with_page(kernel, name, |profile, page| {
+            (profile.ledger().record(page, name, run), profile.observers())
+        });
         observers.append(&mut self.0.observers.list());
         observer::announce(&report, observers);
         report

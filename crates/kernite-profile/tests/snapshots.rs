@@ -155,3 +155,12 @@ fn a_damaged_file_is_refused_or_safe_to_use() {
     }
     assert!((500..7500).contains(&accepted), "{accepted} of 8000 were accepted");
 }
+
+#[test]
+fn a_sliver_gets_no_cell_of_the_bar() {
+    let (registry, at) = (ProfileRegistry::new(), Duration::from_micros);
+    let mut run = Run { compile: at(549), execution: at(451), ..run(&device("gpu"), 0) };
+    run.timeline.push(CommandKind::NdRangeKernel, "k", 0, [0, 0, 0, 2].map(at));
+    recording::success::<Sum>(&registry, run);
+    assert!(registry.to_string().contains("░░░░░·····"), "{registry}");
+}

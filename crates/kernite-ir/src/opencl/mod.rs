@@ -7,6 +7,7 @@ mod expression;
 mod helpers;
 mod mailbox;
 mod namer;
+mod rounds;
 mod signature;
 mod statement;
 mod writer;

@@ -3,7 +3,7 @@
 use super::mailbox::FAULT_ARGUMENTS;
 use super::writer::{Writer, label_name};
 use super::{helpers, namer, type_name};
-use crate::{Carried, Expr, Label, MessageId, Scalar, Statement, Unary, Value};
+use crate::{Carried, Expr, Label, Scalar, Statement, Unary, Value};
 
 /// The blocks that can be left without a `goto`.
 #[derive(Clone, Default)]
@@ -155,7 +155,7 @@ impl Writer<'_> {
                 None => self.declare(carried.value, "", Some(first)),
             }
         }
-        self.braced("for (;;)", |this| {
+        self.endlessly(|this| {
             this.statements(body, &Exits { at_end: Vec::new(), by_break: exits.at_end.clone() });
             let mut updates: Vec<_> =
                 carried.iter().map(|c| (this.text(c.value), this.text(c.next))).collect();
@@ -170,13 +170,6 @@ impl Writer<'_> {
             }
             updates.iter().for_each(|(name, next)| this.line(&format!("{name} = {next};")));
         });
-    }
-
-    /// The text of one more barrier.
-    fn wait(&mut self, message: MessageId) -> String {
-        let Some(barriers) = &mut self.rounds else { return helpers::BARRIER.into() };
-        barriers.push(message);
-        format!("next = {0}; goto vote; resume{0}:;", barriers.len())
     }
 
     /// Stores the canonical bits of `arguments` in `words`, from `start` on.
@@ -196,7 +189,7 @@ impl Writer<'_> {
         matches!(body, [Statement::Jump(label, arguments)] if arguments.is_empty() && exits.at_end.contains(label))
     }
 
-    fn braced(&mut self, head: &str, body: impl FnOnce(&mut Self)) {
+    pub fn braced(&mut self, head: &str, body: impl FnOnce(&mut Self)) {
         self.line(format!("{head} {{").trim_start());
         self.indented(body);
     }

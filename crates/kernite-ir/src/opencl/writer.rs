@@ -1,16 +1,11 @@
 //! The writer's state, and the frame of the text: pragmas, helpers and the kernel's outline.
-//!
-//! A kernel whose barriers might not be reached by the whole group, because of its branches or of
-//! a fault, is written in *rounds*: each item runs to its next barrier, notes which one that is and
-//! jumps to the single place where the group votes. No barrier is then ever skipped.
 
 use super::helpers::{self, Helper};
 use super::namer::Namer;
+use super::rounds::Rounds;
 use super::{Kernel, Parameter, type_name};
 use crate::analysis::Sources;
-use crate::{
-    Coarsening, Expr, Id, Label, MessageId, Program, Space, Statement, Uniformity, Usage, Value,
-};
+use crate::{Coarsening, Expr, Id, Label, Program, Space, Statement, Uniformity, Usage, Value};
 use std::collections::BTreeMap;
 
 /// The longest text of an unnamed value that is written in the place of its only use.
@@ -35,8 +30,8 @@ pub(super) struct Writer<'p> {
     pub steering: Vec<bool>,
     /// The blocks that a `goto` leaves.
     pub targeted: Vec<bool>,
-    /// The barriers so far, if the kernel is written in rounds.
-    pub rounds: Option<Vec<MessageId>>,
+    /// If the kernel is written in rounds.
+    pub rounds: Option<Rounds>,
     /// Declarations for the start of the kernel.
     pub declarations: Vec<String>,
     pub parameters: Vec<(String, Parameter)>,
@@ -69,7 +64,7 @@ impl<'p> Writer<'p> {
             uses,
             steering: Sources::of(program).steering(),
             targeted: vec![false; program.labels],
-            rounds: (!within_group.barriers_converge(program)).then(Vec::new),
+            rounds: (!within_group.barriers_converge(program)).then(Rounds::default),
             declarations: Vec::new(),
             parameters: Vec::new(),
             globals,
@@ -134,44 +129,6 @@ impl<'p> Writer<'p> {
         if zeroed {
             self.line("barrier(CLK_LOCAL_MEM_FENCE);");
         }
-    }
-
-    fn in_rounds(&mut self) {
-        self.helper(helpers::local_index());
-        self.helper(helpers::report_fault());
-        let start = std::mem::take(&mut self.body);
-        self.indent += 1;
-        self.statements(&self.program.body, &Default::default());
-        self.indent -= 1;
-        let barriers = self.rounds.take().unwrap_or_default();
-        let numbered = || (1..).zip(&barriers);
-        let cases: String = numbered()
-            .map(|(n, _)| format!("        if (next == {n}) goto resume{n};\n"))
-            .collect();
-        let messages: Vec<_> =
-            numbered().map(|(_, message)| format!("{}u", message.index())).collect();
-        let messages = messages.join(", ");
-        self.declarations.push(format!("const uint barrier_messages[] = {{0u, {messages}}};"));
-        self.declarations.extend(["local int leader, stop;".into(), "int next = 0;".into()]);
-        if self.usage.collectives {
-            self.declarations.push("uint i = local_index(), n = local_count(), step = 0;".into());
-        }
-        // `next` is the barrier that an item waits at: 0 once it is done, and -1 after a fault.
-        self.body = format!(
-            "{start}    if (local_index() == 0) stop = faulted_earlier(fault, pass);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    while (!stop) {{
-{cases}{body}        next = 0;
-    vote:
-        if (local_index() == 0) leader = next;
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        if (next != leader) claim_fault(fault, pass, barrier_messages[max(0, max(next, leader))]);
-        if (next != leader || (next <= 0 && local_index() == 0)) atomic_or(&stop, 1);
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }}
-",
-            body = self.body
-        );
     }
 
     pub fn can_fault(&self) -> bool {

@@ -18,7 +18,10 @@ pub struct Account {
 impl Account {
     /// The account of `K` in `registry`.
     pub fn of<K: ?Sized>(registry: &ProfileRegistry) -> Self {
-        let ledger = |registry: &ProfileRegistry| registry.profile::<K>().ledger().clone();
+        let (kernel, name) = (typeid::of::<K>(), std::any::type_name::<K>());
+        let ledger = |registry: &ProfileRegistry| {
+            registry.with_page(kernel, name, |profile, _| profile.ledger().clone())
+        };
         Self { ledger: ledger(registry), twin: environment::registry().map(ledger) }
     }
 

@@ -97,13 +97,17 @@ fn bar(figures: &Figures) -> String {
     let [upload, kernel, download] = busy.map(|stage| sum(stage) * scale);
     let other = (execution - busy_time).max(0.0);
     let parts = [sum(Stage::Conversion), upload, kernel, download, other];
-    let whole = parts.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-
-    // Rounding the running sum, not each part, makes every bar the same length.
-    let (mut bar, mut passed) = (Vec::new(), 0.0);
-    for (part, glyph) in parts.into_iter().zip(['░', '▒', '█', '▓', '·']) {
-        passed += part;
-        bar.resize((passed / whole * BAR as f64).round() as usize, glyph);
+    let whole = parts.iter().sum::<f64>();
+    if whole == 0.0 {
+        return String::new();
     }
-    bar.into_iter().collect()
+
+    // Each cell goes to the part that is owed most, so a sliver never gets one by its position.
+    let (mut owed, mut cells) = (parts.map(|part| part / whole * BAR as f64), [0; 5]);
+    for _ in 0..BAR {
+        let most = (0..owed.len()).max_by(|&a, &b| owed[a].total_cmp(&owed[b])).unwrap_or(0);
+        owed[most] -= 1.0;
+        cells[most] += 1;
+    }
+    ["░", "▒", "█", "▓", "·"].iter().zip(cells).map(|(glyph, count)| glyph.repeat(count)).collect()
 }

@@ -2,11 +2,12 @@
 
 use super::discovery::Properties;
 use super::driver::Handle;
+use super::shape::Shape;
 use super::{memory, pin, staging};
 use crate::Result;
 use ocl::core::{self, CommandQueue, Context, ContextProperties, DeviceId, PlatformId};
 use once_cell::sync::OnceCell;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// For each [`Clock`].
 const MAX_IDLE_QUEUES: usize = 16;
@@ -23,6 +24,8 @@ pub(crate) struct Device {
     platform: PlatformId,
     context: OnceCell<Handle<Context>>,
     idle_queues: [Mutex<Vec<Handle<CommandQueue>>>; 2],
+    /// That of the launches under way, if the driver cannot mix them.
+    shape: RwLock<Option<Shape>>,
 }
 
 /// What times the commands of a queue.
@@ -49,6 +52,7 @@ impl Device {
             platform,
             context: OnceCell::new(),
             idle_queues: Default::default(),
+            shape: Default::default(),
         }
     }
 
@@ -81,6 +85,19 @@ impl Device {
         if idle.len() < MAX_IDLE_QUEUES {
             idle.push(queue);
         }
+    }
+
+    /// Waits until `shape` may be launched, as it may for as long as the result is held.
+    pub(super) fn admit(&self, shape: Shape) -> Option<RwLockReadGuard<'_, Option<Shape>>> {
+        if self.properties.mixes_shapes {
+            return None;
+        }
+        let joined = Some(self.shape.read()).filter(|current| **current == Some(shape));
+        joined.or_else(|| {
+            let mut alone = self.shape.write();
+            *alone = Some(shape);
+            Some(RwLockWriteGuard::downgrade(alone))
+        })
     }
 
     /// Gives the driver all the memory that is kept only for speed, and tells whether there was any.

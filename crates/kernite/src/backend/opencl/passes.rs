@@ -101,6 +101,7 @@ impl<'a> Launcher<'a> {
             mailbox::clear_prints(queue, call, prints)?;
         }
         let pass_parameter = plan.parameters.iter().position(|p| matches!(p, Parameter::Pass));
+        let admission = queue.device.admit(plan.shape);
         for pass in passes {
             if let Some(index) = pass_parameter {
                 set(kernel, index, ArgVal::scalar(&(pass as u64)))?;
@@ -113,6 +114,7 @@ impl<'a> Launcher<'a> {
             Some(fault) => mailbox::read_fault(queue, call, fault, program(plan))?,
             None => queue.wait(call).map(|()| None)?,
         };
+        drop(admission);
         if let Some(prints) = prints {
             mailbox::print(queue, call, prints, program(plan))?;
         }

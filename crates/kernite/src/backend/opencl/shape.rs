@@ -10,7 +10,7 @@ const GPU_GROUP: usize = 256;
 const GPU_ROW: usize = 32;
 const CPU_GROUP: usize = 64;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Shape {
     pub global: [usize; 3],
     /// `None` leaves the choice to the driver.

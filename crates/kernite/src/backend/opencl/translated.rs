@@ -75,15 +75,7 @@ impl Cache {
         device.properties.fit_local_memory(local)?;
 
         let variants = self.variants(device, translation, call)?;
-        let (choosing, builds) = (call.now(), variants.builds());
-        let choice = variants.choose(&launch, 0..range.size[0], |program| {
-            let _span = stage!("compile");
-            Build::new(device, program)
-        });
-        if variants.builds() != builds {
-            call.compiled_since(choosing);
-        }
-        let choice = choice?;
+        let choice = choose(variants, device, &launch, call)?;
 
         let build = &choice.build;
         let roles =
@@ -126,6 +118,28 @@ impl Cache {
         let new = || Variants::new(translation.program.clone(), Goal::Checks);
         Ok(call.compiling(|| self.0.get_or_init(new)))
     }
+}
+
+fn choose(
+    variants: &Variants<Build>,
+    device: &Device,
+    launch: &Launch,
+    call: &mut Call<'_>,
+) -> Result<Arc<Choice<Build>>> {
+    let columns = 0..launch.size[0];
+    // Spares most calls a reading of the clock.
+    if let Some(choice) = variants.remembered(launch, &columns) {
+        return Ok(choice);
+    }
+    let (choosing, builds) = (call.now(), variants.builds());
+    let choice = variants.choose(launch, columns, |program| {
+        let _span = stage!("compile");
+        Build::new(device, program)
+    });
+    if variants.builds() != builds {
+        call.compiled_since(choosing);
+    }
+    choice
 }
 
 impl Build {
