@@ -108,6 +108,19 @@ macro_rules! integer_tests {
             }
 
             #[test]
+            fn a_negation_wraps_before_it_is_widened_or_compared() {
+                check!(edges(), |a, b: $t| -> i64,
+                    { a.wrapping_neg() as i64 }, { a.wrapping_mul(!0) as i64 },
+                    { (!a).wrapping_add(1) as i64 }, { (0 as $t).wrapping_sub(a) as i64 },
+                    { (a as i64).wrapping_neg() as $t as i64 }, { (a as i64).wrapping_abs() as $t as i64 },
+                    { (a as i16).wrapping_abs() as i64 }, { (a as i16).wrapping_neg().saturating_abs() as i64 },
+                    { (0 as $t).saturating_sub(a) as i64 }, { (a.wrapping_neg() as f32) as i64 },
+                    { (a.wrapping_neg() > b) as i64 }, { (a.wrapping_neg() == b.wrapping_sub(1)) as i64 },
+                    { (a.wrapping_neg() >> 3) as i64 }, { (a.wrapping_neg() / 3) as i64 },
+                );
+            }
+
+            #[test]
             fn casts_truncate_extend_and_round() {
                 check!(edges(), |a, b: $t| -> u64,
                     { a as i8 as u64 }, { a as i16 as u64 }, { a as i32 as u64 }, { a as isize as u64 },

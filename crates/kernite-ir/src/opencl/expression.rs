@@ -3,7 +3,9 @@
 use super::signature::{address_space, unit};
 use super::writer::Writer;
 use super::{helpers, stored_type, type_name};
-use crate::{Address, Atomic, Binary, Compare, Expr, Id, Math, Scalar, Space, Unary, Value};
+use crate::{
+    Address, Atomic, Binary, Compare, Definition, Expr, Id, Math, Scalar, Space, Unary, Value,
+};
 
 /// A constant of type `ty`, exactly.
 pub(super) fn literal(ty: Scalar, bits: u64) -> String {
@@ -65,6 +67,23 @@ impl Writer<'_> {
 
     /// The text of the definition of `value`.
     pub fn expression(&mut self, value: Value) -> String {
+        let (Definition { ty, expr, .. }, text) =
+            (&self.program[value], self.plain_expression(value));
+        let may_negate = match *expr {
+            Expr::Unary(Unary::Neg, _)
+            | Expr::Binary(Binary::Add | Binary::Sub | Binary::Mul, ..) => true,
+            Expr::Cast(from) => self.program[from].ty.size() > 2,
+            _ => false,
+        };
+        // NVIDIA's assembler widens a negation of 16 bits before it wraps, unless some operation
+        // that it cannot see through comes between.
+        if may_negate && ty.size() == 2 {
+            return narrow(*ty, format!("{text} | {}()", self.helper(helpers::opaque_zero())));
+        }
+        text
+    }
+
+    fn plain_expression(&mut self, value: Value) -> String {
         let (ty, name) = (self.program[value].ty, type_name(self.program[value].ty));
         match self.program[value].expr {
             Expr::Constant(bits) => literal(ty, bits),

@@ -18,6 +18,12 @@ pub(super) fn saturate(from: Scalar, to: Scalar) -> Helper {
     (name, text)
 }
 
+/// No launch has an offset, which a compiler cannot know.
+pub(super) fn opaque_zero() -> Helper {
+    let text = "int opaque_zero(void) {\n    return get_global_offset(0);\n}\n";
+    ("opaque_zero".into(), text.into())
+}
+
 pub(super) fn report_fault() -> Helper {
     let text = "bool faulted_earlier(global ulong *fault, ulong pass) {
     if (pass == 0 || fault[4 + pass % 2] == 0) return false;
