@@ -17,6 +17,8 @@ pub(super) struct Exit {
     results: Vec<Value>,
     /// The lanes that have jumped to it, unless all that enter it must do so.
     arrived: Option<Reg>,
+    /// The number of loops around it.
+    loops: usize,
 }
 
 impl Lowering<'_> {
@@ -79,7 +81,8 @@ impl Lowering<'_> {
             taken = self.active(taken);
             self.mask = taken;
         }
-        if Statement::always_faults(body) {
+        // With its exit out of line, a round of a loop takes one jump instead of two.
+        if Statement::always_faults(body) || uniform && self.only_ends_loop(body) {
             self.seldom(taken, |this| this.body(body));
             self.mask = entered;
         } else if uniform {
@@ -95,6 +98,11 @@ impl Lowering<'_> {
             self.resume(rest);
             self.code.effect(Op::Label(label), &[]);
         }
+    }
+
+    fn only_ends_loop(&self, body: &[Statement]) -> bool {
+        let is_outside = |exit: &Exit| exit.loops < self.loops;
+        matches!(body, [Statement::Jump(to, _)] if self.exits[to.index()].as_ref().is_some_and(is_outside))
     }
 
     /// Emits code, out of line, that runs if `condition` is not zero.
@@ -132,7 +140,8 @@ impl Lowering<'_> {
             let classes = self.classes(result).into_iter();
             self.registers[result.index()] = classes.map(|c| self.code.variable(c)).collect();
         }
-        self.exits[label.index()] = Some(Exit { end, results: results.to_vec(), arrived });
+        self.exits[label.index()] =
+            Some(Exit { end, results: results.to_vec(), arrived, loops: self.loops });
         if self.shapes.is_divergent(label) {
             // Each jump writes only some lanes, so the variables must live through the whole block.
             // A mask must start empty: it may have no bits beyond the gang's lanes.
@@ -201,7 +210,9 @@ impl Lowering<'_> {
         let again = self.code.label();
         self.code.open(Scope::Loop);
         self.code.effect(Op::Label(again), &[]);
+        self.loops += 1;
         self.body(body);
+        self.loops -= 1;
 
         let mut next: Vec<_> =
             carried.iter().flat_map(|c| self.as_merged(c.next, c.value)).collect();

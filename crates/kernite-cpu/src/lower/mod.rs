@@ -77,6 +77,8 @@ struct Lowering<'a> {
     mask: Reg,
     /// Where other lanes are waiting, the nearest last: control goes there when none is active.
     waiting: Vec<Label>,
+    /// The number of open loops.
+    loops: usize,
     /// The open blocks, by label.
     exits: Vec<Option<control::Exit>>,
     /// Where each private memory starts among the gang's.
@@ -103,6 +105,7 @@ pub(crate) fn lower(program: &Program, gang: Gang) -> Lowered {
         x: Reg::NONE,
         mask: Reg::NONE,
         waiting: Vec::new(),
+        loops: 0,
         exits: vec![None; program.labels],
         private_offsets: private_offsets.collect(),
         sites: Vec::new(),
