@@ -3,9 +3,12 @@
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgba32FImage};
 use kernite::prelude::*;
 use std::error::Error;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use zune_jpeg::{JpegDecoder, zune_core::options::DecoderOptions};
 
+const JPEG_END: [u8; 2] = [0xff, 0xd9];
 const RADIUS: usize = 9;
 const SIGMA: f32 = 3.0;
 
@@ -54,8 +57,16 @@ fn blur(executor: &Executor, picture: &mut Rgba32FImage) -> kernite::Result<()> 
 }
 
 /// The picture, the right way up.
-fn open(path: &Path) -> image::ImageResult<DynamicImage> {
-    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+fn open(path: &Path) -> Result<DynamicImage, Box<dyn Error>> {
+    let bytes = std::fs::read(path)?;
+    let reader = ImageReader::new(Cursor::new(&bytes)).with_guessed_format()?;
+    // `image` would quietly make up the rest of a JPEG that was cut short.
+    if reader.format() == Some(ImageFormat::Jpeg) && !bytes.ends_with(&JPEG_END) {
+        let strict = DecoderOptions::new_safe().set_strict_mode(true);
+        let strict = strict.set_max_width(usize::MAX).set_max_height(usize::MAX);
+        JpegDecoder::new_with_options(Cursor::new(&bytes), strict).decode()?;
+    }
+    let mut decoder = reader.into_decoder()?;
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
@@ -67,13 +78,13 @@ fn run() -> Result<(), Box<dyn Error>> {
     let [input, output] = &paths[..] else {
         return Err("usage: blur IN OUT, each a PNG or JPEG file".into());
     };
-    let about = |path: &Path, error: image::ImageError| {
+    let about = |path: &Path, error: &dyn Error| {
         format!("{}: {}", path.display(), error.to_string().trim())
     };
     let format = ImageFormat::from_path(output).ok().filter(ImageFormat::writing_enabled);
     let format = format
         .ok_or_else(|| format!("{}: the name must end in .png, .jpg or .jpeg", output.display()))?;
-    let original = open(input).map_err(|error| about(input, error))?;
+    let original = open(input).map_err(|error| about(input, &*error))?;
 
     let (executor, mut picture) = (Executor::new()?, original.to_rgba32f());
     blur(&executor, &mut picture)?;
@@ -86,7 +97,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         (ImageFormat::Png, false, true) => picture.to_rgb16().into(),
         _ => picture.to_rgb8().into(),
     };
-    picture.save_with_format(output, format).map_err(|error| about(output, error))?;
+    picture.save_with_format(output, format).map_err(|error| about(output, &error))?;
     println!("{}", executor.registry());
     Ok(())
 }

@@ -61,19 +61,26 @@ fn blur_softens_an_edge_and_keeps_hidden_colours_out() {
     );
 
     printed(example("blur", folder.path(), &["out.PNG", "again.jpeg"]));
+    // Phones append data of their own.
+    let again = folder.path().join("again.jpeg");
+    std::fs::write(&again, [std::fs::read(&again).unwrap(), b"a video".to_vec()].concat()).unwrap();
     printed(example("blur", folder.path(), &["again.jpeg", "last.png"]));
 }
 
 #[test]
 fn blur_refuses_bad_files_in_one_line() {
     let folder = tempfile::tempdir().unwrap();
-    RgbaImage::new(50, 50).save(folder.path().join("good.png")).unwrap();
-    let whole = std::fs::read(folder.path().join("good.png")).unwrap();
-    std::fs::write(folder.path().join("cut.png"), &whole[..whole.len() / 2]).unwrap();
+    let noise = image::RgbImage::from_fn(50, 50, |x, y| image::Rgb([(x * x * y) as u8; 3]));
+    for (good, cut) in [("good.png", "cut.png"), ("good.jpg", "cut.jpg")] {
+        noise.save(folder.path().join(good)).unwrap();
+        let whole = std::fs::read(folder.path().join(good)).unwrap();
+        std::fs::write(folder.path().join(cut), &whole[..whole.len() * 3 / 4]).unwrap();
+    }
     std::fs::write(folder.path().join("text.jpg"), "no picture").unwrap();
     for (arguments, blamed) in [
         (&["missing.png", "out.png"][..], "missing.png"),
         (&["cut.png", "out.png"], "cut.png"),
+        (&["cut.jpg", "out.png"], "cut.jpg"),
         (&["text.jpg", "out.png"], "text.jpg"),
         (&["good.png", "out.txt"], "out.txt"),
         (&["good.png", "nowhere/out.png"], "nowhere"),
