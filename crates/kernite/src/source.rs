@@ -20,5 +20,5 @@ pub fn opencl_source<K: Kernel>() -> Result<String> {
         .translation(&mut Call::begin(NdRange::new(0), &Progress::default()))
         .map_err(|error| error.context(&blueprint.short_name))?;
     let variants = Variants::<()>::new(translation.program.clone(), Goal::Checks);
-    Ok(opencl::write(&variants.typical_program(), false).text)
+    Ok(opencl::write(&variants.typical_program(), Default::default()).text)
 }

@@ -86,8 +86,18 @@ pub fn total_local_bytes(program: &Program, usage: &Usage, launch: &Launch) -> u
     used.map(|(id, _)| local_bytes(program, id, launch)).fold(scratch as u64, u64::saturating_add)
 }
 
-/// The OpenCL C of `program`; with `coarse`, also of its coarse form, if it has one.
-pub fn write(program: &Program, coarse: bool) -> Source {
+/// What a device wants of a text, beyond what people need to read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Whether to add the program's coarse form, if it has one.
+    pub coarse: bool,
+    /// Whether a kernel without barriers starts with a branch on which items seem to differ. PoCL 7
+    /// puts barriers into the loops that it thinks all items reach, and often thinks so wrongly.
+    pub feign_divergence: bool,
+}
+
+/// The OpenCL C of `program`.
+pub fn write(program: &Program, options: Options) -> Source {
     let usage = Usage::of(program);
     let mut text = format!("// {}\n", namer::stem(&program.name));
     for (wanted, pragma) in [
@@ -100,13 +110,14 @@ pub fn write(program: &Program, coarse: bool) -> Source {
             text += &format!("#pragma OPENCL {pragma}\n");
         }
     }
-    let coarse = coarse.then(|| coarsen(program)).flatten();
+    let coarse = options.coarse.then(|| coarsen(program)).flatten();
     let forms = [(program, None)]
         .into_iter()
         .chain(coarse.iter().map(|(how, program)| (program, Some(*how))));
     let mut globals = writer::Globals::new();
-    let write =
-        |(program, coarsening)| writer::Writer::new(program, coarsening, &mut globals).finish();
+    let write = |(program, coarsening)| {
+        writer::Writer::new(program, coarsening, &mut globals).finish(options)
+    };
     let (kernels, definitions): (Vec<_>, Vec<_>) = forms.map(write).unzip();
     globals.values().chain(&definitions).for_each(|definition| text += &format!("\n{definition}"));
     let options = match (program.fast_math, usage.f32_division) {

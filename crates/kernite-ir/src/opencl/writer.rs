@@ -3,9 +3,11 @@
 use super::helpers::{self, Helper};
 use super::namer::Namer;
 use super::rounds::Rounds;
-use super::{Kernel, Parameter, type_name};
+use super::{Kernel, Options, Parameter, type_name};
 use crate::analysis::Sources;
-use crate::{Coarsening, Expr, Id, Label, Program, Space, Statement, Uniformity, Usage, Value};
+use crate::{
+    Coarsening, Expr, Id, Label, Memory, Program, Space, Statement, Uniformity, Usage, Value,
+};
 use std::collections::BTreeMap;
 
 /// The longest text of an unnamed value that is written in the place of its only use.
@@ -76,12 +78,15 @@ impl<'p> Writer<'p> {
     }
 
     /// The kernel, and the text of its definition.
-    pub fn finish(mut self) -> (Kernel, String) {
+    pub fn finish(mut self, options: Options) -> (Kernel, String) {
         let (program, coarsening) = (self.program, self.coarsening);
         let name = program.name.split('<').next().and_then(|path| path.rsplit("::").next());
         let suffix = if coarsening.is_some() { "coarse" } else { "" };
         let entry = self.namer.fresh(name.unwrap_or("")) + suffix;
         self.signature();
+        if options.feign_divergence && !self.has_barriers() {
+            self.line("if (get_local_id(0) >= get_local_size(0)) return;");
+        }
         self.prologue();
         if self.rounds.is_some() {
             self.in_rounds();
@@ -129,6 +134,14 @@ impl<'p> Writer<'p> {
         if zeroed {
             self.line("barrier(CLK_LOCAL_MEM_FENCE);");
         }
+    }
+
+    /// Zeroing group memory takes one too.
+    fn has_barriers(&self) -> bool {
+        let is_zeroed = |(id, memory): (_, &Memory)| {
+            matches!(memory.space, Space::Group(_)) && self.usage.access(id).is_used()
+        };
+        self.usage.barriers || self.program.each_memory().any(is_zeroed)
     }
 
     pub fn can_fault(&self) -> bool {

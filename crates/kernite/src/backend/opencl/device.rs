@@ -24,7 +24,7 @@ pub(crate) struct Device {
     platform: PlatformId,
     context: OnceCell<Handle<Context>>,
     idle_queues: [Mutex<Vec<Handle<CommandQueue>>>; 2],
-    /// That of the launches under way, if the driver cannot mix them.
+    /// That of the launches under way, on PoCL.
     shape: RwLock<Option<Shape>>,
 }
 
@@ -87,9 +87,10 @@ impl Device {
         }
     }
 
-    /// Waits until `shape` may be launched, as it may for as long as the result is held.
+    /// Waits until `shape` may be launched, as it may for as long as the result is held. PoCL 5
+    /// aborts if a running kernel gets a wider range than ever before, so there shapes take turns.
     pub(super) fn admit(&self, shape: Shape) -> Option<RwLockReadGuard<'_, Option<Shape>>> {
-        if self.properties.mixes_shapes {
+        if !self.properties.is_pocl {
             return None;
         }
         let joined = Some(self.shape.read()).filter(|current| **current == Some(shape));

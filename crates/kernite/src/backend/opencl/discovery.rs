@@ -27,9 +27,8 @@ pub(crate) struct Properties {
     pub shares_host_memory: bool,
     /// Whether `clFinish` fails if a launch did, which the specification does not ask of it.
     pub finish_tells_failures: bool,
-    /// Whether launches of different shapes may be under way at once. PoCL 5 aborts if a kernel gets
-    /// a wider range than ever before while it is running.
-    pub mixes_shapes: bool,
+    /// Whether its driver is PoCL, whose faults kernite steers round.
+    pub is_pocl: bool,
 }
 
 impl Properties {
@@ -158,7 +157,7 @@ fn properties(id: DeviceId) -> Result<Properties> {
         shares_host_memory: number(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY)
             .map_or(kind == DeviceKind::Cpu, |unified| unified != 0),
         finish_tells_failures: vendor.contains("NVIDIA"),
-        mixes_shapes: !opencl.to_lowercase().contains("pocl"),
+        is_pocl: opencl.to_lowercase().contains("pocl"),
         has_timer: number(ffi::CL_DEVICE_PROFILING_TIMER_RESOLUTION).is_ok_and(|ns| ns > 0),
         info: recording::device(&name, kind, &vendor, &version),
     })

@@ -144,7 +144,8 @@ fn choose(
 
 impl Build {
     fn new(device: &Device, program: &Program) -> Result<Self> {
-        let source = writer::write(program, true);
+        let options = writer::Options { coarse: true, feign_divergence: device.properties.is_pocl };
+        let source = writer::write(program, options);
         let with_table = |parameter| match &parameter {
             Written::Table(bytes) => {
                 let table = Arc::new(device.allocate_with(bytes)?);
