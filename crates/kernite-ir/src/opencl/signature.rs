@@ -3,7 +3,7 @@
 use super::expression::literal;
 use super::writer::Writer;
 use super::{Parameter, stored_type};
-use crate::{Definition, Expr, Id, Input, Layout, Memory, MemoryId, Program, Scalar, Space, Value};
+use crate::{Expr, Id, Input, Layout, Memory, MemoryId, Program, Scalar, Space, Statement, Value};
 
 /// Larger tables are buffers: constant memory is small, and slow when items read different places.
 const MAX_CONSTANT_BYTES: usize = 256;
@@ -73,8 +73,8 @@ impl Writer<'_> {
                     false => ("const ", "restrict "),
                 };
                 let mut declared = format!("global {constness}{ty} *{restrict}{name}");
-                // Only from a parameter's type does NVIDIA's compiler learn that it may merge loads.
-                if self.loads(id) >= 4 && !restrict.is_empty() {
+                // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses.
+                if self.accesses(id) >= 4 && !restrict.is_empty() {
                     self.declarations.push(format!(
                         "global {constness}{ty} *{name} = (global {constness}{ty} *){name}aligned;"
                     ));
@@ -119,10 +119,19 @@ impl Writer<'_> {
         name
     }
 
-    fn loads(&self, memory: MemoryId) -> usize {
-        let is_load =
-            |value: &&Definition| matches!(value.expr, Expr::Load(at) if at.memory == memory);
-        self.program.values.iter().filter(is_load).count()
+    /// The number of loads or of stores, whichever is greater.
+    fn accesses(&self, memory: MemoryId) -> usize {
+        let (mut loads, mut stores) = (0, 0);
+        Statement::walk(&self.program.body, &mut |statement| match *statement {
+            Statement::Let(value) => {
+                loads += usize::from(
+                    matches!(self.program[value].expr, Expr::Load(at) if at.memory == memory),
+                );
+            }
+            Statement::Store(at, _) => stores += usize::from(at.memory == memory),
+            _ => {}
+        });
+        loads.max(stores)
     }
 
     fn inputs(&mut self) {
