@@ -115,7 +115,8 @@ impl<K> Pending<K> {
     }
 
     /// Stops the run between passes: the data holds [`Self::completed_passes`] whole passes, and
-    /// the result is [`ErrorKind::Cancelled`]. A run whose last pass is under way still succeeds.
+    /// the result is [`Cancelled`](crate::ErrorKind::Cancelled). A run whose last pass is under way
+    /// still succeeds.
     pub fn cancel(&self) {
         self.0.progress.cancelled.store(true, Relaxed);
     }
