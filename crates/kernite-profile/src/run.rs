@@ -27,7 +27,7 @@ pub struct Run {
     pub fallbacks: Vec<Fallback>,
     /// Why a policy tried the device that it tried first.
     pub choice: Option<Choice>,
-    /// The fields that are `Buffer`s. It may be left empty if nothing moved.
+    /// The fields that are `Buffer`s. It may be left empty if there were only launches.
     pub buffers: Vec<&'static str>,
 }
 

@@ -178,15 +178,12 @@ impl Executor {
         });
         let (device, fallbacks) = outcome.inspect_err(|_| {
             account().failed(tried.map(Device::as_ref));
-            note_buffers(blueprint, kernel, account, |_| ());
+            note_buffers(blueprint, kernel, account);
         })?;
         let mut run = call.end(device.as_ref().clone(), fallbacks);
         run.choice = choice;
-        let moved = run.timeline.has_transfers();
-        if device.is_opencl() || moved {
-            note_buffers(blueprint, kernel, account, |name| {
-                run.buffers.extend(moved.then_some(name))
-            });
+        if device.is_opencl() || run.timeline.has_transfers() {
+            run.buffers = note_buffers(blueprint, kernel, account);
         }
         Ok(run)
     }
@@ -240,17 +237,18 @@ impl Executor {
     }
 }
 
-/// Tells the kernel's `Buffer`s where to book their later downloads, and names each.
+/// Tells the kernel's `Buffer`s where to book their later downloads, and gives their names.
 fn note_buffers(
     blueprint: &'static Blueprint,
     kernel: &mut dyn Instance,
     account: &dyn Fn() -> Account,
-    mut name: impl FnMut(&'static str),
-) {
+) -> Vec<&'static str> {
+    let mut names = Vec::new();
     for (field, data) in blueprint.fields.iter().zip(kernel.arguments().iter()) {
         if let Data::Resident(storage) = data {
             storage.note_writer(account);
-            name(&field.name);
+            names.push(&*field.name);
         }
     }
+    names
 }
