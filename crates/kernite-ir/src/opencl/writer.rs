@@ -5,9 +5,7 @@ use super::namer::Namer;
 use super::rounds::Rounds;
 use super::{Kernel, Options, Parameter, type_name};
 use crate::analysis::Sources;
-use crate::{
-    Coarsening, Expr, Id, Label, Memory, Program, Space, Statement, Uniformity, Usage, Value,
-};
+use crate::{Coarsening, Expr, Id, Label, Program, Space, Statement, Uniformity, Usage, Value};
 use std::collections::BTreeMap;
 
 /// The longest text of an unnamed value that is written in the place of its only use.
@@ -84,10 +82,7 @@ impl<'p> Writer<'p> {
         let suffix = if coarsening.is_some() { "coarse" } else { "" };
         let entry = self.namer.fresh(name.unwrap_or("")) + suffix;
         self.signature();
-        if options.feign_divergence && !self.has_barriers() {
-            self.line("if (get_local_id(0) >= get_local_size(0)) return;");
-        }
-        self.prologue();
+        self.prologue(options);
         if self.rounds.is_some() {
             self.in_rounds();
         } else {
@@ -100,8 +95,18 @@ impl<'p> Writer<'p> {
     }
 
     /// Sends away the items that have nothing to do, and zeroes group memory.
-    fn prologue(&mut self) {
+    fn prologue(&mut self, options: Options) {
         let program = self.program;
+        let zeroed: Vec<_> = program
+            .each_memory()
+            .filter_map(|(id, memory)| match memory.space {
+                Space::Group(len) if self.usage.access(id).is_used() => Some((id, memory, len)),
+                _ => None,
+            })
+            .collect();
+        if options.feign_divergence && !self.usage.barriers && zeroed.is_empty() {
+            self.line("if (get_local_id(0) >= get_local_size(0)) return;");
+        }
         if !program.uses_groups {
             let outside = [0, 1, 2].map(|dim| match self.coarsening.filter(|how| how.dim == dim) {
                 Some(how) => format!("get_global_id({dim}) >= size{dim} / {}", how.factor),
@@ -112,36 +117,23 @@ impl<'p> Writer<'p> {
         if self.usage.faults && self.rounds.is_none() {
             self.line("if (faulted_earlier(fault, pass)) return;");
         }
-        let mut zeroed = false;
-        for (id, memory) in program.each_memory() {
-            if let (Space::Group(len), true) = (&memory.space, self.usage.access(id).is_used()) {
-                self.helper(helpers::local_index());
-                let scalars =
-                    memory.element.size() / super::signature::unit(&memory.element).size();
-                let count = match program.constant(*len) {
-                    Some(len) => {
-                        format!("{}u", len.saturating_mul(scalars as u64).min(u32::MAX.into()))
-                    }
-                    None => format!("{}len * {scalars}u", self.memories[id.index()]),
-                };
-                let name = self.memories[id.index()].clone();
-                self.line(&format!(
-                    "for (uint i = local_index(); i < {count}; i += local_count()) {name}[i] = 0;"
-                ));
-                zeroed = true;
-            }
+        for &(id, memory, len) in &zeroed {
+            self.helper(helpers::local_index());
+            let scalars = memory.element.size() / super::signature::unit(&memory.element).size();
+            let count = match program.constant(len) {
+                Some(len) => {
+                    format!("{}u", len.saturating_mul(scalars as u64).min(u32::MAX.into()))
+                }
+                None => format!("{}len * {scalars}u", self.memories[id.index()]),
+            };
+            let name = self.memories[id.index()].clone();
+            self.line(&format!(
+                "for (uint i = local_index(); i < {count}; i += local_count()) {name}[i] = 0;"
+            ));
         }
-        if zeroed {
+        if !zeroed.is_empty() {
             self.line("barrier(CLK_LOCAL_MEM_FENCE);");
         }
-    }
-
-    /// Zeroing group memory takes one too.
-    fn has_barriers(&self) -> bool {
-        let is_zeroed = |(id, memory): (_, &Memory)| {
-            matches!(memory.space, Space::Group(_)) && self.usage.access(id).is_used()
-        };
-        self.usage.barriers || self.program.each_memory().any(is_zeroed)
     }
 
     pub fn can_fault(&self) -> bool {
