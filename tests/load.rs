@@ -5,7 +5,7 @@ mod shim;
 mod support;
 
 use kernite::prelude::*;
-use kernite::{ErrorKind, ProfileRegistry, Status};
+use kernite::{ErrorKind, Pending, ProfileRegistry, Status};
 use rayon::prelude::*;
 use std::sync::Barrier;
 use std::time::Duration;
@@ -199,26 +199,77 @@ fn main_may_return_with_work_in_flight() {
     exit_with_work_in_flight(|| {});
 }
 
+fn exit_now() {
+    // What the harness would say, and `isolated` looks for beside the exit status.
+    println!(" 1 passed");
+    std::process::exit(0);
+}
+
 #[test]
 fn a_thread_may_exit_the_process_with_work_in_flight() {
-    exit_with_work_in_flight(|| {
-        // What the harness would say, and `isolated` looks for beside the exit status.
-        println!(" 1 passed");
-        std::process::exit(0);
+    exit_with_work_in_flight(exit_now);
+}
+
+/// An endless run on a driver that aborts if it is called once its exit handler has begun.
+fn submit_to_strict_driver() -> Pending<Bump> {
+    shim::TEARS_DOWN.set(true);
+    let range = NdRange::new(64).passes(usize::MAX);
+    on(&opencl().unwrap()).submit(Bump(Buffer::zeroed(64)), range)
+}
+
+/// The same from a thread that outlives the test, as an async runtime's does.
+fn submit_from_lasting_thread() -> Pending<Bump> {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    thread::spawn(move || {
+        sender.send(submit_to_strict_driver()).unwrap();
+        loop {
+            thread::park();
+        }
+    });
+    receiver.recv().unwrap()
+}
+
+fn await_stage(pending: Pending<Bump>, has_come: fn(&Pending<Bump>) -> bool) {
+    while !has_come(&pending) {
+        assert_ne!(pending.status(), Status::Error);
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[test]
+fn the_drivers_exit_handlers_wait_if_main_returns_during_another_threads_build() {
+    shim::behind(|| await_stage(submit_from_lasting_thread(), |_| shim::BUILDS.get() > 0));
+}
+
+#[test]
+fn the_drivers_exit_handlers_wait_if_a_thread_exits_during_its_own_build() {
+    shim::behind(|| {
+        await_stage(submit_to_strict_driver(), |_| shim::BUILDS.get() > 0);
+        exit_now();
     });
 }
 
 #[test]
-fn no_run_calls_the_driver_once_its_exit_handlers_have_begun() {
+fn the_drivers_exit_handlers_wait_if_any_thread_exits_after_the_first_pass() {
     shim::behind(|| {
-        shim::TEARS_DOWN.set(true);
-        let range = NdRange::new(64).passes(usize::MAX);
-        let pending = on(&opencl().unwrap()).submit(Bump(Buffer::zeroed(64)), range);
-        while pending.completed_passes() == 0 {
-            assert_ne!(pending.status(), Status::Error);
-            thread::sleep(Duration::from_millis(1));
-        }
+        await_stage(submit_from_lasting_thread(), |pending| pending.completed_passes() > 0);
+        exit_now();
     });
+}
+
+#[test]
+fn an_exit_handler_may_wait_for_a_run_of_its_own() {
+    extern "C" fn last_run() {
+        submit_and_wait(&on(&Device::find("opencl").unwrap()), 64);
+        println!("the last run is over");
+    }
+
+    let Some(device) = opencl() else { return };
+    let output = isolated(&[], || {
+        submit_and_wait(&on(&device), 64);
+        assert_eq!(shim::atexit(last_run), 0);
+    });
+    assert!(output.is_none_or(|output| output.contains("the last run is over")));
 }
 
 /// Ten calls that between them take every path: slices, Buffers, passes, faults and `submit`.

@@ -60,6 +60,11 @@ pub fn behind(body: impl FnOnce()) {
 static LIBRARY: LazyLock<Library> =
     LazyLock::new(|| unsafe { Library::new(env::var(VARIABLE).unwrap()) }.unwrap());
 
+// SAFETY: that is its signature in C, and any function may be given to it.
+unsafe extern "C" {
+    pub safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+}
+
 /// One of the library's variables.
 pub struct Variable(&'static str);
 
@@ -119,7 +124,8 @@ pub const TWINS: Variable = Variable("twins");
 pub const FIRST_TWIN_HAS_NO_CONTEXT: Variable = Variable("first_twin_has_no_context");
 /// Whether each build fails, slowly and with no log.
 pub const BUILDS_FAIL: Variable = Variable("builds_fail");
-/// Whether a call aborts the process once an exit handler, added with the context, has run.
+/// Whether a call aborts the process once an exit handler, added with the context, has run. Builds
+/// are then slow.
 pub const TEARS_DOWN: Variable = Variable("tears_down");
 /// Waits are held until this many threads are in one, which sets [`MET`].
 pub const COMPANY: Variable = Variable("company");

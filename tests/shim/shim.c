@@ -168,7 +168,8 @@ RELEASE(clReleaseProgram, )
 RELEASE(clReleaseKernel, )
 PLAIN(clGetContextInfo, (P a, U b, Z c, P d, P e), (a, b, c, d, e), )
 PLAIN(clBuildProgram, (P a, U b, P c, P d, P e, P f), (a, b, c, d, e, f),
-      builds++; if (builds_fail) { usleep(50000); return -11; })
+      builds++; if (builds_fail) { usleep(50000); return -11; }
+      if (tears_down) usleep(500000))
 PLAIN(clGetProgramBuildInfo, (P a, P b, U c, Z d, P e, P f), (a, b, c, d, e, f), )
 PLAIN(clGetKernelInfo, (P a, U b, Z c, P d, P e), (a, b, c, d, e), )
 PLAIN(clGetKernelArgInfo, (P a, U b, U c, Z d, P e, P f), (a, b, c, d, e, f), )

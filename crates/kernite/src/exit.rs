@@ -4,8 +4,9 @@
 //! inside it would crash the process. Our own handler waits until each has ended or is between
 //! passes, where it then stays.
 //!
-//! Handlers run newest first, and a compiler adds its own as it goes. But the thread-locals of the
-//! thread that exits are dropped before any, so each thread that submits has one that adds ours anew.
+//! Handlers run newest first, and a compiler adds its own as it goes, so ours is added anew after
+//! each build. That leaves an exit during a build, for which there is the [`Sentry`]: the
+//! thread-locals of the thread that exits are dropped before any handler runs.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 /// A pass that never ends must not keep the process alive.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+static FIRST_VISIT: Once = Once::new();
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 /// The [`Visit`]s that exist, and those among them that are under way.
 static EXPECTED: AtomicUsize = AtomicUsize::new(0);
@@ -24,6 +26,8 @@ static UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static IS_VISITING: Cell<bool> = const { Cell::new(false) };
+    /// Whether this is the thread that runs the exit handlers.
+    static HAS_HALTED_RUNS: Cell<bool> = const { Cell::new(false) };
     static SENTRY: Sentry = const { Sentry };
 }
 
@@ -31,13 +35,16 @@ thread_local! {
 pub(crate) struct Visit(());
 
 impl Visit {
-    /// Called by the thread that submits.
-    pub fn expect() -> Self {
-        static FIRST: Once = Once::new();
-        FIRST.call_once(add_handler);
-        _ = SENTRY.try_with(|_| ());
+    /// Called by the thread that submits. An exit handler's run is not halted, or a wait for it
+    /// would never end.
+    pub fn expect() -> Option<Self> {
+        if HAS_HALTED_RUNS.get() {
+            return None;
+        }
+        FIRST_VISIT.call_once(add_handler);
+        post_sentry();
         EXPECTED.fetch_add(1, SeqCst);
-        Self(())
+        Some(Self(()))
     }
 
     /// Does the run, which must not panic.
@@ -66,6 +73,13 @@ pub(crate) fn checkpoint() {
     }
 }
 
+/// Puts our handler ahead of those that a driver has just added.
+pub(crate) fn overtake_driver() {
+    if FIRST_VISIT.is_completed() {
+        add_handler();
+    }
+}
+
 /// Tells whether this thread was visiting.
 fn stop_visiting() -> bool {
     let was_visiting = IS_VISITING.replace(false);
@@ -73,27 +87,61 @@ fn stop_visiting() -> bool {
     was_visiting
 }
 
+/// Held by the main thread and by each that submits.
 struct Sentry;
 
 impl Drop for Sentry {
     fn drop(&mut self) {
-        if EXPECTED.load(SeqCst) > 0 {
+        // Any other thread may merely be ending, and cannot tell.
+        if main_thread::is_current() {
+            halt_runs();
+        } else if EXPECTED.load(SeqCst) > 0 {
             add_handler();
         }
     }
 }
 
-fn add_handler() {
-    extern "C" fn halt_runs() {
-        // A completion callback may be what called `exit`.
-        stop_visiting();
-        if !IS_EXITING.swap(true, SeqCst) {
-            let began = Instant::now();
-            while UNDER_WAY.load(SeqCst) > 0 && began.elapsed() < PATIENCE {
-                thread::sleep(Duration::from_millis(1));
-            }
-        }
+extern "C" fn post_sentry() {
+    _ = SENTRY.try_with(|_| ());
+}
+
+/// With glibc, only `exit` drops the main thread's thread-locals.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod main_thread {
+    /// The main thread may never call kernite, so it gets its sentry before `main`.
+    #[used]
+    // SAFETY: this section holds the loader's constructors, and this one needs nothing of `main`.
+    #[unsafe(link_section = ".init_array")]
+    static CONSTRUCTOR: extern "C" fn() = super::post_sentry;
+
+    pub fn is_current() -> bool {
+        // `libc::gettid` needs a newer glibc than Rust does.
+        // SAFETY: this call takes nothing and cannot fail.
+        let thread = unsafe { libc::syscall(libc::SYS_gettid) };
+        u32::try_from(thread) == Ok(std::process::id())
     }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+mod main_thread {
+    pub fn is_current() -> bool {
+        false
+    }
+}
+
+fn add_handler() {
     // SAFETY: `halt_runs` takes nothing, cannot unwind, and uses only data that is never freed.
     unsafe { libc::atexit(halt_runs) };
+}
+
+extern "C" fn halt_runs() {
+    // A completion callback may be what called `exit`.
+    stop_visiting();
+    HAS_HALTED_RUNS.set(true);
+    if !IS_EXITING.swap(true, SeqCst) {
+        let began = Instant::now();
+        while UNDER_WAY.load(SeqCst) > 0 && began.elapsed() < PATIENCE {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
 }

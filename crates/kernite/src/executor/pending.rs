@@ -65,7 +65,7 @@ impl<K: Kernel + Send + 'static> Pending<K> {
         let shared =
             Arc::new(Shared { progress: Progress::default(), state, released: Condvar::new() });
         let pending = Self(shared.clone());
-        let visit = executor.devices.iter().any(Device::is_opencl).then(Visit::expect);
+        let visit = executor.devices.iter().any(Device::is_opencl).then(Visit::expect).flatten();
         let job = move || {
             shared.state.lock().status = Status::Submitted;
             // `execute` lets a panic of `opencl_source()` and its like reach the caller; here

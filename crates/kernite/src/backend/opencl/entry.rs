@@ -2,12 +2,12 @@
 
 use super::driver::{self, Handle};
 use super::{Allocation, Device};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, exit};
 use ocl::core::{self, Kernel, KernelWorkGroupInfo, KernelWorkGroupInfoResult, Program};
 use ocl::core::{ProgramBuildInfo, ProgramBuildInfoResult, ProgramBuildStatus};
 use parking_lot::Mutex;
 use std::ffi::CString;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 const MAX_IDLE_INSTANCES: usize = 16;
 
@@ -18,6 +18,7 @@ pub(super) struct Entry {
     /// The most items that the driver says a group of this kernel can have.
     pub max_items: usize,
     idle: Mutex<Vec<KernelInstance>>,
+    first_pass: Once,
 }
 
 /// A kernel object holds its arguments, so each call that is under way has one to itself.
@@ -41,7 +42,8 @@ impl Entry {
 
     fn within(device: &Device, program: Arc<Handle<Program>>, name: &str) -> Result<Self> {
         let max_items = device.properties.limits.max_group_size;
-        let entry = Self { program, name: name.to_owned(), max_items, idle: Mutex::default() };
+        let (idle, first_pass) = (Mutex::default(), Once::new());
+        let entry = Self { program, name: name.to_owned(), max_items, idle, first_pass };
         let instance = entry.take_instance()?;
         let answer = driver::call("clGetKernelWorkGroupInfo", || {
             let query = KernelWorkGroupInfo::WorkGroupSize;
@@ -89,6 +91,11 @@ impl Entry {
         let properties = &device.properties;
         let understated = self.max_items == 256 && properties.info.vendor().contains("NVIDIA");
         if understated { properties.limits.max_group_size } else { self.max_items }
+    }
+
+    /// Called when a pass is over. A build is not finished before: PoCL compiles at the first launch.
+    pub fn note_pass(&self) {
+        self.first_pass.call_once(exit::overtake_driver);
     }
 
     pub fn take_instance(&self) -> Result<KernelInstance> {

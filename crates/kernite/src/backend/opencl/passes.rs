@@ -76,6 +76,7 @@ impl<'a> Launcher<'a> {
                 // Another device would print it all again.
                 if self.prints.is_some() && done > 0 { error.having_touched_data() } else { error }
             })?;
+            self.plan.entry.note_pass();
             done += count;
             call.reach(done)?;
             let ended = queue.last_wait;
