@@ -6,17 +6,21 @@ use kernite::prelude::*;
 use kernite::{
     CommandKind, ErrorKind, OpenClSource, ProfileRegistry, ProfileReport, Stage, Status,
 };
+use kernite_profile::recording::Account;
 use std::io::Write;
 use std::sync::mpsc;
+use std::time::Duration;
 use std::{env, process, thread};
 
 fn on(device: &Device) -> Executor {
     Executor::on(device.clone()).with_registry(ProfileRegistry::new())
 }
 
-/// The first OpenCL device, or a note that gets past the test harness's capture.
+/// The first OpenCL device, or a note that gets past the test harness's capture. Skipping fails the
+/// test if `KERNITE_REQUIRE_OPENCL` is set.
 fn opencl() -> Option<Device> {
     let skip = |error: &_| {
+        assert!(env::var_os("KERNITE_REQUIRE_OPENCL").is_none(), "{error}");
         let test = thread::current().name().unwrap_or("a test").to_owned();
         _ = writeln!(std::io::stderr(), "skipped {test}: {error}");
     };
@@ -155,6 +159,18 @@ fn zeroes_and_fills_of_any_size_upload_nothing() {
         assert_eq!(data.read().unwrap(), [[7, 9, 9]; 1009], "{device}");
         assert_eq!(data.get(1009).unwrap_err().kind(), ErrorKind::InvalidRange);
     }
+}
+
+#[test]
+fn a_fill_is_not_expected_of_the_next_run() {
+    let Some(device) = opencl() else { return };
+    let (executor, len) = (on(&device), 1 << 18);
+    let report = executor.execute(&mut Bump { data: &mut Buffer::zeroed(len) }, len).unwrap();
+    let fills = report.commands().iter().filter(|c| c.kind == CommandKind::FillBuffer);
+    let filling: Duration = fills.map(|fill| fill.ended - fill.started).sum();
+    assert!(filling > Duration::ZERO && moved(&report) == (0, 0), "{report}");
+    let known = Account::of::<Bump>(executor.registry()).experience(device.as_ref(), len as u64);
+    assert_eq!(known.below.unwrap().time, report.execution_time() - filling);
 }
 
 #[test]
