@@ -75,6 +75,11 @@ impl Timeline {
         self.bytes_uploaded > 0 || self.bytes_downloaded > 0
     }
 
+    /// Whether no listed command moved or filled anything.
+    pub fn has_only_launches(&self) -> bool {
+        self.commands.iter().all(|command| command.kind == CommandKind::NdRangeKernel)
+    }
+
     /// Starts again, but for the transfers with these labels. They keep their bytes and add no time
     /// to a stage, because an earlier attempt counts as `Prepare`.
     pub fn restart(&mut self, is_kept: impl Fn(&str) -> bool) {

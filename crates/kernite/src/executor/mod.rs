@@ -178,12 +178,16 @@ impl Executor {
         });
         let (device, fallbacks) = outcome.inspect_err(|_| {
             account().failed(tried.map(Device::as_ref));
-            note_buffers(blueprint, kernel, account);
+            note_buffers(blueprint, kernel, account, |_| ());
         })?;
         let mut run = call.end(device.as_ref().clone(), fallbacks);
         run.choice = choice;
         if device.is_opencl() || run.timeline.has_transfers() {
-            run.buffers = note_buffers(blueprint, kernel, account);
+            // Launches alone need no names, which spares a tiny call an allocation.
+            let is_named = !run.timeline.has_only_launches();
+            note_buffers(blueprint, kernel, account, |name| {
+                run.buffers.extend(is_named.then_some(name));
+            });
         }
         Ok(run)
     }
@@ -237,18 +241,17 @@ impl Executor {
     }
 }
 
-/// Tells the kernel's `Buffer`s where to book their later downloads, and gives their names.
+/// Tells the kernel's `Buffer`s where to book their later downloads, and names each.
 fn note_buffers(
     blueprint: &'static Blueprint,
     kernel: &mut dyn Instance,
     account: &dyn Fn() -> Account,
-) -> Vec<&'static str> {
-    let mut names = Vec::new();
+    mut name: impl FnMut(&'static str),
+) {
     for (field, data) in blueprint.fields.iter().zip(kernel.arguments().iter()) {
         if let Data::Resident(storage) = data {
             storage.note_writer(account);
-            names.push(&*field.name);
+            name(&field.name);
         }
     }
-    names
 }
