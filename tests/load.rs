@@ -237,6 +237,13 @@ fn await_stage(pending: Pending<Bump>, has_come: fn(&Pending<Bump>) -> bool) {
 }
 
 #[test]
+fn the_drivers_exit_handlers_wait_if_main_returns_after_the_submitting_thread() {
+    shim::behind(|| {
+        await_stage(submit_to_strict_driver(), |pending| pending.completed_passes() > 0);
+    });
+}
+
+#[test]
 fn the_drivers_exit_handlers_wait_if_main_returns_during_another_threads_build() {
     shim::behind(|| await_stage(submit_from_lasting_thread(), |_| shim::BUILDS.get() > 0));
 }
