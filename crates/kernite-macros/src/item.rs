@@ -137,14 +137,15 @@ fn acyclic(function: &Ident, callees: &[syn::ExprPath]) -> TokenStream {
         .zip(callees)
         .map(|(n, path): (usize, _)| format_ident!("__callee{n}", span = path.span()))
         .collect();
-    let bounds = names
-        .iter()
-        .map(|name| quote_spanned!(name.span()=> #name: ::kernite::__private::NotRecursive));
+    // Without the binder, rustc's error also points to an unstable feature that would not help.
+    let bounds = names.iter().map(|name| {
+        quote_spanned!(name.span()=> for<'any> #name: ::kernite::__private::UsesLoopsInsteadOfRecursion)
+    });
     quote!({
         #(use ::kernite::__private::Unmarked0 as #names;)*
         {
             #(use #callees as #names;)*
-            impl ::kernite::__private::NotRecursive for #function where #(#bounds),* {}
+            impl ::kernite::__private::UsesLoopsInsteadOfRecursion for #function where #(#bounds),* {}
         }
     })
 }

@@ -105,7 +105,7 @@ macro_rules! intrinsics {
             }
         }
 
-        impl $crate::expansion::NotRecursive for $name {}
+        impl $crate::expansion::UsesLoopsInsteadOfRecursion for $name {}
 
         impl $crate::expansion::Callee for $name {
             fn target() -> $crate::expansion::Target {

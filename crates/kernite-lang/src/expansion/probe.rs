@@ -207,10 +207,11 @@ impl Facts {
 )]
 pub trait Marked {}
 
-/// The companion of a function that never calls itself.
-pub trait NotRecursive {}
+/// The companion of a function that never calls itself. The name gives the remedy, because rustc's
+/// error for a cycle takes no message.
+pub trait UsesLoopsInsteadOfRecursion {}
 
-impl NotRecursive for Unmarked0 {}
+impl UsesLoopsInsteadOfRecursion for Unmarked0 {}
 
 macro_rules! unmarked {
     ($($name:ident($($argument:ident)*))*) => {$(
