@@ -154,6 +154,20 @@ fn an_empty_platform_and_odd_versions_hide_nothing() {
 }
 
 #[test]
+fn a_child_process_inherits_the_whole_list_of_drivers() {
+    const LIST: &str = "OCL_ICD_FILENAMES";
+    if shim::is_loaded() {
+        let given = std::env::var(LIST).unwrap();
+        shim::SPLITS_DRIVERS.set(true);
+        Device::all();
+        let child = std::process::Command::new("printenv").arg(LIST).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&child.stdout).trim_end(), given);
+    } else if let Some(shim) = shim::Shim::build() {
+        shim.rerun(&[(LIST, "libfirst.so:libsecond.so:libthird.so")]);
+    }
+}
+
+#[test]
 fn a_driver_before_opencl_1_2_is_left_out_with_the_reason() {
     shim::behind(|| {
         shim::answer(VERSION, "OpenCL 1.1 Mesa");

@@ -47,7 +47,7 @@ pub fn is_loaded() -> bool {
 pub fn behind(body: impl FnOnce()) {
     if is_loaded() {
         body();
-        // Some ICD loaders cut `OCL_ICD_FILENAMES` short in place, and this process inherits that.
+        // Otherwise a test could pass on a lesser device than the machine has.
         if let Ok(device) = Device::find("opencl") {
             assert_eq!(device.name(), env::var("BEST_DEVICE").unwrap(), "a driver went missing");
         }
@@ -119,6 +119,8 @@ pub const BUILDS: Variable = Variable("builds");
 
 /// Whether a platform without devices comes first.
 pub const EMPTY_PLATFORM: Variable = Variable("empty_platform");
+/// Whether `OCL_ICD_FILENAMES`, which must be set, is split in place, as Khronos's loader does.
+pub const SPLITS_DRIVERS: Variable = Variable("splits_drivers");
 /// Whether each platform has its first device twice.
 pub const TWINS: Variable = Variable("twins");
 pub const FIRST_TWIN_HAS_NO_CONTEXT: Variable = Variable("first_twin_has_no_context");

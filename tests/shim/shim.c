@@ -17,7 +17,7 @@ atomic_long countdown, persists, status, fails_commands, fired;
 atomic_long handles, bytes, budget, pins, pieces, launches, waits, builds;
 atomic_long watched_start, watched_end, dangling;
 atomic_long empty_platform, twins, first_twin_has_no_context, builds_fail, company, met;
-atomic_long tears_down;
+atomic_long tears_down, splits_drivers;
 
 enum { WAIT_LIST_ERROR = -14, USE_HOST_PTR = 8, MEM_FLAGS = 0x1101, MEM_SIZE = 0x1102 };
 
@@ -135,6 +135,8 @@ int clGetPlatformIDs(U room, P *platforms, U *count) {
     if (platforms && extra) *platforms++ = NO_PLATFORM, room--;
     int result = REAL(clGetPlatformIDs)(room, platforms, count);
     if (count) *count += extra;
+    if (splits_drivers)
+        for (char *rest = getenv("OCL_ICD_FILENAMES"); (rest = strchr(rest, ':'));) *rest++ = 0;
     return result;
 }
 

@@ -46,6 +46,8 @@ pub fn isolated(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Strin
         body();
         return None;
     }
+    // While another test loads the drivers, the environment may list only the first.
+    Device::all();
     let output = Command::new(env::current_exe().unwrap())
         .args([&test_name(), "--exact", "--nocapture"])
         .env("KERNITE_ISOLATED_TEST", "1")

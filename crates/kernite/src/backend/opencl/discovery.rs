@@ -1,7 +1,7 @@
 //! Asks the drivers which devices there are and what they can do.
 #![allow(unsafe_code)]
 
-use super::{Device, driver};
+use super::{Device, driver, environment};
 use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Limits, Result};
 use kernite_profile::recording;
 use ocl::core::{self, DeviceFpConfig as Floats, DeviceId, PlatformId};
@@ -53,7 +53,8 @@ struct Survey {
 /// devices.
 static SURVEY: LazyLock<Survey> = LazyLock::new(|| {
     let mut survey = Survey::default();
-    let platforms = driver::call("clGetPlatformIDs", core::get_platform_ids);
+    let platforms =
+        environment::preserving_lists(|| driver::call("clGetPlatformIDs", core::get_platform_ids));
     for platform in survey.or_omit(platforms).unwrap_or_default() {
         for id in survey.or_omit(device_ids(platform)).unwrap_or_default() {
             if let Some(properties) = survey.or_omit(properties(id)) {

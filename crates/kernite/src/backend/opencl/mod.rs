@@ -11,6 +11,7 @@ mod device;
 mod discovery;
 mod driver;
 mod entry;
+mod environment;
 mod handwritten;
 mod health;
 mod mailbox;
