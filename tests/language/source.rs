@@ -110,3 +110,31 @@ fn no_more_tables_are_constant_than_opencl_promises_room_for() {
         assert_eq!(kernel.0, Vec::from_iter((0..8).map(chain)), "on {device}");
     }
 }
+
+#[test]
+fn a_field_with_many_accesses_is_passed_as_vectors_of_its_own_scalar() {
+    #[derive(KernelArgs)]
+    struct Reverse<T: Element>(Vec<[T; 4]>);
+    #[kernel]
+    impl<T: Element> Kernel for Reverse<T> {
+        fn run(&mut self, item: WorkItem) {
+            let [a, b, c, d] = self.0[item.global_id(0)];
+            self.0[item.global_id(0)] = [d, c, b, a];
+        }
+    }
+    fn check<T: Element + PartialEq>(vector: &str, [a, b]: [T; 2]) {
+        let source = opencl_source::<Reverse<T>>().unwrap();
+        assert!(source.contains(&format!("global {vector} *restrict")), "{source}");
+        for device in crate::every_device() {
+            // An odd count, so that narrow scalars do not fill their last vector.
+            let mut kernel = Reverse(vec![[a, a, a, b]; 3]);
+            crate::support::on(&device).execute(&mut kernel, 3).unwrap();
+            assert!(kernel.0 == [[b, a, a, a]; 3], "{vector} on {device}");
+        }
+    }
+    check("uchar16", [true, false]);
+    check("short8", [1_i16, -2]);
+    check("float4", [1.5_f32, -2.0]);
+    check("double2", [1.5_f64, -2.0]);
+    check("ulong2", [1, usize::MAX]);
+}

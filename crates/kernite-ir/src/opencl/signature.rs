@@ -73,12 +73,14 @@ impl Writer<'_> {
                     false => ("const ", "restrict "),
                 };
                 let mut declared = format!("global {constness}{ty} *{restrict}{name}");
-                // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses.
+                // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses,
+                // and it merges floats in fours only if that type is a vector of floats.
                 if self.accesses(id) >= 4 && !restrict.is_empty() {
                     self.declarations.push(format!(
                         "global {constness}{ty} *{name} = (global {constness}{ty} *){name}aligned;"
                     ));
-                    declared = format!("global {constness}uint4 *{restrict}{name}aligned");
+                    let lanes = 16 / unit.size();
+                    declared = format!("global {constness}{ty}{lanes} *{restrict}{name}aligned");
                 }
                 self.parameters.push((declared, Parameter::Field(field)));
             }
