@@ -122,9 +122,14 @@ fn a_buffer_that_keeps_crossing_is_pinned_where_it_lies() {
         assert_eq!(shim::PINS.get(), 1, "only the ring");
         let staged = shim::PIECES.growth(|| (0..3).for_each(|_| round_trip(&executor, &mut data)));
         assert_eq!((staged, shim::PINS.get()), (0, 2));
+        assert_eq!(data.read().unwrap().as_ptr(), address);
         let elements = data.into_vec().unwrap();
         assert!(elements == counting(8, 5 * MIB));
-        assert_eq!((elements.as_ptr(), shim::PINS.get()), (address, 1));
+        assert_eq!(shim::PINS.get(), 1);
+        // NVIDIA's driver may still hold the memory, which is then copied.
+        assert!(
+            elements.as_ptr() == address || opencl().unwrap().as_ref().vendor().contains("NVIDIA")
+        );
     });
 }
 
