@@ -1,6 +1,7 @@
 //! What the host knows about one call.
 
 use crate::{Expr, Input, MemoryId, Program, Scalar, Space, Value, fold};
+use std::collections::BinaryHeap;
 
 /// The sizes and inputs of one call. No size and no count is zero.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,17 +52,34 @@ impl Launch {
 impl Program {
     /// The number of elements of a memory in [`Space::Group`], and zero for any other.
     pub fn group_memory_len(&self, memory: MemoryId, launch: &Launch) -> u64 {
-        match self[memory].space {
-            Space::Group(len) => self.at_launch(len, launch).unwrap_or(u64::MAX),
-            _ => 0,
+        let Space::Group(len) = self[memory].space else { return 0 };
+        if let Some(len) = self.constant(len) {
+            return len;
         }
+        let operands = self.with_operands(len);
+        let mut known = Vec::with_capacity(operands.len());
+        for &value in &operands {
+            known.push(match self[value].expr {
+                Expr::Input(input) => Some(launch.inputs[input]),
+                expr => fold::constant(self, self[value].ty, expr, |operand| {
+                    known[operands.binary_search(&operand).ok()?]
+                }),
+            });
+        }
+        known.pop().flatten().unwrap_or(u64::MAX)
     }
 
-    /// The bits of `value`, if it depends on constants and inputs alone.
-    fn at_launch(&self, value: Value, launch: &Launch) -> Option<u64> {
-        match self[value].expr {
-            Expr::Input(input) => Some(launch.inputs[input]),
-            expr => fold::constant(self, self[value].ty, expr, |a| self.at_launch(a, launch)),
+    /// `value` and all that it is computed from, each once and after its own operands.
+    pub(crate) fn with_operands(&self, value: Value) -> Vec<Value> {
+        // An operand is always older than its user, so the newest pending value has no user left.
+        let (mut pending, mut found) = (BinaryHeap::from([value]), Vec::new());
+        while let Some(value) = pending.pop() {
+            if found.last() != Some(&value) {
+                found.push(value);
+                self[value].expr.operands(|operand| pending.push(operand));
+            }
         }
+        found.reverse();
+        found
     }
 }

@@ -1,36 +1,50 @@
-//! The intermediate representation of kernite, its analyses and its OpenCL C writer.
+//! The intermediate representation of kernite, its analyses, its passes and its writers.
 //!
-//! The translator makes a [`Program`] with a [`Builder`] and cleans it with [`optimise`]. For each
-//! launch, [`Variants`] proves what it can about the program and picks a copy that is specialised
-//! to those facts. A backend turns that copy into code: [`opencl::write`] is one.
+//! The translator makes a [`Program`] with a [`Builder`]. For each launch, [`Variants`] proves what
+//! it can about the program and picks a copy that is specialised to those facts. The [`Pipeline`]
+//! lowers that copy to what a backend has, and a writer such as [`opencl::write`] spells it.
+//!
+//! A program displays as [`text`] and parses from it, and [`validate`] checks it.
 //!
 //! This crate is internal to kernite and outside its compatibility promise.
 
 mod analysis;
 mod builder;
+mod coarsening;
 pub mod evaluate;
+mod expr;
 mod fold;
+mod handle;
 mod launch;
+mod lower;
 mod memory;
 mod message;
 mod op;
-pub mod opencl;
 mod passes;
+mod pipeline;
 mod program;
+pub mod report;
 mod rewrite;
 mod scalar;
+pub mod text;
+mod typing;
+mod validate;
 mod variants;
+mod write;
 
 pub use analysis::{Access, Goal, Uniformity, Usage};
 pub use builder::Builder;
+pub use builder::routine::Routine;
+pub use coarsening::Coarsening;
+pub use expr::{Address, Definition, Expr, Id, NARROW};
+pub use handle::{Label, MemoryId, MessageId, Value};
 pub use launch::Launch;
-pub use memory::{Field, FieldKind, Input, Layout, Memory, Space};
+pub use memory::{Extra, Field, FieldKind, Input, Layout, Memory, Space};
 pub use message::{Fault, Formatter, Location, Message};
 pub use op::{Atomic, Binary, Collective, Compare, Math, Unary};
-pub use passes::{Coarsening, flatten, optimise, unroll};
-pub use program::{
-    Address, Carried, Definition, Expr, Id, Label, MemoryId, MessageId, NARROW, Program, Statement,
-    Value,
-};
+pub use pipeline::{Observer, Options, Pipeline, optimise};
+pub use program::{Carried, Program, Statement};
 pub use scalar::Scalar;
+pub use validate::{Invalid, validate};
 pub use variants::{Choice, Variants};
+pub use write::opencl;

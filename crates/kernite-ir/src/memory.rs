@@ -1,6 +1,6 @@
 //! The data that a kernel works on: its fields, its inputs and its memories.
 
-use crate::{Scalar, Value};
+use crate::{MemoryId, Scalar, Value};
 use std::sync::Arc;
 
 /// How the host lays out one element. Each scalar lies at a multiple of its size.
@@ -12,7 +12,8 @@ pub enum Layout {
     Enum(&'static [u32]),
     /// Elements with nothing between them.
     Array(Box<Layout>, usize),
-    /// Parts at byte offsets. The bytes between them are padding, which may be uninitialised.
+    /// Parts at byte offsets. The bytes between them are padding, which may be uninitialised. In
+    /// private memory, parts that are never in use together may overlap.
     Struct {
         /// In bytes, padding included.
         size: usize,
@@ -44,6 +45,11 @@ impl Layout {
                 first.filter(|_| scalars.all(|scalar| scalar == first))
             }
         }
+    }
+
+    /// The scalar as a run of which a memory is declared and cleared.
+    pub fn unit(&self) -> Scalar {
+        self.only_scalar().unwrap_or(Scalar::U8)
     }
 
     /// Calls `f` with the offset from `start` and the type of each scalar.
@@ -82,6 +88,19 @@ pub enum FieldKind {
     Shared,
     /// Elements that the kernel may write, and that no other field overlaps.
     Exclusive,
+}
+
+/// A field that a lowering adds, for the host to supply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extra {
+    /// A `u32`: whether there are more threads than the range needs.
+    Padded,
+    /// A `u32`: [`crate::Program::group_memory_len`] of this memory.
+    GroupLen(MemoryId),
+    /// [`crate::report::fault_words`] `u64`s that start as zeroes, and outlast a pass.
+    Fault,
+    /// [`crate::report::PRINT_WORDS`] `u64`s that start as zeroes.
+    Prints,
 }
 
 /// A number that is the same for all items of a launch. All but `Field` are `U64`s.
@@ -134,7 +153,9 @@ pub enum Space {
     Field(usize),
     /// One element, a read-only table with these bytes; padding is zeroes.
     Constant(Arc<[u8]>),
-    /// One element for each work-item, which writes every scalar before it uses the value.
+    /// One element for each work-item, which writes every scalar before it uses the value. Until
+    /// a program is linked, a loop or routine that holds all accesses to a scalar writes it anew
+    /// in each round or call.
     Private,
     /// Elements for each group, which start as zeroes. Their number is a `U64` that depends on
     /// constants and inputs alone; [`crate::Program::group_memory_len`] evaluates it.

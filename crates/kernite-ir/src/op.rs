@@ -1,5 +1,7 @@
 //! The operations on values. [`crate::evaluate`] defines what each one gives.
 
+use crate::{Scalar, Value};
+
 /// An operation whose result has its operand's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
@@ -29,6 +31,26 @@ pub enum Unary {
     Math(Math),
 }
 
+impl Unary {
+    /// Every one.
+    pub fn all() -> impl Iterator<Item = Self> {
+        use Unary::*;
+        [Neg, Not, CountOnes, LeadingZeros, Abs, Sqrt, Floor, Ceil, Trunc, Round, RoundEven]
+            .into_iter()
+            .chain(self::Math::ALL.map(Math))
+    }
+
+    /// Whether values of type `ty` have this operation.
+    pub fn takes(self, ty: Scalar) -> bool {
+        match self {
+            Self::Neg => ty != Scalar::Bool,
+            Self::Not => !ty.is_float(),
+            Self::CountOnes | Self::LeadingZeros => ty.is_integer(),
+            _ => ty.is_float(),
+        }
+    }
+}
+
 /// A transcendental function of one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is std's method of its name")]
@@ -53,6 +75,17 @@ pub enum Math {
     Asinh,
     Acosh,
     Atanh,
+}
+
+impl Math {
+    /// Every one.
+    pub const ALL: [Self; 20] = {
+        use Math::*;
+        [
+            Exp, Exp2, ExpM1, Ln, Log2, Log10, Ln1p, Cbrt, Sin, Cos, Tan, Asin, Acos, Atan, Sinh,
+            Cosh, Tanh, Asinh, Acosh, Atanh,
+        ]
+    };
 }
 
 /// An operation whose two operands and result share one type. Integers wrap.
@@ -94,6 +127,27 @@ pub enum Binary {
     Hypot,
 }
 
+impl Binary {
+    /// Every one.
+    pub const ALL: [Self; 17] = {
+        use Binary::*;
+        [
+            Add, Sub, Mul, Div, Rem, MulHigh, And, Or, Xor, Shl, Shr, Min, Max, Copysign, Pow,
+            Atan2, Hypot,
+        ]
+    };
+
+    /// Whether values of type `ty` have this operation.
+    pub fn takes(self, ty: Scalar) -> bool {
+        match self {
+            Self::And | Self::Or | Self::Xor => !ty.is_float(),
+            Self::MulHigh | Self::Shl | Self::Shr => ty.is_integer(),
+            Self::Copysign | Self::Pow | Self::Atan2 | Self::Hypot => ty.is_float(),
+            _ => ty != Scalar::Bool,
+        }
+    }
+}
+
 /// A comparison of two values of one type. Only `Ne` holds of a NaN. `bool`s take `Eq` and `Ne`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Compare {
@@ -107,6 +161,11 @@ pub enum Compare {
     Le,
 }
 
+impl Compare {
+    /// Every one.
+    pub const ALL: [Self; 4] = [Self::Eq, Self::Ne, Self::Lt, Self::Le];
+}
+
 /// An indivisible access, with no ordering, to a 32- or 64-bit number. It gives the old value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
@@ -115,7 +174,7 @@ pub enum Atomic {
     /// Stores the operand.
     Swap,
     /// Stores the operand if the old value has the bits of this one.
-    CompareExchange(crate::Value),
+    CompareExchange(Value),
     /// Stores nothing, and ignores the operand.
     Load,
 }

@@ -1,36 +1,13 @@
 //! A translated kernel: what one work-item does.
 //!
-//! Calls are inlined and aggregates taken apart, so every value is one [`Scalar`]. Each value is
-//! defined once and is visible to the statements after its definition, nested ones included.
+//! Aggregates are taken apart, so every value is one [`Scalar`]. Each value is defined once and is
+//! visible to the statements after its definition, nested ones included, apart from routines.
 //! Control flow is structured: a jump leaves an enclosing block and gives it its results.
 
-use crate::{Atomic, Binary, Collective, Compare, Field, Input, Memory, Message, Scalar, Unary};
-
-macro_rules! handles {
-    ($($(#[$doc:meta])* $name:ident,)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $name(pub(crate) u32);
-
-        impl $name {
-            /// The position in its table. Handles are dense, so side tables can be vectors.
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    )*};
-}
-
-handles! {
-    /// An entry of [`Program::values`].
-    Value,
-    /// An entry of [`Program::memories`].
-    MemoryId,
-    /// An entry of [`Program::messages`].
-    MessageId,
-    /// Names a [`Statement::Block`]; below [`Program::labels`].
-    Label,
-}
+use crate::{
+    Address, Coarsening, Definition, Expr, Extra, Field, FieldKind, Input, Label, Memory, MemoryId,
+    Message, MessageId, Scalar, Space, Value,
+};
 
 /// A kernel's body and the tables that it refers to. Passes keep the positions in `fields`,
 /// `inputs`, `memories` and `messages`, so one [`crate::Launch`] serves every variant.
@@ -44,6 +21,10 @@ pub struct Program {
     pub uses_groups: bool,
     /// The kernel's fields in order, those of nested arguments in their place.
     pub fields: Vec<Field>,
+    /// What the last of `fields` are, which lowerings add after the kernel's own.
+    pub extras: Vec<Extra>,
+    /// Set if each thread runs several work-items. Ids then count threads, and inputs still items.
+    pub coarsening: Option<Coarsening>,
     /// The numbers that the host supplies to a launch.
     pub inputs: Vec<Input>,
     /// Everything that can be addressed; [`crate::Usage`] tells which entries are in use.
@@ -83,6 +64,38 @@ impl Program {
         }
     }
 
+    /// What the field at this position is, unless it is the kernel's own.
+    pub fn extra(&self, field: usize) -> Option<Extra> {
+        field.checked_sub(self.fields.len() - self.extras.len()).map(|extra| self.extras[extra])
+    }
+
+    /// Whether a kernel may store to `memory`.
+    pub fn is_writable(&self, memory: MemoryId) -> bool {
+        match self[memory].space {
+            Space::Field(field) => self.fields[field].kind == FieldKind::Exclusive,
+            Space::Constant(_) => false,
+            Space::Private | Space::Group(_) => true,
+        }
+    }
+
+    /// The place that `statement` reads or writes, and the type of the scalar there.
+    pub fn access(&self, statement: &Statement) -> Option<(Address, Scalar)> {
+        match *statement {
+            Statement::Store(at, value) => Some((at, self[value].ty)),
+            Statement::Let(value) => Some((self[value].expr.address()?, self[value].ty)),
+            _ => None,
+        }
+    }
+
+    /// How many statements use each value.
+    pub fn uses(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.values.len()];
+        Statement::walk(&self.body, &mut |statement| {
+            statement.operands(self, |value| uses[value.index()] += 1);
+        });
+        uses
+    }
+
     /// Whether `statement` waits for the group.
     pub fn is_barrier(&self, statement: &Statement) -> bool {
         match *statement {
@@ -105,131 +118,6 @@ impl Program {
     /// Every entry of `memories`, with its handle.
     pub fn each_memory(&self) -> impl Iterator<Item = (MemoryId, &Memory)> {
         (0..).map(MemoryId).zip(&self.memories)
-    }
-}
-
-/// What a value is.
-#[derive(Clone, Debug)]
-pub struct Definition {
-    /// Its type.
-    pub ty: Scalar,
-    /// How it comes about.
-    pub expr: Expr,
-    /// The user's name for it.
-    pub name: Option<std::sync::Arc<str>>,
-}
-
-/// A work-item's position. All are `U64`; the `u8` is a dimension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Id {
-    /// In the range.
-    Global(u8),
-    /// In its group.
-    Local(u8),
-    /// Of its group.
-    Group(u8),
-    /// The number of passes before this one.
-    Pass,
-}
-
-/// A scalar in memory. Earlier statements keep every item that gets here in bounds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Address {
-    /// The memory.
-    pub memory: MemoryId,
-    /// The distance from its start, in units of the accessed scalar: a `U64`, or an `I32` in the
-    /// [`NARROW`] range.
-    pub index: Value,
-}
-
-/// The greatest magnitude of a *narrow* integer. It stops short of `i32::MAX` so that a backend may
-/// add a lane's offset, of less than 2^16, without overflow.
-pub const NARROW: i128 = (1 << 31) - (1 << 16) - 1;
-
-/// How a value comes about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Expr {
-    /// Canonical bits. Constants have no `Let` and are visible everywhere.
-    Constant(u64),
-    /// An entry of [`Program::inputs`]. Inputs have no `Let` and are visible everywhere.
-    Input(usize),
-    /// A position. Ids have no `Let` and are visible everywhere.
-    Id(Id),
-    /// A result of a block or a parameter of a loop, which that statement defines.
-    Merge,
-    /// `op a`
-    Unary(Unary, Value),
-    /// `a op b`
-    Binary(Binary, Value, Value),
-    /// An `Add`, `Sub` or `Mul` of `I32`s that does not overflow in any item that uses the result.
-    Exact(Binary, Value, Value),
-    /// `a op b`, a `Bool`.
-    Compare(Compare, Value, Value),
-    /// `a * b + c` on floats, rounded once.
-    MulAdd(Value, Value, Value),
-    /// The second value if the first holds, else the third.
-    Select(Value, Value, Value),
-    /// Rust's `as`, from any type to a number.
-    Cast(Value),
-    /// A `Cast` to a 64-bit integer of an `I32` that is [`NARROW`] in any item that uses the result.
-    Widen(Value),
-    /// The same bits as a number of the same size; one of the two types is a float.
-    Bitcast(Value),
-    /// Reads memory, once.
-    Load(Address),
-    /// An atomic access to a field or to group memory, with its operand.
-    Atomic(Atomic, Address, Value),
-    /// A barrier, at the place that the message names, which also combines the group's values.
-    Collective(Collective, Value, MessageId),
-}
-
-impl Expr {
-    /// This expression with each operand replaced.
-    pub fn map(self, mut f: impl FnMut(Value) -> Value) -> Self {
-        match self {
-            Self::Constant(_) | Self::Input(_) | Self::Id(_) | Self::Merge => self,
-            Self::Unary(op, a) => Self::Unary(op, f(a)),
-            Self::Binary(op, a, b) => Self::Binary(op, f(a), f(b)),
-            Self::Exact(op, a, b) => Self::Exact(op, f(a), f(b)),
-            Self::Compare(op, a, b) => Self::Compare(op, f(a), f(b)),
-            Self::MulAdd(a, b, c) => Self::MulAdd(f(a), f(b), f(c)),
-            Self::Select(a, b, c) => Self::Select(f(a), f(b), f(c)),
-            Self::Cast(a) => Self::Cast(f(a)),
-            Self::Widen(a) => Self::Widen(f(a)),
-            Self::Bitcast(a) => Self::Bitcast(f(a)),
-            Self::Load(at) => Self::Load(Address { index: f(at.index), ..at }),
-            Self::Atomic(op, at, a) => {
-                let op = match op {
-                    Atomic::CompareExchange(current) => Atomic::CompareExchange(f(current)),
-                    other => other,
-                };
-                Self::Atomic(op, Address { index: f(at.index), ..at }, f(a))
-            }
-            Self::Collective(op, a, place) => Self::Collective(op, f(a), place),
-        }
-    }
-
-    /// Calls `f` with each operand.
-    pub fn operands(self, mut f: impl FnMut(Value)) {
-        self.map(|operand| {
-            f(operand);
-            operand
-        });
-    }
-
-    /// Whether the value is visible everywhere, with no statement that defines it.
-    pub fn is_ambient(self) -> bool {
-        matches!(self, Self::Constant(_) | Self::Input(_) | Self::Id(_))
-    }
-
-    /// Whether the value depends on its operands alone.
-    pub fn is_pure(self) -> bool {
-        !matches!(self, Self::Merge | Self::Load(_)) && !self.has_effect()
-    }
-
-    /// Whether it must be evaluated even if its value is not used.
-    pub fn has_effect(self) -> bool {
-        matches!(self, Self::Atomic(..) | Self::Collective(..))
     }
 }
 
@@ -271,6 +159,12 @@ pub enum Statement {
     /// Waits for the group and orders its accesses. If the group's items do not all arrive at this
     /// same statement, the launch fails with the message.
     Barrier(MessageId),
+    /// Defines code that several places share, and does nothing itself. It stands in the program's
+    /// own body, ahead of its calls. It sees no value from outside, has no barrier, and returns by
+    /// running off its end. Arguments and results pass through private memory.
+    Routine(Label, Vec<Statement>),
+    /// Runs the routine of this label.
+    Call(Label),
     /// Tells a reader that the named function starts here.
     Note(&'static str),
 }
@@ -290,7 +184,10 @@ impl Statement {
     /// The statements nested directly in this one.
     pub fn body(&self) -> &[Statement] {
         match self {
-            Self::If(_, body) | Self::Block { body, .. } | Self::Loop { body, .. } => body,
+            Self::If(_, body)
+            | Self::Block { body, .. }
+            | Self::Loop { body, .. }
+            | Self::Routine(_, body) => body,
             _ => &[],
         }
     }
@@ -307,7 +204,11 @@ impl Statement {
             Self::Jump(_, arguments) | Self::Fault(_, arguments) | Self::Print(_, arguments) => {
                 arguments.iter().copied().for_each(f);
             }
-            Self::Block { .. } | Self::Barrier(_) | Self::Note(_) => {}
+            Self::Block { .. }
+            | Self::Barrier(_)
+            | Self::Routine(..)
+            | Self::Call(_)
+            | Self::Note(_) => {}
         }
     }
 
@@ -322,6 +223,11 @@ impl Statement {
     /// Whether `test` holds of a statement of `body`, at any depth.
     pub fn any(body: &[Statement], test: &impl Fn(&Statement) -> bool) -> bool {
         body.iter().any(|s| test(s) || Self::any(s.body(), test))
+    }
+
+    /// Whether `test` holds of this statement or of one inside it.
+    pub fn contains(&self, test: &impl Fn(&Statement) -> bool) -> bool {
+        Self::any(std::slice::from_ref(self), test)
     }
 
     /// Whether every item that enters `body`, that of an `If`, faults in it.

@@ -1,18 +1,21 @@
 //! Copies a program through a [`Builder`], which simplifies it, with changes on the way.
 
 use crate::{Address, Builder, Carried, Label, Program, Space, Statement, Value};
+use std::collections::HashMap;
 
 /// Decides how each statement is copied; [`Copier::statement`] copies one as it is.
-pub(crate) trait Pass {
-    fn statement(&mut self, copy: &mut Copier, statement: &Statement);
-}
-
-/// Changes nothing itself.
-impl Pass for () {
+pub(crate) trait Pass: Sized {
     fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
         copy.statement(self, statement);
     }
+
+    fn body(&mut self, copy: &mut Copier, body: &[Statement]) {
+        copy.body(self, body);
+    }
 }
+
+/// Changes nothing itself.
+impl Pass for () {}
 
 /// The state of a copy: what each value and label of the source has become.
 pub(crate) struct Copier<'p> {
@@ -29,6 +32,8 @@ impl<'p> Copier<'p> {
             fast_math: source.fast_math,
             uses_groups: source.uses_groups,
             fields: source.fields.clone(),
+            extras: source.extras.clone(),
+            coarsening: source.coarsening,
             inputs: source.inputs.clone(),
             memories: source.memories.clone(),
             messages: source.messages.clone(),
@@ -50,7 +55,8 @@ impl<'p> Copier<'p> {
     }
 
     pub fn run(mut self, pass: &mut impl Pass) -> Program {
-        self.body(pass, &self.source.body);
+        let source = self.source;
+        pass.body(&mut self, &source.body);
         self.builder.finish()
     }
 
@@ -58,6 +64,9 @@ impl<'p> Copier<'p> {
         for statement in body {
             if !self.builder.is_reachable() {
                 break;
+            }
+            if let Statement::Let(value) = *statement {
+                self.builder.locate(self.source[value].location);
             }
             pass.statement(self, statement);
         }
@@ -78,7 +87,7 @@ impl<'p> Copier<'p> {
             Statement::If(test, body) => {
                 let test = self.value(*test);
                 self.builder.begin_if(test);
-                self.body(pass, body);
+                pass.body(self, body);
                 self.builder.end_if();
             }
             Statement::Block { label, results, body } => {
@@ -91,7 +100,7 @@ impl<'p> Copier<'p> {
                 let first = self.values(carried.iter().map(|c| c.first));
                 let new = self.builder.begin_loop(&first);
                 self.bind_all(carried.iter().map(|c| c.value), &new);
-                self.body(pass, body);
+                pass.body(self, body);
                 let next = self.next(&carried);
                 self.builder.end_loop(&next);
             }
@@ -107,6 +116,12 @@ impl<'p> Copier<'p> {
                 let arguments = self.values(arguments.iter().copied());
                 self.builder.effect(Statement::Print(*message, arguments));
             }
+            Statement::Routine(label, body) => {
+                self.builder.begin_routine(&[]);
+                pass.body(self, body);
+                self.labels[label.index()] = Some(self.builder.end_routine(&[]).label());
+            }
+            &Statement::Call(routine) => self.builder.effect(Statement::Call(self.label(routine))),
             Statement::Barrier(_) | Statement::Note(_) => self.builder.effect(statement.clone()),
         }
     }
@@ -119,7 +134,7 @@ impl<'p> Copier<'p> {
         body: &[Statement],
     ) -> Option<Vec<Value>> {
         self.open(label);
-        self.body(pass, body);
+        pass.body(self, body);
         self.builder.end_block()
     }
 
@@ -142,7 +157,11 @@ impl<'p> Copier<'p> {
 
     /// Leaves the copy of the source's block `label`.
     pub fn jump(&mut self, label: Label, arguments: Vec<Value>) {
-        self.builder.jump(self.labels[label.index()].expect("the block is open"), arguments);
+        self.builder.jump(self.label(label), arguments);
+    }
+
+    fn label(&self, label: Label) -> Label {
+        self.labels[label.index()].expect("a label is defined before its use")
     }
 
     /// The carried values that change. The others are bound to what they always are.
@@ -192,7 +211,11 @@ impl<'p> Copier<'p> {
 
     /// A copy of a value and its operands with no statements, for the host to evaluate.
     fn detached(&mut self, value: Value) -> Value {
-        let expr = self.source[value].expr.map(|operand| self.detached(operand));
-        self.builder.define(self.source[value].ty, expr)
+        let mut copies = HashMap::new();
+        for value in self.source.with_operands(value) {
+            let expr = self.source[value].expr.map(|operand| copies[&operand]);
+            copies.insert(value, self.builder.define(self.source[value].ty, expr));
+        }
+        copies[&value]
     }
 }

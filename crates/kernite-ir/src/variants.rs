@@ -5,13 +5,13 @@
 //! better one is built once the time spent in a slower one would have paid for it twice over.
 
 use crate::analysis::{Claims, Facts, overwritten};
-use crate::passes::specialise;
-use crate::{Goal, Launch, Program, Usage};
+use crate::{Goal, Launch, Pipeline, Program, Usage};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// The most specialised builds of one program; the general one comes on top.
@@ -31,6 +31,8 @@ pub struct Variants<T> {
     /// Nanoseconds that slower variants may still run for before a better one is built.
     patience: AtomicU64,
     builds: AtomicU64,
+    /// Why a better variant could not be built, after which no other is tried.
+    setback: OnceLock<String>,
 }
 
 /// The build for a launch.
@@ -40,6 +42,8 @@ pub struct Choice<T> {
     pub build: Arc<T>,
     /// Whether the launch overwrites each of [`Program::fields`] whole and reads none of it.
     pub overwritten: Vec<bool>,
+    /// The error that kept a faster variant from being built, if one would suit the launch.
+    pub setback: Option<String>,
     improvable: bool,
 }
 
@@ -62,6 +66,7 @@ impl<T> Variants<T> {
             recent: Mutex::default(),
             patience: AtomicU64::new(0),
             builds: AtomicU64::new(0),
+            setback: OnceLock::new(),
         }
     }
 
@@ -75,7 +80,17 @@ impl<T> Variants<T> {
 
     /// The variant that a typical launch runs.
     pub fn typical_program(&self) -> Program {
-        specialise(&self.program, &self.typical)
+        Pipeline::default().specialise(&self.program, &self.typical)
+    }
+
+    /// Each variant that could come to run these `columns` of `launch`, from the one that claims
+    /// nothing to the one that claims all that is proved.
+    pub fn candidates(&self, launch: &Launch, columns: Range<usize>) -> Vec<Program> {
+        let facts = Facts::prove(&self.program, launch, columns);
+        let none = Claims::none(&self.program);
+        let mut all = vec![none, self.typical.upheld_by(&facts), self.wanted.shown_by(&facts)];
+        all.dedup();
+        all.iter().map(|claims| Pipeline::default().specialise(&self.program, claims)).collect()
     }
 
     /// Builds the typical and the general variant, after which no launch has to wait for a build.
@@ -98,7 +113,7 @@ impl<T> Variants<T> {
 
     /// The build for the items of `launch` whose global id in dimension 0 is in `columns`, which is
     /// not empty. Calls `build` at most once. [`Choice::overwritten`] is set only for whole rows.
-    pub fn choose<E>(
+    pub fn choose<E: Display>(
         &self,
         launch: &Launch,
         columns: Range<usize>,
@@ -113,7 +128,9 @@ impl<T> Variants<T> {
             false => vec![false; launch.lens.len()],
         };
         let (build, improvable) = self.best(&facts, build)?;
-        let choice = Arc::new(Choice { build, overwritten, improvable });
+        let setback = self.setback.get().filter(|_| improvable).cloned();
+        let improvable = improvable && setback.is_none();
+        let choice = Arc::new(Choice { build, overwritten, setback, improvable });
         let mut recent = self.recent.lock();
         recent.retain(|recent| !self.is_of(recent, launch, &columns));
         recent.truncate(REMEMBERED - 1);
@@ -136,7 +153,7 @@ impl<T> Variants<T> {
     }
 
     /// The fastest build that `facts` allow, and whether a faster one could still be made.
-    fn best<E>(
+    fn best<E: Display>(
         &self,
         facts: &Facts,
         build: impl FnOnce(&Program) -> Result<T, E>,
@@ -148,14 +165,12 @@ impl<T> Variants<T> {
         let fitting =
             fitting.map(|(claims, build)| (claims.shown_by(facts).count(), build.clone()));
         let (count, build) = match fitting.max_by_key(|(count, _)| *count) {
-            Some((count, known))
-                if room && count < ideal.count() && self.patience.load(Relaxed) == 0 =>
-            {
+            Some((count, known)) if room && count < ideal.count() && self.is_due() => {
                 // The launch can do without the better build, so its failure only ends the trying.
                 self.build(&mut built, ideal.clone(), build)
                     .map(|new| (ideal.count(), new))
-                    .unwrap_or_else(|_| {
-                        self.patience.store(u64::MAX, Relaxed);
+                    .unwrap_or_else(|error| {
+                        self.setback.get_or_init(|| error.to_string());
                         (count, known)
                     })
             }
@@ -169,6 +184,10 @@ impl<T> Variants<T> {
         Ok((build, count < ideal.count() && built.len() < MAX_VARIANTS))
     }
 
+    fn is_due(&self) -> bool {
+        self.patience.load(Relaxed) == 0 && self.setback.get().is_none()
+    }
+
     fn build<E>(
         &self,
         built: &mut Vec<(Claims, Arc<T>)>,
@@ -176,7 +195,7 @@ impl<T> Variants<T> {
         build: impl FnOnce(&Program) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
         let start = Instant::now();
-        let outcome = build(&specialise(&self.program, &claims));
+        let outcome = build(&Pipeline::default().specialise(&self.program, &claims));
         self.builds.fetch_add(1, Relaxed);
         let new = Arc::new(outcome?);
         self.patience.store(2 * start.elapsed().as_nanos() as u64 + 1, Relaxed);

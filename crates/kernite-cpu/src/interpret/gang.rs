@@ -28,6 +28,8 @@ pub(super) struct Gang<'a> {
     rows: Vec<Vec<u64>>,
     /// For each label, the results of its block and the lanes that have jumped to it.
     exits: Vec<(&'a [Value], Active)>,
+    /// For each label of a routine, its body.
+    routines: Vec<&'a [Statement]>,
     /// Holds the next values of a loop while they change at once.
     staged: Vec<u64>,
     shadow: Option<Shadow>,
@@ -56,8 +58,20 @@ impl<'a> Gang<'a> {
             });
         }
         let exits = vec![(&[][..], Vec::new()); program.labels];
-        let (items, staged) = (Vec::new(), Vec::new());
-        Ok(Self { pass, program, slots, regions, lanes, items, rows, exits, staged, shadow })
+        let (items, staged, routines) = (Vec::new(), Vec::new(), vec![&[][..]; program.labels]);
+        Ok(Self {
+            pass,
+            program,
+            slots,
+            regions,
+            lanes,
+            items,
+            rows,
+            exits,
+            routines,
+            staged,
+            shadow,
+        })
     }
 
     /// Runs the items of these global ids to their end.
@@ -151,6 +165,8 @@ impl<'a> Gang<'a> {
                 each(active).for_each(|lane| print!("{}", format(&self.bits(arguments, lane))));
             }
             Statement::Barrier(message) => self.meet(*message, active)?,
+            Statement::Routine(label, body) => self.routines[label.index()] = body,
+            Statement::Call(label) => self.body(self.routines[label.index()], active)?,
             Statement::Note(_) => {}
         }
         Ok(())

@@ -41,6 +41,10 @@ impl Slots {
                 self.free.push(self.row(value));
                 continue;
             }
+            if let Statement::Routine(..) = statement {
+                // A row that is free here may be in use around a call.
+                self.free.clear();
+            }
             if let Statement::Loop { .. } = statement {
                 // A later round needs every outer value again, so those get their rows first.
                 let mut defined = std::collections::HashSet::new();
@@ -88,6 +92,9 @@ fn mentions(program: &Program, statement: &Statement, mut f: impl FnMut(Value)) 
         | Statement::Jump(_, values)
         | Statement::Fault(_, values)
         | Statement::Print(_, values) => values.iter().copied().for_each(f),
-        Statement::Barrier(_) | Statement::Note(_) => {}
+        Statement::Barrier(_)
+        | Statement::Routine(..)
+        | Statement::Call(_)
+        | Statement::Note(_) => {}
     }
 }

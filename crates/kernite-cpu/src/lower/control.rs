@@ -69,6 +69,9 @@ impl Lowering<'_> {
                 Statement::Barrier(place) => {
                     self.stop_at(Site::Barrier(*place, None), Op::Suspend(Word::Next));
                 }
+                Statement::Routine(..) | Statement::Call(_) => {
+                    unreachable!("the program is linked")
+                }
                 Statement::Note(_) => {}
             }
         }

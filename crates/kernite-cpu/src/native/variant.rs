@@ -38,7 +38,7 @@ pub(super) struct Codes {
 
 impl Variant {
     pub fn new(program: &Program) -> Self {
-        let program = kernite_ir::flatten(&kernite_ir::unroll(program));
+        let program = kernite_ir::Pipeline::default().for_cpu(program);
         Self { profile: Profile::of(&program), program, codes: Mutex::default(), count: 0.into() }
     }
 

@@ -1,28 +1,9 @@
 //! The facts that a specialised program relies on.
 
-use super::{Facts, Sources, Uniformity};
+use super::facts::{Fact, Facts};
+use super::sources::Sources;
+use super::uniformity::Uniformity;
 use crate::{Binary, Expr, Id, Program, Statement, Value};
-
-bitflags::bitflags! {
-    /// Statements about a value, each of which is true of every item of a launch or not known.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Fact: u8 {
-        /// It is within [`crate::NARROW`], and its operation did not wrap.
-        const NARROW = 1;
-        /// No `If` with this condition is entered.
-        const NEVER_TAKEN = 1 << 1;
-        /// No `If` with this condition is passed.
-        const ALWAYS_TAKEN = 1 << 2;
-        /// The comparison holds.
-        const TRUE = 1 << 3;
-        /// The comparison does not hold.
-        const FALSE = 1 << 4;
-        /// The minimum, maximum or remainder is its first operand.
-        const LEFT = 1 << 5;
-        /// The minimum or maximum is its second operand.
-        const RIGHT = 1 << 6;
-    }
-}
 
 /// What a backend wants of specialisation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

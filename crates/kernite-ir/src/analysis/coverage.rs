@@ -3,8 +3,9 @@
 //! A field is overwritten if nothing reads it and every item stores to its own equal share, in the
 //! order of the range. Faults are ignored: nothing is downloaded after one.
 
+use super::facts::{Fact, Facts};
 use super::interval::Interval;
-use super::{Fact, Facts, Usage};
+use super::usage::Usage;
 use crate::{Binary, Expr, Id, Launch, Program, Scalar, Space, Statement, Value};
 use std::collections::BTreeSet;
 

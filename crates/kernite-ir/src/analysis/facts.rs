@@ -3,15 +3,39 @@
 //! The analysis runs the program on intervals. A branch narrows the intervals that its condition
 //! speaks of; a loop is widened until it is stable, then tightened once. Memory is unknown.
 
-use super::Fact;
 use super::interval::Interval;
-use crate::{Binary, Carried, Expr, Id, Launch, Program, Scalar, Statement, Unary, Value, fold};
+use crate::{
+    Binary, Carried, Expr, Id, Label, Launch, Program, Scalar, Statement, Unary, Value, fold,
+};
+use std::collections::BTreeMap;
+use std::mem::take;
 use std::ops::Range;
 
 /// How far back a value is evaluated again, under conditions that came after its definition.
 const DEPTH: u8 = 4;
 /// After this many statements, loops are no longer iterated, which keeps deep nests linear.
 const EFFORT: usize = 100_000;
+
+bitflags::bitflags! {
+    /// Statements about a value, each of which is true of every item of a launch or not known.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Fact: u8 {
+        /// It is within [`crate::NARROW`], and its operation did not wrap.
+        const NARROW = 1;
+        /// No `If` with this condition is entered.
+        const NEVER_TAKEN = 1 << 1;
+        /// No `If` with this condition is passed.
+        const ALWAYS_TAKEN = 1 << 2;
+        /// The comparison holds.
+        const TRUE = 1 << 3;
+        /// The comparison does not hold.
+        const FALSE = 1 << 4;
+        /// The minimum, maximum or remainder is its first operand.
+        const LEFT = 1 << 5;
+        /// The minimum or maximum is its second operand.
+        const RIGHT = 1 << 6;
+    }
+}
 
 /// What was proved of each value.
 pub(crate) struct Facts {
@@ -57,7 +81,7 @@ struct Prover<'p> {
     /// What each condition in force replaced.
     replaced: Vec<(Value, Interval)>,
     /// The join of the arguments of the jumps to each open block.
-    arrivals: Vec<Option<Vec<Interval>>>,
+    arrivals: BTreeMap<Label, Vec<Interval>>,
     /// Off while a loop's intervals are not yet stable.
     recording: bool,
     guessing: bool,
@@ -89,7 +113,7 @@ impl<'p> Prover<'p> {
             intervals: program.values.iter().map(start).collect(),
             strides: vec![None; count],
             replaced: Vec::new(),
-            arrivals: vec![None; program.labels],
+            arrivals: BTreeMap::new(),
             recording: true,
             guessing,
             effort: 0,
@@ -114,7 +138,7 @@ impl<'p> Prover<'p> {
             Statement::If(test, body) => self.branch(*test, body),
             Statement::Block { label, results, body } => {
                 self.scoped(|this| this.body(body));
-                let arrived = self.arrivals[label.index()].take();
+                let arrived = self.arrivals.remove(label);
                 results
                     .iter()
                     .zip(arrived.iter().flatten())
@@ -129,12 +153,16 @@ impl<'p> Prover<'p> {
                 let mut joined: Vec<_> =
                     arguments.iter().map(|&a| self.interval(a, DEPTH)).collect();
                 for (new, old) in
-                    joined.iter_mut().zip(self.arrivals[label.index()].iter().flatten())
+                    joined.iter_mut().zip(self.arrivals.get(label).into_iter().flatten())
                 {
                     *new = new.join(*old);
                 }
-                self.arrivals[label.index()] = Some(joined);
+                self.arrivals.insert(*label, joined);
                 false
+            }
+            Statement::Routine(_, body) => {
+                self.scoped(|this| this.body(body));
+                true
             }
             Statement::Fault(..) => false,
             _ => true,
@@ -166,7 +194,7 @@ impl<'p> Prover<'p> {
                 .filter(|_| first.low == first.high)
                 .map(|stride| (first.low, stride));
         }
-        let (recording, arrivals) = (std::mem::take(&mut self.recording), self.arrivals.clone());
+        let (recording, arrivals) = (take(&mut self.recording), take(&mut self.arrivals));
         let mut stable = first.clone();
         loop {
             if self.effort > EFFORT {

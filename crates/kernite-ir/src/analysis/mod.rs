@@ -8,10 +8,10 @@ mod sources;
 mod uniformity;
 mod usage;
 
+pub(crate) use claims::Claims;
 pub use claims::Goal;
-pub(crate) use claims::{Claims, Fact};
 pub(crate) use coverage::overwritten;
-pub(crate) use facts::Facts;
+pub(crate) use facts::{Fact, Facts};
 pub(crate) use sources::Sources;
 pub use uniformity::Uniformity;
 pub use usage::{Access, Usage};

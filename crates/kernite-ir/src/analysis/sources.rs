@@ -1,6 +1,6 @@
 //! Where each value comes from.
 
-use crate::{Expr, Program, Statement, Value};
+use crate::{Expr, Program, Space, Statement, Value};
 
 /// The operands of each value, and the arguments that each merged value is given.
 pub(crate) struct Sources<'p> {
@@ -27,11 +27,20 @@ impl<'p> Sources<'p> {
     }
 
     /// Marks `values` and all that they come from, by way of expressions that `follow` accepts.
-    pub fn closure(&self, mut values: Vec<Value>, follow: impl Fn(Expr) -> bool) -> Vec<bool> {
+    pub fn closure(&self, values: Vec<Value>, follow: impl Fn(Expr) -> bool) -> Vec<bool> {
+        self.spread(values, |expr, _| follow(expr))
+    }
+
+    /// As [`Self::closure`], and `follow` may name further sources.
+    fn spread(
+        &self,
+        mut values: Vec<Value>,
+        mut follow: impl FnMut(Expr, &mut Vec<Value>) -> bool,
+    ) -> Vec<bool> {
         let mut marked = vec![false; self.merged.len()];
         while let Some(value) = values.pop() {
             let expr = self.program[value].expr;
-            if !std::mem::replace(&mut marked[value.index()], true) && follow(expr) {
+            if !std::mem::replace(&mut marked[value.index()], true) && follow(expr, &mut values) {
                 expr.operands(|operand| values.push(operand));
                 values.extend(&self.merged[value.index()]);
             }
@@ -42,26 +51,29 @@ impl<'p> Sources<'p> {
     /// Marks the values that some index or branch depends on. Proofs rest on branches too, so
     /// these are what keeps accesses in bounds.
     pub fn steering(&self) -> Vec<bool> {
-        let mut values = self.indices();
-        Statement::walk(&self.program.body, &mut |statement| {
-            if let Statement::If(test, _) = statement {
-                values.push(*test);
+        let (program, mut values) = (self.program, self.indices());
+        let mut stored = vec![Vec::new(); program.memories.len()];
+        Statement::walk(&program.body, &mut |statement| match *statement {
+            Statement::If(test, _) => values.push(test),
+            Statement::Store(at, value) if matches!(program[at.memory].space, Space::Private) => {
+                stored[at.memory.index()].push(value);
             }
+            _ => {}
         });
-        self.closure(values, |_| true)
+        self.spread(values, |expr, values| {
+            if let Expr::Load(at) = expr {
+                values.append(&mut stored[at.memory.index()]);
+            }
+            // What an atomic access gives does not depend on its operand.
+            !matches!(expr, Expr::Atomic(..))
+        })
     }
 
     /// The index of every access.
     pub fn indices(&self) -> Vec<Value> {
         let mut indices = Vec::new();
-        Statement::walk(&self.program.body, &mut |statement| match *statement {
-            Statement::Store(at, _) => indices.push(at.index),
-            Statement::Let(value) => {
-                if let Expr::Load(at) | Expr::Atomic(_, at, _) = self.program[value].expr {
-                    indices.push(at.index);
-                }
-            }
-            _ => {}
+        Statement::walk(&self.program.body, &mut |statement| {
+            indices.extend(self.program.access(statement).map(|(at, _)| at.index));
         });
         indices
     }

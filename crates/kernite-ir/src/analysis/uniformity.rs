@@ -122,6 +122,7 @@ impl Spread<'_> {
                     carried.iter().for_each(|c| self.flow(c.next, c.value));
                 }
                 Statement::Jump(label, arguments) => self.jump(*label, arguments),
+                Statement::Routine(_, body) => self.body(body),
                 _ => {}
             }
         }

@@ -1,46 +1,11 @@
 //! Opens and closes the bodies of branches, blocks and loops.
 
-use super::{Builder, Key};
+use super::Builder;
+use super::scope::{Kind, Scope, Speculation};
 use crate::{Binary, Carried, Expr, Label, MessageId, Scalar, Statement, Unary, Value, fold};
 
 /// The most operations that both sides of a branch may hold and still become a `Select`.
 const SPECULATION_LIMIT: usize = 12;
-
-/// Which branches without effects become `Select`s.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Speculation {
-    /// None.
-    None,
-    /// Those that give only `bool`s, as `&&` and `||` do.
-    Conditions,
-    /// All that are cheap.
-    Values,
-}
-
-#[derive(Debug)]
-pub(super) struct Scope {
-    kind: Kind,
-    pub(super) statements: Vec<Statement>,
-    /// What to put back into the numbering when the scope closes.
-    shadowed: Vec<(Key, Option<Value>)>,
-    /// Whether its start is reachable.
-    entered: bool,
-}
-
-#[derive(Debug)]
-enum Kind {
-    Root,
-    If(Value),
-    /// With the arguments of each jump so far, and the number of values from before the block.
-    Block(Label, Vec<Vec<Value>>, usize),
-    Loop(Vec<Carried>),
-}
-
-impl Scope {
-    pub(super) fn root() -> Self {
-        Self { kind: Kind::Root, statements: Vec::new(), shadowed: Vec::new(), entered: true }
-    }
-}
 
 impl Builder {
     /// Sets which of the blocks that close from now on become `Select`s.
@@ -81,8 +46,7 @@ impl Builder {
 
     /// Opens a block, whose body must not run off its end.
     pub fn begin_block(&mut self) -> Label {
-        let label = Label(self.program.labels as u32);
-        self.program.labels += 1;
+        let label = self.label();
         self.open(Kind::Block(label, Vec::new(), self.program.values.len()));
         label
     }
@@ -139,8 +103,7 @@ impl Builder {
             self.push(Statement::Loop { carried, body: scope.statements });
         } else {
             if !carried.is_empty() {
-                let label = Label(self.program.labels as u32);
-                self.program.labels += 1;
+                let label = self.label();
                 let (results, first) = carried.iter().map(|c| (c.value, c.first)).unzip();
                 let body = vec![Statement::Jump(label, first)];
                 self.push(Statement::Block { label, results, body });
@@ -171,6 +134,47 @@ impl Builder {
         self.end_if();
     }
 
+    /// Builds `body` in a block without results, which its end leaves too.
+    pub fn block(&mut self, body: impl FnOnce(&mut Self, Label)) {
+        let label = self.begin_block();
+        body(self, label);
+        self.leave(label);
+    }
+
+    /// Closes the innermost block, which has this label and no results, at the end of its body.
+    pub fn leave(&mut self, label: Label) {
+        self.jump(label, Vec::new());
+        self.end_block();
+    }
+
+    /// Builds `body` for the items of which `test` holds.
+    pub fn when(&mut self, test: Value, body: impl FnOnce(&mut Self)) {
+        self.block(|this, after| {
+            this.begin_if(test);
+            body(this);
+            this.jump(after, Vec::new());
+            this.end_if();
+        });
+    }
+
+    /// Repeats `round` on the state for as long as `going` holds of it, and gives the last state.
+    pub fn repeat<const N: usize>(
+        &mut self,
+        first: [Value; N],
+        going: impl FnOnce(&mut Self, [Value; N]) -> Value,
+        round: impl FnOnce(&mut Self, [Value; N]) -> [Value; N],
+    ) -> [Value; N] {
+        let (done, state) = (self.begin_block(), self.begin_loop(&first));
+        let going = going(self, std::array::from_fn(|i| state[i]));
+        let over = self.unary(Unary::Not, going);
+        self.begin_if(over);
+        self.jump(done, state.clone());
+        self.end_if();
+        let next = round(self, std::array::from_fn(|i| state[i]));
+        self.end_loop(&next);
+        self.end_block().map_or(first, |last| std::array::from_fn(|i| last[i]))
+    }
+
     /// Fails the launch.
     pub fn fault(&mut self, message: MessageId, arguments: Vec<Value>) {
         assert_eq!(self.program.messages[message.index()].arity, arguments.len());
@@ -178,21 +182,12 @@ impl Builder {
         self.reachable = false;
     }
 
-    pub(super) fn scope(&mut self) -> &mut Scope {
-        self.scopes.last_mut().expect("the root is never closed")
-    }
-
-    pub(super) fn number(&mut self, key: Key, value: Value) {
-        let before = self.numbered.insert(key, value);
-        self.scope().shadowed.push((key, before));
-    }
-
-    fn open(&mut self, kind: Kind) {
+    pub(super) fn open(&mut self, kind: Kind) {
         self.scopes.push(Scope { kind, entered: self.reachable, ..Scope::root() });
     }
 
     /// Closes the innermost scope. With `keep`, its values stay visible.
-    fn close(&mut self, keep: bool) -> Scope {
+    pub(super) fn close(&mut self, keep: bool) -> Scope {
         let mut scope = self.scopes.pop().expect("a scope is open");
         if keep {
             self.scope().shadowed.append(&mut scope.shadowed);
@@ -207,29 +202,36 @@ impl Builder {
         scope
     }
 
+    pub(super) fn label(&mut self) -> Label {
+        self.program.labels += 1;
+        Label(self.program.labels as u32 - 1)
+    }
+
     fn splice(&mut self, statements: Vec<Statement>) {
         self.scope().statements.extend(statements);
     }
 
     /// Makes `test`, and what follows from it, a constant for the rest of the scope.
     fn assume(&mut self, test: Value, holds: bool) {
-        let expr = self.program[test].expr;
-        if !self.reachable || !expr.is_pure() || matches!(expr, Expr::Constant(_)) {
-            return;
-        }
-        for (expr, holds) in [(Some(expr), holds), (fold::opposite(&self.program, expr), !holds)] {
-            if let Some(expr) = expr {
+        let mut pending = Vec::from_iter(self.reachable.then_some((test, holds)));
+        while let Some((test, holds)) = pending.pop() {
+            let expr = self.program[self.current(test)].expr;
+            if !expr.is_pure() || matches!(expr, Expr::Constant(_)) {
+                continue;
+            }
+            let opposite = fold::opposite(&self.program, expr).map(|expr| (expr, !holds));
+            for (expr, holds) in [(expr, holds)].into_iter().chain(opposite) {
                 let constant = self.constant(Scalar::Bool, holds.into());
                 self.number((Scalar::Bool, expr), constant);
             }
-        }
-        match (expr, holds) {
-            (Expr::Unary(Unary::Not, a), _) => self.assume(a, !holds),
-            (Expr::Binary(Binary::And, a, b), true) | (Expr::Binary(Binary::Or, a, b), false) => {
-                self.assume(a, holds);
-                self.assume(b, holds);
+            match (expr, holds) {
+                (Expr::Unary(Unary::Not, a), _) => pending.push((a, !holds)),
+                (Expr::Binary(Binary::And, a, b), true)
+                | (Expr::Binary(Binary::Or, a, b), false) => {
+                    pending.extend([(a, holds), (b, holds)]);
+                }
+                _ => {}
             }
-            _ => {}
         }
     }
 

@@ -3,18 +3,15 @@
 //! A misuse, such as operands of two types, is a bug in the caller and panics.
 
 mod control;
-
-pub use control::Speculation;
+pub(crate) mod routine;
+pub(crate) mod scope;
 
 use crate::fold::{self, Folded};
 use crate::{
-    Address, Binary, Compare, Definition, Expr, Field, FieldKind, Input, Memory, MemoryId, Message,
-    MessageId, Program, Scalar, Space, Statement, Unary, Value,
+    Address, Binary, Compare, Definition, Expr, Field, Id, Input, Layout, Location, Memory,
+    MemoryId, Message, MessageId, Program, Scalar, Space, Statement, Unary, Value, typing,
 };
-use control::Scope;
-use std::collections::HashMap;
-
-type Key = (Scalar, Expr);
+use scope::{Key, Numbering, Scope, Speculation, Variable};
 
 /// A program under construction.
 #[derive(Debug)]
@@ -23,7 +20,10 @@ pub struct Builder {
     /// The open bodies, outermost first.
     scopes: Vec<Scope>,
     /// The visible value of each expression that has one.
-    numbered: HashMap<Key, Value>,
+    numbered: Numbering,
+    /// The constants, inputs and ids, which every body sees.
+    ambient: Numbering,
+    location: Option<Location>,
     reachable: bool,
     speculation: Speculation,
 }
@@ -40,7 +40,9 @@ impl Builder {
         Self {
             program,
             scopes: vec![Scope::root()],
-            numbered: HashMap::new(),
+            numbered: Numbering::new(),
+            ambient: Numbering::new(),
+            location: None,
             reachable: true,
             speculation: Speculation::None,
         }
@@ -74,6 +76,11 @@ impl Builder {
         MessageId(self.program.messages.len() as u32 - 1)
     }
 
+    /// Says where the user wrote the values that are emitted from now on.
+    pub fn locate(&mut self, location: Option<Location>) {
+        self.location = location;
+    }
+
     /// Gives `value` the user's name, unless it has one or is a constant.
     pub fn name(&mut self, value: Value, name: std::sync::Arc<str>) {
         let definition = &mut self.program.values[value.index()];
@@ -97,7 +104,7 @@ impl Builder {
 
     /// The value of `expr`, which has type `ty`.
     pub fn emit(&mut self, ty: Scalar, expr: Expr) -> Value {
-        self.check_types(ty, expr);
+        assert!(typing::is_sound(&self.program, ty, expr), "{expr:?} is no {ty:?}");
         let expr = expr.map(|operand| self.current(operand));
         match fold::step(&self.program, ty, expr) {
             Some(Folded::Value(value)) => return value,
@@ -109,10 +116,14 @@ impl Builder {
         if repeatable && let Some(&value) = self.numbered.get(&(ty, expr)) {
             return value;
         }
-        let value = self.define(ty, expr);
         if expr.is_ambient() {
-            self.numbered.insert((ty, expr), value);
-        } else if self.reachable {
+            let value = self.ambient.get(&(ty, expr)).copied();
+            let value = value.unwrap_or_else(|| self.define(ty, expr));
+            self.ambient.insert((ty, expr), value);
+            return value;
+        }
+        let value = self.define(ty, expr);
+        if self.reachable {
             self.push(Statement::Let(value));
             if repeatable {
                 self.number((ty, expr), value);
@@ -141,6 +152,11 @@ impl Builder {
         self.emit(input.ty(), Expr::Input(position))
     }
 
+    /// A position of the work-item.
+    pub fn id(&mut self, id: Id) -> Value {
+        self.emit(Scalar::U64, Expr::Id(id))
+    }
+
     /// `op a`
     pub fn unary(&mut self, op: Unary, a: Value) -> Value {
         self.emit(self.ty(a), Expr::Unary(op, a))
@@ -162,6 +178,12 @@ impl Builder {
         self.emit(Scalar::Bool, Expr::Compare(op, a, b))
     }
 
+    /// Whether `a op raw`, where `raw` holds the bits of a constant of `a`'s type.
+    pub fn compare_with(&mut self, op: Compare, a: Value, raw: u64) -> Value {
+        let b = self.constant(self.ty(a), raw);
+        self.compare(op, a, b)
+    }
+
     /// `if test { a } else { b }`
     pub fn select(&mut self, test: Value, a: Value, b: Value) -> Value {
         self.emit(self.ty(a), Expr::Select(test, a, b))
@@ -172,33 +194,58 @@ impl Builder {
         self.emit(to, Expr::Cast(a))
     }
 
+    /// The bits of `a` as a number of the same size.
+    pub fn reinterpret(&mut self, a: Value, to: Scalar) -> Value {
+        let is_cast = self.ty(a).is_float() == to.is_float();
+        self.emit(to, if is_cast { Expr::Cast(a) } else { Expr::Bitcast(a) })
+    }
+
+    /// The scalar at a constant index of `memory`.
+    pub fn address(&mut self, memory: MemoryId, index: usize) -> Address {
+        Address { memory, index: self.constant(Scalar::I32, index as u64) }
+    }
+
+    /// Adds a private memory of one scalar.
+    pub(crate) fn variable(&mut self, name: &str, ty: Scalar) -> Variable {
+        let memory =
+            Memory { name: name.into(), element: Layout::Scalar(ty), space: Space::Private };
+        Variable { memory: self.memory(memory), ty }
+    }
+
+    pub(crate) fn read(&mut self, variable: Variable) -> Value {
+        let at = self.address(variable.memory, 0);
+        self.emit(variable.ty, Expr::Load(at))
+    }
+
+    pub(crate) fn write(&mut self, variable: Variable, value: Value) {
+        assert_eq!(self.ty(value), variable.ty);
+        let at = self.address(variable.memory, 0);
+        self.store(at, value);
+    }
+
     /// Writes `value` to memory.
     pub fn store(&mut self, at: Address, value: Value) {
         assert!(self.is_writable(at.memory), "a store to read-only memory");
         self.push(Statement::Store(at, value));
     }
 
-    /// Appends a `Print`, a `Barrier` or a `Note`.
+    /// Appends a `Print`, a `Barrier`, a `Call` or a `Note`.
     pub fn effect(&mut self, statement: Statement) {
         assert!(matches!(
             statement,
-            Statement::Print(..) | Statement::Barrier(_) | Statement::Note(_)
+            Statement::Print(..) | Statement::Barrier(_) | Statement::Call(_) | Statement::Note(_)
         ));
         self.push(statement);
     }
 
     /// Whether a kernel may store to `memory`.
     pub fn is_writable(&self, memory: MemoryId) -> bool {
-        match self.program[memory].space {
-            Space::Field(field) => self.program.fields[field].kind == FieldKind::Exclusive,
-            Space::Constant(_) => false,
-            Space::Private | Space::Group(_) => true,
-        }
+        self.program.is_writable(memory)
     }
 
     /// A value with no statement.
     pub(crate) fn define(&mut self, ty: Scalar, expr: Expr) -> Value {
-        self.program.values.push(Definition { ty, expr, name: None });
+        self.program.values.push(Definition { ty, expr, name: None, location: self.location });
         Value(self.program.values.len() as u32 - 1)
     }
 
@@ -211,23 +258,18 @@ impl Builder {
         self.numbered.get(&(ty, expr)).copied().unwrap_or(value)
     }
 
+    fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the root is never closed")
+    }
+
+    fn number(&mut self, key: Key, value: Value) {
+        let before = self.numbered.insert(key, value);
+        self.scope().shadowed.push((key, before));
+    }
+
     fn push(&mut self, statement: Statement) {
         if self.reachable {
             self.scope().statements.push(statement);
         }
-    }
-
-    fn check_types(&self, ty: Scalar, expr: Expr) {
-        let sound = match expr {
-            Expr::Unary(_, a) | Expr::Collective(_, a, _) => self.ty(a) == ty,
-            Expr::Binary(_, a, b) | Expr::Exact(_, a, b) => [a, b].map(|x| self.ty(x)) == [ty; 2],
-            Expr::Compare(_, a, b) => self.ty(a) == self.ty(b),
-            Expr::MulAdd(a, b, c) => [a, b, c].map(|x| self.ty(x)) == [ty; 3],
-            Expr::Select(test, a, b) => [test, a, b].map(|x| self.ty(x)) == [Scalar::Bool, ty, ty],
-            Expr::Bitcast(a) => self.ty(a).size() == ty.size(),
-            Expr::Atomic(_, at, a) => self.ty(a) == ty && self.is_writable(at.memory),
-            _ => true,
-        };
-        assert!(sound, "{expr:?} is no {ty:?}");
     }
 }

@@ -4,11 +4,10 @@
 //! their loads are in flight at once, and what they have in common is computed and loaded once. A
 //! divergent block is written out for one item after the other.
 
-use super::{flatten, prune, unroll};
 use crate::rewrite::Copier;
 use crate::{
-    Binary, Collective, Expr, Id, Input, Launch, Program, Scalar, Statement, Uniformity, Usage,
-    Value,
+    Binary, Coarsening, Collective, Expr, Id, Input, Launch, Program, Scalar, Statement,
+    Uniformity, Usage, Value,
 };
 
 /// Four neighbouring words make one vector access. Two gain less, and eight no longer coalesce.
@@ -19,17 +18,6 @@ const MIN_THREADS: usize = 1 << 18;
 const MAX_STATEMENTS: usize = 400;
 /// The threads of a warp, which a group should still fill.
 const WARP: usize = 32;
-
-/// How the work-items of a range are dealt to fewer threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Coarsening {
-    /// The dimension in which the range, and any group, shrink.
-    pub dim: usize,
-    /// The number of items of each thread.
-    pub factor: usize,
-    uses_groups: bool,
-    reduces: bool,
-}
 
 impl Coarsening {
     /// Whether the coarse program gives the results of `launch`.
@@ -51,10 +39,15 @@ impl Coarsening {
     }
 }
 
-/// The coarse form of `program`, if it can have one that is likely to be faster. A program that
-/// can fault has none, since a fault names its item.
-pub fn coarsen(program: &Program) -> Option<(Coarsening, Program)> {
-    let (program, usage) = (&flatten(&unroll(program)), Usage::of(program));
+/// Whether `program` uses nothing that rules out a coarse form. A fault names its item, for one.
+pub(crate) fn may_coarsen(program: &Program) -> bool {
+    let usage = Usage::of(program);
+    let calls = Statement::any(&program.body, &|s| matches!(s, Statement::Call(_)));
+    !(usage.faults || usage.prints || usage.private_bytes > 0 || calls)
+}
+
+/// The coarse form of a program that [`may_coarsen`], if that is likely to be faster.
+pub(crate) fn coarsen(program: &Program) -> Option<Program> {
     let (mut statements, mut scans, mut planar) = (0, false, false);
     Statement::walk(&program.body, &mut |statement| {
         statements += 1;
@@ -63,12 +56,7 @@ pub fn coarsen(program: &Program) -> Option<(Coarsening, Program)> {
             planar |= matches!(program[value].expr, Expr::Id(Id::Global(1) | Id::Local(1)))
         });
     });
-    if usage.faults
-        || usage.prints
-        || usage.private_bytes > 0
-        || scans
-        || statements > MAX_STATEMENTS
-    {
+    if scans || statements > MAX_STATEMENTS {
         return None;
     }
     // Rows of a plane share columns, and leave accesses along dimension 0 as they were.
@@ -89,22 +77,25 @@ pub fn coarsen(program: &Program) -> Option<(Coarsening, Program)> {
         dim: dim.into(),
         factor: FACTOR,
         uses_groups: program.uses_groups,
-        reduces: usage.collectives,
+        reduces: Usage::of(program).collectives,
     };
-    let mut jam = Jam { copy: Copier::new(program), uniformity, items: Vec::new() };
-    jam.deal(coarsening);
-    jam.body(&program.body);
-    Some((coarsening, prune(jam.copy.builder.finish())))
+    let (copy, results) = (Copier::new(program), program.block_results());
+    let mut thread = Thread { copy, uniformity, results, items: Vec::new() };
+    thread.deal(coarsening);
+    thread.body(&program.body);
+    Some(Program { coarsening: Some(coarsening), ..thread.copy.builder.finish() })
 }
 
-struct Jam<'p> {
+/// The code of one thread, under construction.
+struct Thread<'p> {
     copy: Copier<'p>,
     uniformity: Uniformity,
+    results: Vec<&'p [Value]>,
     /// What the source's values are in each of a thread's items.
     items: Vec<Vec<Option<Value>>>,
 }
 
-impl Jam<'_> {
+impl Thread<'_> {
     /// Gives each item its ids. A thread's items are adjacent, unless a reduction needs them to be
     /// the ones that its tree starts with.
     fn deal(&mut self, Coarsening { dim, factor, uses_groups, reduces }: Coarsening) {
@@ -114,11 +105,7 @@ impl Jam<'_> {
         } else {
             (Id::Global(dim), Input::GlobalSize(dim))
         };
-        let wide = [
-            builder.emit(Scalar::U64, Expr::Id(id)),
-            builder.input(extent),
-            builder.emit(Scalar::U64, Expr::Id(Id::Group(dim))),
-        ];
+        let wide = [builder.id(id), builder.input(extent), builder.id(Id::Group(dim))];
         let [thread, extent, group] = wide.map(|wide| builder.cast(wide, Scalar::I32));
         let threads = builder.binary_with(Binary::Shr, extent, factor.ilog2().into());
         for item in 0..factor {
@@ -193,7 +180,7 @@ impl Jam<'_> {
                 }
             }
             Statement::Jump(label, arguments) => {
-                let results = source.block_results()[label.index()].iter().copied();
+                let results = self.results[label.index()].iter().copied();
                 let arguments = self.gather(results.zip(arguments.iter().copied()));
                 self.copy.jump(*label, arguments);
             }
@@ -207,6 +194,8 @@ impl Jam<'_> {
                     self.gather(carried.iter().filter(|_| reachable).map(|c| (c.value, c.next)));
                 self.copy.builder.end_loop(&next);
             }
+            // Nothing calls it.
+            Statement::Routine(..) => {}
             Statement::Barrier(_) | Statement::Note(_) => {
                 self.copy.builder.effect(statement.clone())
             }

@@ -1,10 +1,10 @@
-//! Turns private memory that is only ever addressed by constants into values.
+//! Turns private memory that is only ever addressed by constants, and by one routine, into values.
 //!
 //! Each scalar of such a memory is a *slot*. A block gains a result, and a loop a carried value,
 //! for each slot that is written inside it and touched outside it.
 
 use crate::rewrite::{Copier, Pass};
-use crate::{Address, Expr, Label, Layout, MemoryId, Program, Scalar, Space, Statement, Value};
+use crate::{Expr, Label, Layout, MemoryId, Program, Scalar, Space, Statement, Value};
 use std::collections::{BTreeSet, HashMap};
 
 /// Larger memories stay: their slots would only be spilled.
@@ -12,22 +12,27 @@ const MAX_BYTES: usize = 1024;
 
 type Slot = (MemoryId, u64, Scalar);
 
-pub(super) fn promote(program: &Program) -> Program {
+pub(crate) fn promote(program: &Program) -> Program {
     let small =
         |m: &crate::Memory| matches!(m.space, Space::Private) && m.element.size() <= MAX_BYTES;
     let mut promotable: Vec<bool> = program.memories.iter().map(small).collect();
     let (mut spans, mut position) = (HashMap::new(), 0);
-    Statement::walk(&program.body, &mut |statement| {
-        if let Some((at, ty)) = access(program, statement) {
-            match program.constant(at.index) {
-                Some(index) => {
-                    spans.entry((at.memory, index, ty)).or_insert([position; 2])[1] = position
+    let mut owners = vec![None; program.memories.len()];
+    for outermost in &program.body {
+        let routine = if let Statement::Routine(label, _) = outermost { Some(label) } else { None };
+        Statement::walk(std::slice::from_ref(outermost), &mut |statement| {
+            if let Some((at, ty)) = program.access(statement) {
+                let owner = *owners[at.memory.index()].get_or_insert(routine);
+                match program.constant(at.index).filter(|_| owner == routine) {
+                    Some(index) => {
+                        spans.entry((at.memory, index, ty)).or_insert([position; 2])[1] = position
+                    }
+                    None => promotable[at.memory.index()] = false,
                 }
-                None => promotable[at.memory.index()] = false,
             }
-        }
-        position += 1;
-    });
+            position += 1;
+        });
+    }
     spans.retain(|slot: &Slot, _| promotable[slot.0.index()]);
 
     let mut positions = HashMap::new();
@@ -36,17 +41,6 @@ pub(super) fn promote(program: &Program) -> Program {
     });
     let mut pass = Promote { spans, positions, ..Promote::default() };
     Copier::new(program).run(&mut pass)
-}
-
-fn access(program: &Program, statement: &Statement) -> Option<(Address, Scalar)> {
-    match *statement {
-        Statement::Store(at, value) => Some((at, program[value].ty)),
-        Statement::Let(value) => match program[value].expr {
-            Expr::Load(at) => Some((at, program[value].ty)),
-            _ => None,
-        },
-        _ => None,
-    }
 }
 
 #[derive(Default)]
@@ -72,7 +66,7 @@ impl Pass for Promote {
                 let value = copy.value(value);
                 self.write(copy, &[slot], &[value]);
             }
-            (Statement::If(..), _) => {
+            (Statement::If(..) | Statement::Routine(..), _) => {
                 let before = self.replaced.len();
                 copy.statement(self, statement);
                 for (slot, value) in self.replaced.drain(before..).rev() {
@@ -115,7 +109,7 @@ impl Pass for Promote {
 
 impl Promote {
     fn slot(&self, program: &Program, statement: &Statement) -> Option<Slot> {
-        let (at, ty) = access(program, statement)?;
+        let (at, ty) = program.access(statement)?;
         Some((at.memory, program.constant(at.index)?, ty))
             .filter(|slot| self.spans.contains_key(slot))
     }

@@ -5,7 +5,7 @@ use crate::{Expr, Label, Program, Space, Statement, Usage, Value};
 use std::collections::HashMap;
 
 /// `program` without its dead code.
-pub fn prune(mut program: Program) -> Program {
+pub(crate) fn prune(mut program: Program) -> Program {
     let usage = Usage::of(&program);
     let unread = |(id, memory): (_, &crate::Memory)| {
         matches!(memory.space, Space::Private) && !usage.access(id).read
@@ -44,7 +44,7 @@ impl Sweep {
             match statement {
                 Statement::Let(value) => return self.is_live(*value),
                 Statement::Store(at, _) => return !self.unread[at.memory.index()],
-                Statement::If(_, body) => self.body(body),
+                Statement::If(_, body) | Statement::Routine(_, body) => self.body(body),
                 Statement::Block { label, results, body } => {
                     self.kept.insert(*label, results.iter().map(|&r| self.is_live(r)).collect());
                     results.retain(|&result| self.is_live(result));

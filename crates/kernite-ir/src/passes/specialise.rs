@@ -3,7 +3,6 @@
 //! A narrowed value is bound to the widening of an `I32`, so that users which are not narrowed see
 //! no change, and those which are fold the widening away.
 
-use super::prune;
 use crate::analysis::{Claims, Fact};
 use crate::rewrite::{Copier, Pass};
 use crate::{Address, Binary, Expr, NARROW, Program, Scalar, Statement, Value};
@@ -11,7 +10,7 @@ use crate::{Address, Binary, Expr, NARROW, Program, Scalar, Statement, Value};
 /// A copy of `program` that is right for every launch of which `claims` hold.
 pub(crate) fn specialise(program: &Program, claims: &Claims) -> Program {
     let results = program.block_results();
-    prune(Copier::new(program).run(&mut Specialise { program, claims, results }))
+    Copier::new(program).run(&mut Specialise { program, claims, results })
 }
 
 struct Specialise<'p> {

@@ -1,8 +1,7 @@
 //! Writes out the rounds of short loops whose length is a constant.
 
-use super::{promote::promote, prune};
 use crate::rewrite::{Copier, Pass};
-use crate::{Carried, Expr, Program, Space, Statement, Value, fold};
+use crate::{Carried, Program, Space, Statement, Value, fold};
 use std::collections::HashMap;
 
 const MAX_ROUNDS: usize = 32;
@@ -10,23 +9,16 @@ const MAX_ROUNDS: usize = 32;
 const MAX_STATEMENTS: usize = 640;
 
 /// Unrolls every short loop without a barrier, for a backend with no compiler behind it.
-pub fn unroll(program: &Program) -> Program {
-    let unrolled = Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true });
-    prune(promote(&unrolled))
+pub(crate) fn unroll(program: &Program) -> Program {
+    Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true })
 }
 
 /// Unrolls only the short loops that index private arrays, which may then become values.
-pub(super) fn unroll_over_private_arrays(program: &Program) -> Program {
+pub(crate) fn unroll_over_private_arrays(program: &Program) -> Program {
     let wanted = |statement: &Statement| {
-        let at = match *statement {
-            Statement::Store(at, _) => at,
-            Statement::Let(value) => match program[value].expr {
-                Expr::Load(at) => at,
-                _ => return false,
-            },
-            _ => return false,
-        };
-        matches!(program[at.memory].space, Space::Private)
+        program
+            .access(statement)
+            .is_some_and(|(at, _)| matches!(program[at.memory].space, Space::Private))
     };
     Copier::new(program).run(&mut Unroll { wanted })
 }

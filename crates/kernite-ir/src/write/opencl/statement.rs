@@ -1,9 +1,9 @@
-//! Writes statements. A jump becomes nothing, an `else`, a `break` or, failing those, a `goto`.
+//! Writes statements. A jump becomes nothing, an `else`, a `break`, a `return` or else a `goto`.
 
-use super::mailbox::FAULT_ARGUMENTS;
-use super::writer::{Writer, label_name};
-use super::{helpers, namer, type_name};
-use crate::{Carried, Expr, Label, Scalar, Statement, Unary, Value};
+use super::namer;
+use super::types::type_name;
+use super::writer::{Ending, Writer};
+use crate::{Carried, Expr, Label, Statement, Unary, Value};
 
 /// The blocks that can be left without a `goto`.
 #[derive(Clone, Default)]
@@ -12,25 +12,31 @@ pub(super) struct Exits {
     at_end: Vec<Label>,
     /// By `break`.
     by_break: Vec<Label>,
+    /// Whether the end of the statements is that of the kernel.
+    is_last: bool,
 }
 
 impl Exits {
+    pub fn of_kernel() -> Self {
+        Self { is_last: true, ..Self::default() }
+    }
+
     fn midway(&self) -> Self {
-        Self { at_end: Vec::new(), by_break: self.by_break.clone() }
+        Self { by_break: self.by_break.clone(), ..Self::default() }
     }
 }
 
 impl Writer<'_> {
     pub fn statements(&mut self, body: &[Statement], exits: &Exits) {
-        let is_branch =
-            |s: &Statement| matches!(s, Statement::If(_, body) if !Statement::always_faults(body));
-        let last_branch = body.iter().rposition(is_branch);
+        let has_else = |statement: &Statement| {
+            matches!((statement, statement.body().last()), (Statement::If(..), Some(Statement::Jump(label, _)))
+                if exits.at_end.contains(label) && self.endings[label.index()] != Ending::Return)
+        };
+        let last_branch = body.iter().rposition(has_else);
         for (position, statement) in body.iter().enumerate() {
             let rest = &body[position + 1..];
             match statement {
-                Statement::If(test, then)
-                    if Some(position) == last_branch && ends_by(then, &exits.at_end) =>
-                {
+                Statement::If(test, then) if Some(position) == last_branch => {
                     return self.if_else(*test, then, rest, exits);
                 }
                 Statement::Block { .. } if self.is_idle(rest, exits) && !rest.is_empty() => {
@@ -64,11 +70,14 @@ impl Writer<'_> {
                         only_carried(*label, position, body).map(|carried| (carried, result)),
                     );
                 }
+                if exits.is_last {
+                    self.endings[label.index()] = Ending::Return;
+                }
                 let mut exits = exits.clone();
                 exits.at_end.push(*label);
                 self.statements(body, &exits);
-                if self.targeted[label.index()] {
-                    self.line(&format!("{}:;", label_name(*label)));
+                if self.endings[label.index()] == Ending::Goto {
+                    self.line(&format!("end{}:;", label.index()));
                 }
             }
             Statement::Loop { carried, body } => self.repeat(carried, body, exits),
@@ -79,48 +88,35 @@ impl Writer<'_> {
                         self.line(&format!("{result} = {argument};"));
                     }
                 }
-                if exits.by_break.contains(label) {
-                    self.line("break;");
-                } else if !exits.at_end.contains(label) {
-                    self.targeted[label.index()] = true;
-                    self.line(&format!("goto {};", label_name(*label)));
-                }
+                self.leave(*label, exits);
             }
-            Statement::Fault(message, arguments) => {
-                let head = format!(
-                    "if ({}(fault, pass, {}u))",
-                    self.helper(helpers::report_fault()),
-                    message.index()
-                );
-                self.braced(&head, |this| this.hand_over("fault", FAULT_ARGUMENTS, arguments));
-                self.line(if self.rounds.is_some() { "next = -1; goto vote;" } else { "return;" });
+            Statement::Barrier(_) => {
+                self.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
             }
-            Statement::Print(message, arguments) => self.braced("", |this| {
-                let claim = this.helper(helpers::claim_print());
-                this.line(&format!(
-                    "global ulong *line = {claim}(prints, {}u, {}u);",
-                    message.index(),
-                    arguments.len()
-                ));
-                this.braced("if (line)", |this| this.hand_over("line", 0, arguments));
-            }),
-            &Statement::Barrier(message) => {
-                let wait = self.wait(message);
-                self.line(&wait);
+            Statement::Fault(..)
+            | Statement::Print(..)
+            | Statement::Routine(..)
+            | Statement::Call(_) => {
+                unreachable!("{statement:?} has been lowered")
             }
             Statement::Note(function) => self.line(&format!("// {}", namer::stem(function))),
         }
     }
 
+    fn leave(&mut self, label: Label, exits: &Exits) {
+        match self.endings[label.index()] {
+            _ if exits.at_end.contains(&label) => {}
+            _ if exits.by_break.contains(&label) => self.line("break;"),
+            Ending::Return => self.line("return;"),
+            Ending::Unneeded | Ending::Goto => {
+                self.endings[label.index()] = Ending::Goto;
+                self.line(&format!("goto end{};", label.index()));
+            }
+        }
+    }
+
     fn evaluate(&mut self, value: Value) {
         let expr = self.program[value].expr;
-        if let (Expr::Collective(op, operand, message), Some(_)) = (expr, &self.rounds) {
-            let operand = self.text(operand);
-            self.declare(value, "", Some(operand));
-            let (ty, name) = (self.program[value].ty, self.text(value));
-            let lines = helpers::collective_lines(op, ty, &name, || self.wait(message));
-            return lines.iter().for_each(|line| self.line(line));
-        }
         let movable = expr.is_pure()
             || matches!(expr, Expr::Load(at) if !self.usage.access(at.memory).written);
         let text = self.expression(value);
@@ -155,8 +151,8 @@ impl Writer<'_> {
                 None => self.declare(carried.value, "", Some(first)),
             }
         }
-        self.endlessly(|this| {
-            this.statements(body, &Exits { at_end: Vec::new(), by_break: exits.at_end.clone() });
+        self.braced("for (;;)", |this| {
+            this.statements(body, &Exits { by_break: exits.at_end.clone(), ..Exits::default() });
             let mut updates: Vec<_> =
                 carried.iter().map(|c| (this.text(c.value), this.text(c.next))).collect();
             // All change at once, so one that reads a variable updated before it is computed first.
@@ -172,25 +168,13 @@ impl Writer<'_> {
         });
     }
 
-    /// Stores the canonical bits of `arguments` in `words`, from `start` on.
-    fn hand_over(&mut self, words: &str, start: usize, arguments: &[Value]) {
-        for (word, &argument) in (start..).zip(arguments) {
-            let bits = match self.program[argument].ty {
-                Scalar::F32 => format!("as_uint({})", self.text(argument)),
-                Scalar::F64 => format!("as_ulong({})", self.text(argument)),
-                _ => self.text(argument),
-            };
-            self.line(&format!("{words}[{word}] = {bits};"));
-        }
-    }
-
     /// Whether `body` only leaves by the way that running off its end does.
     fn is_idle(&self, body: &[Statement], exits: &Exits) -> bool {
         matches!(body, [Statement::Jump(label, arguments)] if arguments.is_empty() && exits.at_end.contains(label))
     }
 
-    pub fn braced(&mut self, head: &str, body: impl FnOnce(&mut Self)) {
-        self.line(format!("{head} {{").trim_start());
+    fn braced(&mut self, head: &str, body: impl FnOnce(&mut Self)) {
+        self.line(&format!("{head} {{"));
         self.indented(body);
     }
 
@@ -200,10 +184,6 @@ impl Writer<'_> {
         self.indent -= 1;
         self.line("}");
     }
-}
-
-fn ends_by(body: &[Statement], labels: &[Label]) -> bool {
-    matches!(body.last(), Some(Statement::Jump(label, _)) if labels.contains(label))
 }
 
 /// The value of the loop that ends `body`, if every jump gives it as the result at `position`. The

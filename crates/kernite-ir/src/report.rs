@@ -1,16 +1,20 @@
-//! The buffers through which a kernel hands messages to the host.
+//! The buffers of `u64`s in which a lowered program reports to the host.
 //!
-//! A fault is the message's number plus one, the item's global id, two flags, then the arguments;
-//! the first item to claim word 0 writes the rest. The flags stop the even and the odd passes: each
-//! pass reads one and writes the other, so that none races.
+//! A fault is the message's number plus one, the item's global id, two `u32` flags, then the
+//! arguments; the first item to claim word 0 writes the rest. The flags stop the even and the odd
+//! passes: each pass reads one and writes the other, so that none races.
 //!
 //! Word 0 of the prints counts the words that items have asked for; each record after it is the
 //! message's number plus one, then the arguments.
 
 use crate::{Fault, Program};
 
+/// The word of a fault at which its item starts.
+pub(crate) const FAULT_ITEM: usize = 1;
+/// The word of a fault that holds its flags.
+pub(crate) const FAULT_STOPS: usize = 4;
 /// The word of a fault at which its arguments start.
-pub(super) const FAULT_ARGUMENTS: usize = 6;
+pub(crate) const FAULT_ARGUMENTS: usize = 5;
 
 /// The number of `u64`s in the buffer of prints.
 pub const PRINT_WORDS: usize = 1 << 20;
@@ -22,7 +26,7 @@ pub fn fault_words(program: &Program) -> usize {
 
 /// The fault that `words` hold, if any.
 pub fn decode_fault(program: &Program, words: &[u64]) -> Option<Fault> {
-    let item = [1, 2, 3].map(|word| words[word] as usize);
+    let item = std::array::from_fn(|dim| words[FAULT_ITEM + dim] as usize);
     Some(match program.messages.get((words[0] as usize).checked_sub(1)?) {
         Some(message) => message.fault(item, &words[FAULT_ARGUMENTS..]),
         None => Fault {

@@ -1,47 +1,10 @@
 //! Writes expressions, steering clear of each place where C differs from Rust.
 
-use super::signature::{address_space, unit};
-use super::writer::Writer;
-use super::{helpers, stored_type, type_name};
+use super::types::{literal, stored_type, type_name};
+use super::writer::{Declared, Form, Writer};
 use crate::{
     Address, Atomic, Binary, Compare, Definition, Expr, Id, Math, Scalar, Space, Unary, Value,
 };
-
-/// A constant of type `ty`, exactly.
-pub(super) fn literal(ty: Scalar, bits: u64) -> String {
-    let (name, integer) = (type_name(ty), ty.integer(bits));
-    let suffix = match ty {
-        Scalar::U32 => "u",
-        Scalar::I64 => "l",
-        Scalar::U64 => "ul",
-        Scalar::F32 => "f",
-        _ => "",
-    };
-    match ty {
-        Scalar::Bool => (bits != 0).to_string(),
-        _ if ty.is_float() => match ty.float(bits) {
-            x if !x.is_finite() => format!("as_{name}({})", literal(ty.unsigned(), bits)),
-            // Short decimals that are exact read best; for the rest, only hex is sure to be exact.
-            x if x.abs() < 1e9 && (x * 1024.0).fract() == 0.0 => format!("{x:?}{suffix}"),
-            x => format!("{}{suffix}", hex_float(x)),
-        },
-        _ if ty.size() < 4 => format!("({name}){integer}"),
-        _ if ty.is_signed() && integer == ty.range().0 => format!("({}{suffix} - 1)", integer + 1),
-        _ if integer > 0xff_ffff && !ty.is_signed() => format!("{integer:#x}{suffix}"),
-        _ => format!("{integer}{suffix}"),
-    }
-}
-
-fn hex_float(x: f64) -> String {
-    let (exponent, fraction) = ((x.to_bits() >> 52 & 0x7ff) as i32, x.to_bits() & ((1 << 52) - 1));
-    let (sign, digits) = (if x < 0.0 { "-" } else { "" }, format!("{fraction:013x}"));
-    format!(
-        "{sign}0x{}.{}p{}",
-        exponent.min(1),
-        digits.trim_end_matches('0'),
-        exponent.max(1) - 1023
-    )
-}
 
 /// Whether `text` binds at least as tightly as a cast.
 fn is_tight(text: &str) -> bool {
@@ -78,7 +41,9 @@ impl Writer<'_> {
         // NVIDIA's assembler widens a negation of 16 bits before it wraps, unless some operation
         // that it cannot see through comes between.
         if may_negate && ty.size() == 2 {
-            return narrow(*ty, format!("{text} | {}()", self.helper(helpers::opaque_zero())));
+            // No launch has an offset, which a compiler cannot know.
+            let zero = self.function("int", "opaque_zero", "void", "get_global_offset(0)");
+            return narrow(*ty, format!("{text} | {zero}()"));
         }
         text
     }
@@ -110,13 +75,26 @@ impl Writer<'_> {
                 format!("{} ? {} : {}", self.operand(test), self.operand(a), self.operand(b)),
             ),
             Expr::Cast(a) if self.program[a].ty.is_float() && ty.is_integer() => {
-                let function = self.helper(helpers::saturate(self.program[a].ty, ty));
+                // `convert_T_sat` gives the least integer for a NaN on some devices.
+                let (from, result) = (
+                    type_name(self.program[a].ty),
+                    format!("isnan(x) ? 0 : convert_{name}_sat(x)"),
+                );
+                let function = self.function(
+                    name,
+                    &format!("{from}_as_{name}"),
+                    &format!("{from} x"),
+                    &result,
+                );
                 self.call(&function, &[a])
             }
             Expr::Cast(a) | Expr::Widen(a) => {
-                let is_id = matches!(self.program[a].expr, Expr::Id(_));
+                let is_ambient = self.program[a].expr.is_ambient();
                 let a = self.operand(a);
-                format!("({name}){}", a.strip_prefix("(ulong)").filter(|_| is_id).unwrap_or(&a))
+                format!(
+                    "({name}){}",
+                    a.strip_prefix("(ulong)").filter(|_| is_ambient).unwrap_or(&a)
+                )
             }
             Expr::Bitcast(a) => self.call(&format!("as_{name}"), &[a]),
             Expr::Load(at) => {
@@ -132,34 +110,37 @@ impl Writer<'_> {
                 self.place(at, ty, "")
             }
             Expr::Atomic(op, at, operand) => {
-                let function =
-                    self.helper(helpers::atomic(op, ty, address_space(self.program, at.memory)));
-                let expected = match op {
-                    Atomic::CompareExchange(current) => format!("{}, ", self.text(current)),
-                    _ => String::new(),
+                let (verb, operands) = match op {
+                    Atomic::Update(op) => (format!("{op:?}").to_lowercase(), self.text(operand)),
+                    Atomic::Swap => ("xchg".into(), self.text(operand)),
+                    Atomic::Load => ("add".into(), literal(ty, 0)),
+                    Atomic::CompareExchange(current) => (
+                        "cmpxchg".into(),
+                        format!("{}, {}", self.text(current), self.text(operand)),
+                    ),
                 };
-                format!("{function}(&{}, {expected}{})", self.place(at, ty, ""), self.text(operand))
+                let family = if ty.size() == 8 { "atom" } else { "atomic" };
+                format!("{family}_{verb}(&{}, {operands})", self.place(at, ty, ""))
             }
-            Expr::Collective(op, a, _) => {
-                self.helper(helpers::local_index());
-                format!("{}(scratch, {})", self.helper(helpers::collective(op, ty)), self.text(a))
-            }
+            Expr::Collective(..) => unreachable!("collectives have been lowered"),
         }
     }
 
     /// The place of the scalar of type `ty` at `at`.
     pub fn place(&mut self, at: Address, ty: Scalar, qualifier: &str) -> String {
-        let (memory, index) = (&self.program[at.memory], self.text(at.index));
-        let name = &self.memories[at.memory.index()];
-        if stored_type(unit(&memory.element)) == stored_type(ty) && qualifier.is_empty() {
-            return format!("{name}[{index}]");
-        }
+        let (index, ty) = (self.text(at.index), stored_type(ty));
+        let Declared { name, address_space, form } = &self.memories[at.memory.index()];
+        let needs_cast =
+            ty != stored_type(self.program[at.memory].element.unit()) || !qualifier.is_empty();
         let constness = if self.usage.access(at.memory).written { "" } else { "const " };
-        format!(
-            "(({qualifier}{} {constness}{} *){name})[{index}]",
-            address_space(self.program, at.memory),
-            stored_type(ty)
-        )
+        match form {
+            Form::Scalar => name.clone(),
+            Form::Union => format!("{name}.{ty}s[{index}]"),
+            Form::Array if needs_cast => {
+                format!("(({qualifier}{address_space} {constness}{ty} *){name})[{index}]")
+            }
+            Form::Array => format!("{name}[{index}]"),
+        }
     }
 
     fn unary(&mut self, op: Unary, ty: Scalar, a: Value) -> String {

@@ -1,0 +1,77 @@
+//! A thread's place in its group, and the fields through which it hears from the host.
+
+use crate::{
+    Binary, Builder, Expr, Extra, Field, FieldKind, Id, Input, Layout, Memory, MemoryId, Scalar,
+    Space, Value,
+};
+
+impl Builder {
+    /// `a op b` on `I32`s that count the threads of a group, and so cannot overflow.
+    pub(super) fn exact(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        self.emit(Scalar::I32, Expr::Exact(op, a, b))
+    }
+
+    /// The number of threads, given the input that counts work-items in the same dimension.
+    pub(super) fn threads(&mut self, items: fn(u8) -> Input, dim: u8) -> Value {
+        let coarse = self.program().coarsening.filter(|how| how.dim == usize::from(dim));
+        let items = self.input(items(dim));
+        self.binary_with(Binary::Div, items, coarse.map_or(1, |how| how.factor as u64))
+    }
+
+    /// The number of threads in a group, as an `I32`.
+    pub(super) fn local_count(&mut self) -> Value {
+        let [x, y, z] = [0, 1, 2].map(|dim| self.local_size(dim));
+        let plane = self.exact(Binary::Mul, x, y);
+        self.exact(Binary::Mul, plane, z)
+    }
+
+    /// The thread's number in its group, dimension 0 fastest, as an `I32`.
+    pub(super) fn local_index(&mut self) -> Value {
+        let mut index = self.constant(Scalar::I32, 0);
+        for dim in [2, 1, 0] {
+            let (id, size) = (self.id(Id::Local(dim)), self.local_size(dim));
+            let (id, before) = (self.cast(id, Scalar::I32), self.exact(Binary::Mul, index, size));
+            index = self.exact(Binary::Add, before, id);
+        }
+        self.name(index, "local_index".into());
+        index
+    }
+
+    fn local_size(&mut self, dim: u8) -> Value {
+        let size = self.threads(Input::GroupSize, dim);
+        self.cast(size, Scalar::I32)
+    }
+
+    /// The `u32` that the host supplies as `extra`.
+    pub(super) fn extra_input(&mut self, extra: Extra, name: &str) -> Value {
+        let field = self.extra_field(extra, name, Scalar::U32, FieldKind::Value);
+        self.input(Input::Field { field, offset: 0, ty: Scalar::U32 })
+    }
+
+    /// The `u64`s that the host supplies as `extra`.
+    pub(super) fn extra_memory(&mut self, extra: Extra, name: &str) -> MemoryId {
+        let program = self.program();
+        let known = program.each_memory().find(|(_, memory)| {
+            matches!(memory.space, Space::Field(field) if program.extra(field) == Some(extra))
+        });
+        known.map(|(id, _)| id).unwrap_or_else(|| {
+            let field = self.extra_field(extra, name, Scalar::U64, FieldKind::Exclusive);
+            let (element, space) = (Layout::Scalar(Scalar::U64), Space::Field(field));
+            self.memory(Memory { name: name.into(), element, space })
+        })
+    }
+
+    fn extra_field(&mut self, extra: Extra, name: &str, ty: Scalar, kind: FieldKind) -> usize {
+        let program = self.program_mut();
+        program.extras.push(extra);
+        program.fields.push(Field { name: name.into(), element: Layout::Scalar(ty), kind });
+        program.fields.len() - 1
+    }
+
+    /// The canonical bits of `value`, as a `U64`.
+    pub(super) fn canonical(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        let integer = if ty.is_float() { self.reinterpret(value, ty.unsigned()) } else { value };
+        self.cast(integer, Scalar::U64)
+    }
+}

@@ -1,0 +1,3 @@
+//! Spells lowered programs in the languages that drivers take.
+
+pub mod opencl;

@@ -1,0 +1,19 @@
+//! Writes a program as OpenCL C 1.2 that keeps Rust's arithmetic.
+//!
+//! The text is deterministic, so the driver's own cache can keep its builds. Nothing of the user's
+//! reaches it but identifiers, which `namer` makes safe; the texts of messages stay on the host.
+
+mod expression;
+mod interface;
+mod namer;
+mod signature;
+mod source;
+mod statement;
+mod types;
+mod writer;
+
+pub use crate::Options;
+pub use crate::report::{PRINT_WORDS, Printed, decode_fault, decode_prints, fault_words};
+pub use interface::{Kernel, Parameter, SCRATCH_BYTES, Source, local_bytes, total_local_bytes};
+pub use source::write;
+pub use types::stored_type;

@@ -1,0 +1,220 @@
+//! Names a program's memories and inputs, and makes each a parameter or a declaration.
+
+use super::interface::Parameter;
+use super::types::{literal, stored_type};
+use super::writer::{Declared, Form, Writer};
+use crate::{Expr, Extra, Id, Input, Layout, MemoryId, Scalar, Space, Statement};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Larger tables are buffers: constant memory is small, and slow when items read different places.
+const MAX_CONSTANT_BYTES: usize = 256;
+/// OpenCL promises no more variables in constant memory.
+const MAX_CONSTANT_TABLES: usize = 8;
+const ALIGNED: &str = "__attribute__((aligned(16)))";
+
+/// The declaration of each parameter, and what the host passes for it.
+type Parameters = Vec<(String, Parameter)>;
+
+/// The accesses to one memory.
+#[derive(Default)]
+struct Accesses {
+    loads: usize,
+    stores: usize,
+    atomics: usize,
+    types: BTreeSet<&'static str>,
+}
+
+impl Writer<'_> {
+    /// Writes the declarations, and gives the parameters. Lowerings added the memories after the
+    /// first `declared`.
+    pub fn signature(&mut self, declared: usize) -> Parameters {
+        let (program, mut all) = (self.program, BTreeMap::<_, Accesses>::new());
+        Statement::walk(&program.body, &mut |statement| {
+            let Some((at, ty)) = program.access(statement) else { return };
+            let accesses = all.entry(at.memory).or_default();
+            accesses.types.insert(stored_type(ty));
+            match *statement {
+                Statement::Let(value) if program[value].expr.has_effect() => accesses.atomics += 1,
+                Statement::Let(_) => accesses.loads += 1,
+                _ => accesses.stores += 1,
+            }
+        });
+        // A compiler may move accesses through a `restrict` pointer across barriers and atomics.
+        let synchronised = self.usage.barriers
+            || all.iter().any(|(id, accesses)| id.index() < declared && accesses.atomics > 0);
+        // Every form of a variant picks the same tables, and shares them.
+        let small = program.each_memory().filter(|(_, memory)| {
+            matches!(&memory.space, Space::Constant(bytes) if has_literal(bytes, &memory.element))
+        });
+        let constant: Vec<_> = small.map(|(id, _)| id).take(MAX_CONSTANT_TABLES).collect();
+
+        let mut parameters = Vec::new();
+        for (&id, accesses) in &all {
+            let name = self.namer.fresh(&program[id].name);
+            let (address_space, form) = ("global", Form::Array);
+            self.memories[id.index()] = Declared { name, address_space, form };
+            match &program[id].space {
+                &Space::Field(field) => {
+                    parameters.push(self.field(
+                        id,
+                        field,
+                        accesses,
+                        synchronised || accesses.atomics > 0,
+                    ));
+                }
+                Space::Constant(bytes) if constant.contains(&id) => self.constant_table(id, bytes),
+                Space::Constant(bytes) => {
+                    let (ty, name) = self.unit_and_name(id);
+                    let declaration = format!("global const {ty} *restrict {name}");
+                    parameters.push((declaration, Parameter::Table(bytes.clone())));
+                }
+                Space::Private => self.private(id, accesses),
+                &Space::Group(len) => {
+                    parameters.extend(self.local(id, program.constant(len), declared))
+                }
+            }
+        }
+        self.inputs(&mut parameters);
+        parameters
+    }
+
+    fn field(
+        &mut self,
+        id: MemoryId,
+        field: usize,
+        accesses: &Accesses,
+        synchronised: bool,
+    ) -> (String, Parameter) {
+        let (ty, name) = self.unit_and_name(id);
+        let (constness, restrict) = match self.usage.access(id).written {
+            true => ("", if synchronised { "" } else { "restrict " }),
+            false => ("const ", "restrict "),
+        };
+        let mut declaration = format!("global {constness}{ty} *{restrict}{name}");
+        // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses, and
+        // it merges floats in fours only if that type is a vector of floats.
+        if accesses.loads.max(accesses.stores) >= 4 && !restrict.is_empty() {
+            let pointer = format!("global {constness}{ty} *");
+            self.line(&format!("{pointer}{name} = ({pointer}){name}aligned;"));
+            let lanes = 16 / self.program[id].element.unit().size();
+            declaration = format!("global {constness}{ty}{lanes} *{restrict}{name}aligned");
+        }
+        (declaration, self.program.extra(field).map_or(Parameter::Field(field), Parameter::from))
+    }
+
+    fn constant_table(&mut self, id: MemoryId, bytes: &[u8]) {
+        let (unit, (ty, name)) = (self.program[id].element.unit(), self.unit_and_name(id));
+        let name = format!("{name}table{}", id.index());
+        let entries: Vec<_> =
+            bytes.chunks(unit.size()).map(|entry| literal(unit, unit.read(entry))).collect();
+        let rows = Vec::from_iter(entries.chunks(8).map(|row| row.join(", "))).join(",\n    ");
+        self.globals
+            .insert(name.clone(), format!("constant {ty} {name}[] = {{\n    {rows}\n}};\n"));
+        self.memories[id.index()] = Declared { name, address_space: "constant", form: Form::Array };
+    }
+
+    fn private(&mut self, id: MemoryId, accesses: &Accesses) {
+        let (element, (ty, name)) = (&self.program[id].element, self.unit_and_name(id));
+        let len = |unit: Scalar| element.size().div_ceil(unit.size()).max(1);
+        let (form, declaration) = match (element, element.only_scalar()) {
+            (Layout::Scalar(_), _) => (Form::Scalar, format!("{ty} {name} = 0;")),
+            (_, Some(unit)) => (Form::Array, format!("{ty} {name}[{}] {ALIGNED};", len(unit))),
+            (_, None) => {
+                let members = Scalar::ALL.iter().filter(|&&unit| unit != Scalar::Bool);
+                let members = members.map(|&unit| (stored_type(unit), len(unit)));
+                let members = members.filter(|(ty, _)| accesses.types.contains(ty));
+                let members: String =
+                    members.map(|(ty, len)| format!("{ty} {ty}s[{len}]; ")).collect();
+                (Form::Union, format!("union {{ {members}}} {name};"))
+            }
+        };
+        self.line(&declaration);
+        self.memories[id.index()] = Declared { name, address_space: "private", form };
+    }
+
+    fn local(
+        &mut self,
+        id: MemoryId,
+        len: Option<u64>,
+        declared: usize,
+    ) -> Option<(String, Parameter)> {
+        let (element, (ty, name)) = (&self.program[id].element, self.unit_and_name(id));
+        self.memories[id.index()].address_space = "local";
+        if let Some(len) = len {
+            let scalars = len.saturating_mul((element.size() / element.unit().size()) as u64);
+            self.line(&format!("local {ty} {name}[{}] {ALIGNED};", scalars.max(1)));
+            return None;
+        }
+        // A `ulong` parameter is aligned for any scalar.
+        self.line(&format!("local {ty} *{name} = (local {ty} *){name}words;"));
+        let parameter =
+            if id.index() < declared { Parameter::GroupMemory(id) } else { Parameter::Scratch };
+        Some((format!("local ulong *{name}words"), parameter))
+    }
+
+    fn unit_and_name(&self, id: MemoryId) -> (&'static str, String) {
+        (stored_type(self.program[id].element.unit()), self.memories[id.index()].name.clone())
+    }
+
+    fn inputs(&mut self, parameters: &mut Parameters) {
+        let (program, mut users, mut counts_passes) =
+            (self.program, BTreeMap::<_, Vec<_>>::new(), false);
+        for (value, definition) in
+            program.values.iter().enumerate().filter(|(value, _)| self.uses[*value] > 0)
+        {
+            match definition.expr {
+                Expr::Input(position) => users.entry(position).or_default().push(value),
+                expr => counts_passes |= expr == Expr::Id(Id::Pass),
+            }
+        }
+        for (position, values) in users {
+            let (input, mut extra) = (program.inputs[position], None);
+            let text = match input {
+                Input::Field { field, .. } => {
+                    extra = program.extra(field);
+                    self.namer.fresh(&program.fields[field].name)
+                }
+                Input::Len(field) => {
+                    self.namer.fresh(&format!("{}_len", program.fields[field].name))
+                }
+                Input::GlobalSize(dim) => format!("size{dim}"),
+                Input::GroupCount(dim) => format!("group_count{dim}"),
+                // Some drivers compile again for each size of a group, and then know this.
+                Input::GroupSize(dim) => {
+                    match program.coarsening.filter(|how| how.dim == dim.into()) {
+                        Some(how) => format!("(ulong)get_local_size({dim}) * {}ul", how.factor),
+                        None => format!("(ulong)get_local_size({dim})"),
+                    }
+                }
+            };
+            values.iter().for_each(|&value| self.texts[value] = Some(text.clone()));
+            if !matches!(input, Input::GroupSize(_)) {
+                let parameter =
+                    extra.map_or(Parameter::Input(position, input.ty()), Parameter::from);
+                parameters.push((format!("const {} {text}", stored_type(input.ty())), parameter));
+            }
+        }
+        if counts_passes {
+            parameters.push(("const ulong pass".into(), Parameter::Pass));
+        }
+    }
+}
+
+impl From<Extra> for Parameter {
+    fn from(extra: Extra) -> Self {
+        match extra {
+            Extra::Padded => Self::Padded,
+            Extra::GroupLen(memory) => Self::GroupLen(memory),
+            Extra::Fault => Self::Fault,
+            Extra::Prints => Self::Prints,
+        }
+    }
+}
+
+/// An initialiser has one type, and no literal for an infinity or a NaN.
+fn has_literal(table: &[u8], element: &Layout) -> bool {
+    let Some(ty) = element.only_scalar().filter(|_| table.len() <= MAX_CONSTANT_BYTES) else {
+        return false;
+    };
+    !ty.is_float() || table.chunks(ty.size()).all(|entry| ty.float(ty.read(entry)).is_finite())
+}

@@ -1,0 +1,57 @@
+//! The outline of the text: pragmas, tables, functions, and a kernel for each form of the program.
+
+use super::interface::{Kernel, Source};
+use super::namer;
+use super::statement::Exits;
+use super::writer::{Globals, Writer};
+use crate::analysis::Sources;
+use crate::{Expr, Options, Pipeline, Program, Usage};
+
+/// The OpenCL C of a variant.
+pub fn write(variant: &Program, options: Options) -> Source {
+    let usage = Usage::of(variant);
+    let mut text = format!("// {}\n", namer::stem(&variant.name));
+    for (wanted, pragma) in [
+        (!variant.fast_math, "FP_CONTRACT OFF"),
+        (usage.f64, "EXTENSION cl_khr_fp64 : enable"),
+        (usage.atomics_64, "EXTENSION cl_khr_int64_base_atomics : enable"),
+        (usage.atomics_64, "EXTENSION cl_khr_int64_extended_atomics : enable"),
+    ] {
+        if wanted {
+            text += &format!("#pragma OPENCL {pragma}\n");
+        }
+    }
+    let (forms, mut globals) = (Pipeline::default().for_gpu(variant, options), Globals::new());
+    let write = |form| kernel(form, variant.memories.len(), &mut globals);
+    let (kernels, definitions): (Vec<_>, Vec<_>) = forms.iter().map(write).unzip();
+    globals.values().chain(&definitions).for_each(|definition| text += &format!("\n{definition}"));
+    let options = match (variant.fast_math, usage.f32_division) {
+        // Bounds must hold even for a NaN, which the other option lets a compiler assume away.
+        (true, _) if steers_by_floats(variant) => "-cl-unsafe-math-optimizations",
+        (true, _) => "-cl-fast-relaxed-math",
+        (false, true) => "-cl-fp32-correctly-rounded-divide-sqrt",
+        (false, false) => "",
+    };
+    Source { text, options, kernels }
+}
+
+/// The kernel of a lowered program, and the text of its definition.
+fn kernel(form: &Program, declared: usize, globals: &mut Globals) -> (Kernel, String) {
+    let mut writer = Writer::new(form, globals);
+    let name = form.name.split('<').next().and_then(|path| path.rsplit("::").next());
+    let suffix = if form.coarsening.is_some() { "coarse" } else { "" };
+    let entry = writer.namer.fresh(name.unwrap_or("")) + suffix;
+    let (declarations, parameters): (Vec<_>, _) = writer.signature(declared).into_iter().unzip();
+    writer.statements(&form.body, &Exits::of_kernel());
+    let (declarations, body) = (declarations.join(",\n    "), writer.body);
+    let text = format!("kernel void {entry}(\n    {declarations})\n{{\n{body}}}\n");
+    (Kernel { entry, parameters, coarsening: form.coarsening }, text)
+}
+
+/// Whether an index or a branch depends on a float that was cast to an integer.
+fn steers_by_floats(program: &Program) -> bool {
+    program.values.iter().zip(Sources::of(program).steering()).any(|(value, steers)| {
+        let is_of_float = matches!(value.expr, Expr::Cast(from) if program[from].ty.is_float());
+        steers && is_of_float && value.ty.is_integer()
+    })
+}
