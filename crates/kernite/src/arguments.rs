@@ -1,68 +1,109 @@
 //! The data of a kernel's fields, for the length of one call.
+//!
+//! The kernel stays mutably borrowed meanwhile, and each field is lent out as its type allows.
 #![allow(unsafe_code)]
 
-use crate::backend::Storage;
-use crate::blueprint::Translation;
+use crate::blueprint::Blueprint;
+use crate::buffer::Storage;
+use crate::memory::{Elements, ElementsMut};
+use crate::recorder::Recorder;
 use crate::{Error, ErrorKind, KernelArgs, NdRange, Result};
-use kernite_ir::{Launch, Scalar};
+use kernite_ir::{FieldKind, Launch, Scalar};
 use kernite_lang::args::Argument;
-use std::any::Any;
 
-/// One entry for each of the blueprint's fields. The kernel stays mutably borrowed meanwhile.
-pub(crate) struct Arguments<'a>(Vec<Argument<'a>>);
+/// One argument for each of the blueprint's fields.
+pub(crate) struct Arguments<'a> {
+    blueprint: &'static Blueprint,
+    fields: Vec<Argument<'a>>,
+}
 
 /// Where the elements of one field are.
 #[derive(Clone, Copy)]
 pub(crate) enum Data<'a> {
-    /// In the caller's memory, which may be written if the field is exclusive.
-    Host { start: *mut u8, len: usize },
+    /// In the caller's memory.
+    Host(Elements<'a>),
     /// In a `Buffer`.
     Resident(&'a Storage),
+}
+
+/// The same, of a field that the kernel may write to.
+pub(crate) enum DataMut<'a> {
+    Host(ElementsMut<'a>),
+    Resident(&'a mut Storage),
 }
 
 impl Data<'_> {
     /// The number of elements.
     pub fn len(self) -> usize {
         match self {
-            Self::Host { len, .. } => len,
+            Self::Host(elements) => elements.len(),
             Self::Resident(storage) => storage.len(),
         }
     }
 }
 
+const ONLY_BUFFERS: &str = "only a `Buffer` is resident";
+
 impl<'a> Arguments<'a> {
-    pub fn of<K: KernelArgs>(kernel: &'a mut K) -> Self {
-        Self(kernite_lang::args::arguments(kernel))
+    /// # Panics
+    /// If `blueprint` is not that of `K`.
+    pub fn of<K: KernelArgs>(blueprint: &'static Blueprint, kernel: &'a mut K) -> Self {
+        assert!(blueprint.describes::<K>());
+        Self { blueprint, fields: kernite_lang::args::arguments(kernel) }
+    }
+
+    pub fn blueprint(&self) -> &'static Blueprint {
+        self.blueprint
     }
 
     pub fn get(&self, field: usize) -> Data<'_> {
-        let resident: &dyn Any = match &self.0[field] {
-            &Argument::Host { start, len } => return Data::Host { start, len },
-            Argument::Resident(any) => *any,
-            Argument::ResidentMut(any) => &**any,
-        };
-        Data::Resident(resident.downcast_ref().expect("only `Buffer` is resident"))
+        match &self.fields[field] {
+            &Argument::Host { start, len } => {
+                let layout = &self.blueprint.fields[field].element;
+                // SAFETY: `KernelArgs` promises that they are the field's, which is borrowed.
+                Data::Host(unsafe { Elements::new(start, len, layout, None) })
+            }
+            Argument::Resident(any) => Data::Resident(any.downcast_ref().expect(ONLY_BUFFERS)),
+            Argument::ResidentMut(any) => Data::Resident(any.downcast_ref().expect(ONLY_BUFFERS)),
+        }
+    }
+
+    /// # Panics
+    /// If the field is not exclusive.
+    pub fn get_mut(&mut self, field: usize) -> DataMut<'_> {
+        let described = &self.blueprint.fields[field];
+        match (&mut self.fields[field], described.kind) {
+            (&mut Argument::Host { start, len }, FieldKind::Exclusive) => {
+                let layout = &described.element;
+                // SAFETY: as in `get`. An exclusive field is writable, and overlaps no other.
+                DataMut::Host(unsafe { ElementsMut::new(Elements::new(start, len, layout, None)) })
+            }
+            (Argument::ResidentMut(any), _) => {
+                DataMut::Resident(any.downcast_mut().expect(ONLY_BUFFERS))
+            }
+            _ => panic!("the field `{}` cannot be written to", described.name),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Data<'_>> {
-        (0..self.0.len()).map(|field| self.get(field))
+        (0..self.fields.len()).map(|field| self.get(field))
     }
 
-    /// The sizes and inputs of this call. `translation` is that of the kernel's own type.
-    pub fn launch(&self, translation: &Translation, range: &NdRange) -> Result<Launch> {
-        let program = &translation.program;
+    /// The sizes and inputs of this call, for the blueprint's translation.
+    pub fn launch(&self, range: &NdRange, recorder: &mut Recorder) -> Result<Launch> {
+        let program = &self.blueprint.translation(recorder)?.program;
         if program.uses_groups && range.group.is_none() {
             let cause =
                 "it uses groups, so its range needs a group size: `NdRange::new(..).group(..)`";
             return Err(Error::new(ErrorKind::InvalidRange, cause));
         }
         let read = |field: usize, offset: usize, ty: Scalar| {
-            let Data::Host { start, len: 1 } = self.get(field) else {
+            let Data::Host(value) = self.get(field) else {
                 unreachable!("an input is part of a by-value field");
             };
-            assert!(offset + ty.size() <= program.fields[field].element.size());
+            let bytes = value.bytes().slice(offset..offset + ty.size());
             // SAFETY: the bytes lie within the field, and are a scalar of its layout, not padding.
-            ty.read(unsafe { std::slice::from_raw_parts(start.add(offset), ty.size()) })
+            ty.read(unsafe { std::slice::from_raw_parts(bytes.as_ptr(), bytes.len()) })
         };
         let lens = self.iter().map(Data::len).collect();
         Ok(Launch::new(program, range.size, range.group_size(), range.passes, lens, read))

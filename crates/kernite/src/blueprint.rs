@@ -1,15 +1,12 @@
-//! What the process knows about one kernel type: its fields, its translation and its builds.
+//! What is known about one kernel type apart from any device: its fields and its translation.
 
-use crate::backend::{cpu, opencl};
-use crate::call::Call;
 use crate::kernel::Handwritten;
+use crate::recorder::Recorder;
 use crate::{Error, ErrorKind, Kernel, Result};
-use dashmap::DashMap;
 use kernite_ir::{Field, Program, Usage};
 use kernite_profile::recording::short_name;
 use std::any::TypeId;
-use std::sync::Arc;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 /// There is one for each kernel type in use. It is never freed, so reports can borrow its names.
 pub(crate) struct Blueprint {
@@ -20,11 +17,10 @@ pub(crate) struct Blueprint {
     pub fields: Vec<Field>,
     pub opencl_source: fn() -> Option<Handwritten>,
     pub has_host_algorithm: fn() -> bool,
+    kernel: TypeId,
     /// `None` without `#[kernel]`.
     translate: Option<fn(&str) -> Result<Program>>,
     translation: OnceLock<Result<Translation>>,
-    pub cpu: cpu::Builds,
-    pub opencl: opencl::Builds,
 }
 
 pub(crate) struct Translation {
@@ -33,21 +29,7 @@ pub(crate) struct Translation {
 }
 
 impl Blueprint {
-    pub fn of<K: Kernel>() -> &'static Self {
-        Self::find(typeid::of::<K>(), Self::new::<K>)
-    }
-
-    fn find(kernel: TypeId, new: fn() -> Self) -> &'static Self {
-        static ALL: LazyLock<DashMap<TypeId, &'static Blueprint>> = LazyLock::new(DashMap::new);
-        if let Some(known) = ALL.get(&kernel) {
-            return *known;
-        }
-        // Made before the map is locked, because it runs the user's implementations.
-        let new = new();
-        *ALL.entry(kernel).or_insert_with(|| Box::leak(Box::new(new)))
-    }
-
-    fn new<K: Kernel>() -> Self {
+    pub fn new<K: Kernel>() -> Self {
         let name = std::any::type_name::<K>();
         let translate: fn(&str) -> Result<Program> = |name| {
             let program = K::__twin().ok_or_else(unmarked)?.translate(name);
@@ -59,11 +41,15 @@ impl Blueprint {
             fields: kernite_lang::args::fields::<K>(),
             opencl_source: || K::opencl_source().map(|source| source.code),
             has_host_algorithm: || K::host_algorithm().is_some(),
+            kernel: typeid::of::<K>(),
             translate: K::__twin().map(|_| translate),
             translation: OnceLock::new(),
-            cpu: cpu::Builds::default(),
-            opencl: opencl::Builds::default(),
         }
+    }
+
+    /// Whether this is the blueprint of `K`.
+    pub fn describes<K>(&self) -> bool {
+        self.kernel == typeid::of::<K>()
     }
 
     /// Whether the kernel has `#[kernel]`.
@@ -72,7 +58,7 @@ impl Blueprint {
     }
 
     /// The kernel's program. The calls that make it or wait for it count that as `Translate`.
-    pub fn translation(&self, call: &mut Call<'_>) -> Result<&Translation> {
+    pub fn translation(&self, recorder: &mut Recorder) -> Result<&Translation> {
         let translate = self.translate.ok_or_else(unmarked)?;
         let make = || {
             let program = translate(&self.short_name)?;
@@ -80,7 +66,7 @@ impl Blueprint {
         };
         let known = self.translation.get();
         let translation =
-            known.unwrap_or_else(|| call.translating(|| self.translation.get_or_init(make)));
+            known.unwrap_or_else(|| recorder.translating(|| self.translation.get_or_init(make)));
         translation.as_ref().map_err(Error::clone)
     }
 }

@@ -1,7 +1,8 @@
 //! The places where a kernel can run, and how to find them.
 
-use crate::backend::{Backend, cpu, opencl};
-use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+use crate::drivers::Api;
+use crate::gpu::device::{Gpu, gpus, omissions};
+use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Limits, Result, host};
 use kernite_profile::recording;
 use std::fmt;
 use std::sync::LazyLock;
@@ -13,31 +14,23 @@ pub struct Device {
     pub(crate) backend: Backend,
 }
 
-/// What a device can take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// The most work-items in a group. A demanding kernel may get fewer.
-    pub max_group_size: usize,
-    /// The most bytes of group memory.
-    pub local_memory: usize,
-    /// The most bytes in one field.
-    pub max_allocation: usize,
-    /// Whether it computes with `f64`.
-    pub f64: bool,
-    /// Whether it has 64-bit atomics.
-    pub atomics_64: bool,
+/// What runs a device's calls.
+#[derive(Clone, Copy)]
+pub(crate) enum Backend {
+    Gpu(&'static Gpu),
+    Cpu,
+    Sequential,
+    RaceChecker,
 }
 
 impl Device {
     /// The devices of this machine, best first: GPUs, accelerators, [`Self::cpu`], OpenCL CPUs and
     /// [`Self::sequential`]. The drivers are asked once in a process.
     pub fn all() -> Vec<Device> {
-        let opencl = |kind| Self::opencl().filter(move |device| device.info.kind() == kind);
-        opencl(DeviceKind::Gpu)
-            .chain(opencl(DeviceKind::Accelerator))
+        Self::of_drivers(DeviceKind::Gpu)
+            .chain(Self::of_drivers(DeviceKind::Accelerator))
             .chain([Self::cpu()])
-            .chain(opencl(DeviceKind::Cpu))
+            .chain(Self::of_drivers(DeviceKind::Cpu))
             .chain([Self::sequential()])
             .collect()
     }
@@ -83,12 +76,17 @@ impl Device {
         Device { info, backend }
     }
 
-    fn opencl() -> impl Iterator<Item = Device> {
-        let device = |found: &'static opencl::Device| Device {
-            info: found.properties.info.clone(),
-            backend: Backend::OpenCl(found),
-        };
-        opencl::devices().iter().map(device)
+    fn of_drivers(kind: DeviceKind) -> impl Iterator<Item = Device> {
+        let found = gpus().iter().filter(move |gpu| gpu.properties.info.kind() == kind);
+        found.map(|gpu| Device { info: gpu.properties.info.clone(), backend: Backend::Gpu(gpu) })
+    }
+
+    /// The device behind a driver, which works in memory of its own; `None` for the host's.
+    pub(crate) fn gpu(&self) -> Option<&'static Gpu> {
+        match self.backend {
+            Backend::Gpu(gpu) => Some(gpu),
+            Backend::Cpu | Backend::Sequential | Backend::RaceChecker => None,
+        }
     }
 
     /// The device that `spec` names, whatever its letter case and surrounding spaces.
@@ -130,15 +128,12 @@ impl Device {
 
     /// Whether kernels reach it through an OpenCL driver.
     pub fn is_opencl(&self) -> bool {
-        matches!(self.backend, Backend::OpenCl(_))
+        self.gpu().is_some_and(|gpu| gpu.properties.api == Api::OpenCl)
     }
 
     /// What it can take.
     pub fn limits(&self) -> Limits {
-        match self.backend {
-            Backend::OpenCl(device) => device.properties.limits,
-            Backend::Cpu | Backend::Sequential | Backend::RaceChecker => cpu::LIMITS,
-        }
+        self.gpu().map_or(host::LIMITS, |gpu| gpu.properties.limits)
     }
 }
 
@@ -151,7 +146,7 @@ fn unknown(spec: &str, all: &[Device]) -> Error {
         message += &format!(" (there is no OpenCL: {reason})");
     }
     let note = |error: Error, reason| error.note(format_args!("left out: {reason}"));
-    opencl::omissions().iter().fold(Error::new(ErrorKind::UnknownDevice, message), note)
+    omissions().iter().fold(Error::new(ErrorKind::UnknownDevice, message), note)
 }
 
 impl PartialEq for Device {

@@ -1,7 +1,5 @@
-//! What a user implements, and the one interface through which backends see every implementation.
-#![allow(unsafe_code)]
+//! What a user implements.
 
-use crate::arguments::Arguments;
 use crate::{KernelArgs, NdRange, WorkItem};
 use std::borrow::Cow;
 use std::fmt;
@@ -56,6 +54,7 @@ impl<K> OpenClSource<K> {
     /// # Safety
     /// For any range, and given the invariants that `K` keeps, the kernel stays within the bounds
     /// of every field, and writes to no field that `K` only shares.
+    #[expect(unsafe_code, reason = "it only takes the user's promise")]
     pub unsafe fn new(source: impl Into<Cow<'static, str>>, entry: &'static str) -> Self {
         Self { code: Handwritten { text: source.into(), entry }, kernel: PhantomData }
     }
@@ -71,41 +70,5 @@ impl<K> fmt::Debug for OpenClSource<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Handwritten { text, entry } = &self.code;
         f.debug_struct("OpenClSource").field("source", text).field("entry", entry).finish()
-    }
-}
-
-/// A kernel's value without its type, so that a user's crate compiles no backend of its own.
-pub(crate) trait Instance {
-    fn arguments(&mut self) -> Arguments<'_>;
-
-    /// Calls `run` for each item of one pass. `current` follows along, to tell which one panicked.
-    fn run_as_written(&mut self, range: &NdRange, pass: usize, current: &mut [usize; 3]);
-
-    /// The kernel's host algorithm, bound to its value.
-    fn host_algorithm(&mut self) -> Option<HostAlgorithm<'_>>;
-}
-
-pub(crate) type HostAlgorithm<'a> = Box<dyn FnOnce(&NdRange) + 'a>;
-
-impl<K: Kernel> Instance for K {
-    fn arguments(&mut self) -> Arguments<'_> {
-        Arguments::of(self)
-    }
-
-    fn run_as_written(&mut self, range: &NdRange, pass: usize, current: &mut [usize; 3]) {
-        let (size, group) = (range.size, range.group_size());
-        for z in 0..size[2] {
-            for y in 0..size[1] {
-                for x in 0..size[0] {
-                    *current = [x, y, z];
-                    self.run(WorkItem::__new(*current, size, group, pass));
-                }
-            }
-        }
-    }
-
-    fn host_algorithm(&mut self) -> Option<HostAlgorithm<'_>> {
-        let algorithm = <K as Kernel>::host_algorithm()?;
-        Some(Box::new(move |range| algorithm(self, range)))
     }
 }

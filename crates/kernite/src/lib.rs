@@ -34,24 +34,32 @@
 //! would panic there is an [`ErrorKind::KernelFault`]. A program needs no OpenCL library to build
 //! or start; without one, kernels run on [`Device::cpu`].
 
+mod any_kernel;
 mod arguments;
-mod backend;
 mod blueprint;
 mod buffer;
-mod call;
+mod catalog;
 mod device;
+mod dispatch;
+mod drivers;
 mod error;
 mod executor;
 mod exit;
+mod gpu;
+mod host;
 mod kernel;
+mod limits;
+mod memory;
 mod range;
+mod recorder;
 mod source;
 
 pub use buffer::Buffer;
-pub use device::{Device, Limits};
+pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use executor::{Executor, Pending, Policy, Status};
 pub use kernel::{Kernel, OpenClSource};
+pub use limits::Limits;
 pub use range::NdRange;
 pub use source::opencl_source;
 

@@ -1,15 +1,17 @@
 //! Data that stays where it was last used.
-#![allow(unsafe_code)]
 
+mod copies;
 mod field;
+mod storage;
 
-use crate::backend::Storage;
+pub(crate) use storage::Storage;
+
+use crate::memory::{HostCopy, Pattern};
 use crate::{Element, Error, ErrorKind, Result};
 use std::fmt;
-use std::mem::MaybeUninit;
+use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
-use std::slice::{self, SliceIndex};
-use std::sync::Arc;
+use std::slice::SliceIndex;
 
 /// Elements that stay on the device between calls, and move only when another side needs them.
 ///
@@ -24,9 +26,7 @@ use std::sync::Arc;
 /// ```
 pub struct Buffer<T> {
     storage: Storage,
-    /// Owns the host's copy. Only the storage's pointer reaches its elements, as they may be stale.
-    /// A driver that has pinned them shares in this.
-    elements: Arc<Vec<T>>,
+    element: PhantomData<T>,
 }
 
 impl<T: Element> Buffer<T> {
@@ -35,10 +35,7 @@ impl<T: Element> Buffer<T> {
     /// # Panics
     /// If they would take more than `isize::MAX` bytes.
     pub fn zeroed(len: usize) -> Self {
-        // SAFETY: zeroes are a valid `Element`.
-        let mut buffer = Self::from(unsafe { Box::new_zeroed_slice(len).assume_init() }.into_vec());
-        buffer.storage.note_zeroes();
-        buffer
+        Self { storage: Storage::zeroed::<T>(len), element: PhantomData }
     }
 
     /// The number of elements.
@@ -57,9 +54,7 @@ impl<T: Element> Buffer<T> {
     /// If the download fails, or a device that held the only copy has failed.
     #[inline]
     pub fn read(&self) -> Result<&[T]> {
-        let start = self.storage.read()?;
-        // SAFETY: the host's copy is current and valid, and only `&mut self` can make it stale.
-        Ok(unsafe { slice::from_raw_parts(start.cast(), self.len()) })
+        self.storage.read()
     }
 
     /// The elements, to change. The next kernel on a device uploads them all.
@@ -68,9 +63,7 @@ impl<T: Element> Buffer<T> {
     /// As [`Self::read`].
     #[inline]
     pub fn write(&mut self) -> Result<&mut [T]> {
-        let start = self.storage.write()?;
-        // SAFETY: the host's copy is current and valid, and `&mut self` excludes every other use.
-        Ok(unsafe { slice::from_raw_parts_mut(start.cast(), self.len()) })
+        self.storage.write()
     }
 
     /// One element, without moving the rest.
@@ -83,12 +76,7 @@ impl<T: Element> Buffer<T> {
                 format!("index out of bounds: the len is {} but the index is {index}", self.len());
             return Err(Error::new(ErrorKind::InvalidRange, cause));
         }
-        let mut element = MaybeUninit::<T>::uninit();
-        // SAFETY: the index is in bounds, and `element` has room for a `T`, which success leaves there.
-        unsafe {
-            self.storage.get(index, element.as_mut_ptr().cast())?;
-            Ok(element.assume_init())
-        }
+        self.storage.get(index)
     }
 
     /// Sets every element to `value`. Only the value travels, to whichever side next needs the data.
@@ -96,8 +84,7 @@ impl<T: Element> Buffer<T> {
     /// # Errors
     /// None at present: a failure belongs to that later use.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        // SAFETY: `value` is an element of the storage's type.
-        unsafe { self.storage.fill((&raw const value).cast()) };
+        self.storage.fill(Pattern::of(&value));
         Ok(())
     }
 
@@ -106,18 +93,13 @@ impl<T: Element> Buffer<T> {
     /// # Errors
     /// As [`Self::read`].
     pub fn into_vec(self) -> Result<Vec<T>> {
-        self.storage.read()?;
-        drop(self.storage);
-        Ok(Arc::unwrap_or_clone(self.elements))
+        self.storage.into_vec()
     }
 }
 
 impl<T: Element> From<Vec<T>> for Buffer<T> {
-    fn from(mut elements: Vec<T>) -> Self {
-        let (start, len, elements) = (elements.as_mut_ptr(), elements.len(), Arc::new(elements));
-        // SAFETY: the vector never grows, and is not used while the storage lives.
-        let storage = unsafe { Storage::new(start.cast(), len, T::__layout(), elements.clone()) };
-        Self { storage, elements }
+    fn from(elements: Vec<T>) -> Self {
+        Self { storage: Storage::new(HostCopy::new(elements)), element: PhantomData }
     }
 }
 

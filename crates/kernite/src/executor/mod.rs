@@ -2,18 +2,22 @@
 
 mod pending;
 mod policy;
+mod route;
 mod workers;
 
 pub use pending::{Pending, Status};
 pub use policy::Policy;
 
-use crate::arguments::Data;
+use crate::any_kernel::AnyKernel;
+use crate::arguments::{Arguments, Data};
 use crate::blueprint::Blueprint;
-use crate::call::{Call, Progress};
-use crate::kernel::Instance;
+use crate::catalog::KernelType;
+use crate::dispatch::{Dispatch, Progress};
+use crate::recorder::Recorder;
 use crate::{Choice, Device, Error, ErrorKind, Fallback, Kernel, NdRange, Result};
 use crate::{ProfileRegistry, ProfileReport};
 use kernite_profile::recording::{self, Account, Run};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 /// Runs kernels on a list of devices, and profiles every run.
@@ -105,7 +109,18 @@ impl Executor {
         kernel: K,
         range: impl Into<NdRange>,
     ) -> Pending<K> {
-        Pending::start(self.clone(), kernel, range.into())
+        let (executor, range) = (self.clone(), range.into());
+        let uses_driver = self.devices.iter().any(|device| device.gpu().is_some());
+        Pending::start(kernel, uses_driver, move |kernel, progress| {
+            // `execute` lets a panic of `opencl_source()` and its like reach the caller; here
+            // there is none, and a waiter must still be woken.
+            let run = AssertUnwindSafe(|| executor.execute_watched(kernel, range, progress));
+            catch_unwind(run).unwrap_or_else(|panic| {
+                Account::of::<K>(&executor.registry).failed(None);
+                let name = recording::short_name(std::any::type_name::<K>());
+                Err(Error::panicked(panic).context(name))
+            })
+        })
     }
 
     /// Translates and compiles `K` so that the first call need not: for the first device that can
@@ -115,16 +130,14 @@ impl Executor {
     /// # Errors
     /// If no device can run the kernel.
     pub fn compile<K: Kernel>(&self) -> Result<()> {
-        let (blueprint, progress) = (Blueprint::of::<K>(), Progress::default());
-        let account = Account::of::<K>(&self.registry);
+        let (ty, account) = (KernelType::of::<K>(), Account::of::<K>(&self.registry));
         let compile = |device: &Device| {
-            let mut call = Call::begin(NdRange::new(1), &progress);
-            call.device_counters = self.device_counters;
-            device.backend.compile(blueprint, &mut call)?;
-            account.compiled(device.as_ref(), call.now());
+            let mut recorder = Recorder::start(self.device_counters);
+            route::compile(device.backend, ty, &mut recorder)?;
+            account.compiled(device.as_ref(), recorder.now());
             Ok(())
         };
-        let (first, _) = self.first_able(blueprint, None, |device, _| compile(device))?;
+        let (first, _) = self.first_able(ty.blueprint, None, |device, _| compile(device))?;
         if self.policy == Policy::Fastest {
             // A device that fails here says why as a fallback, if a call ever chooses it.
             let rest = self.devices.iter().skip_while(|device| *device != first).skip(1);
@@ -139,53 +152,54 @@ impl Executor {
         range: NdRange,
         progress: &Progress,
     ) -> Result<ProfileReport> {
-        let call = Call::begin(range, progress);
+        let dispatch = Dispatch::new(range, Recorder::start(self.device_counters), progress);
         // Made on demand, as it counts a reference that all threads share.
         let account = || Account::of::<K>(&self.registry);
-        let run = self.run(Blueprint::of::<K>(), kernel, call, &account)?;
+        let run = self.run(KernelType::of::<K>(), kernel, dispatch, &account)?;
         Ok(recording::success::<K>(&self.registry, run))
     }
 
     /// All of a call that is the same for every kernel type, and so is compiled once.
     fn run(
         &self,
-        blueprint: &'static Blueprint,
-        kernel: &mut dyn Instance,
-        call: Call<'_>,
+        ty: &KernelType,
+        kernel: &mut dyn AnyKernel,
+        dispatch: Dispatch<'_>,
         account: &dyn Fn() -> Account,
     ) -> Result<Run> {
+        let blueprint = ty.blueprint;
         let _span =
             tracing::info_span!(target: "kernite", "execute", kernel = blueprint.name).entered();
         // Declared after the span, so that a stage's span inside it ends first.
-        let mut call = call;
-        call.device_counters = self.device_counters;
-        if let Err(error) = call.range.check() {
+        let mut dispatch = dispatch;
+        if let Err(error) = dispatch.range.check() {
             account().failed(None);
             return Err(error.context(&blueprint.short_name));
         }
-        let choice = self.choose(blueprint, kernel, &mut call, account);
+        let choice = self.choose(blueprint, kernel, &mut dispatch, account);
         let mut tried = None;
         let outcome = self.first_able(blueprint, choice.as_ref(), |device, has_next| {
             tried = Some(device);
-            call.begin_attempt();
-            call.can_fall_back = has_next;
-            call.reach(0)?;
-            if call.range.is_empty() {
-                call.begin_execution();
-                return call.reach(call.range.passes);
+            dispatch.begin_attempt();
+            dispatch.can_fall_back = has_next;
+            dispatch.reach(0)?;
+            if dispatch.range.is_empty() {
+                dispatch.begin_execution();
+                return dispatch.reach(dispatch.range.passes);
             }
-            device.backend.run(blueprint, kernel, &mut call)
+            route::run(device.backend, ty, kernel, &mut dispatch)
         });
         let (device, fallbacks) = outcome.inspect_err(|_| {
             account().failed(tried.map(Device::as_ref));
-            note_buffers(blueprint, kernel, account, |_| ());
+            note_buffers(&kernel.arguments(blueprint), account, |_| ());
         })?;
-        let mut run = call.end(device.as_ref().clone(), fallbacks);
-        run.choice = choice;
-        if device.is_opencl() || run.timeline.has_transfers() {
+        let items = dispatch.range.items_in_all_passes();
+        let mut run =
+            Run { items, fallbacks, choice, ..dispatch.recorder.stop(device.as_ref().clone()) };
+        if device.gpu().is_some() || run.timeline.has_transfers() {
             // Launches alone need no names, which spares a tiny call an allocation.
             let is_named = !run.timeline.has_only_launches();
-            note_buffers(blueprint, kernel, account, |name| {
+            note_buffers(&kernel.arguments(blueprint), account, |name| {
                 run.buffers.extend(is_named.then_some(name));
             });
         }
@@ -195,17 +209,17 @@ impl Executor {
     /// The device to try before the others, if the policy prefers one.
     fn choose(
         &self,
-        blueprint: &Blueprint,
-        kernel: &mut dyn Instance,
-        call: &mut Call<'_>,
+        blueprint: &'static Blueprint,
+        kernel: &mut dyn AnyKernel,
+        dispatch: &mut Dispatch<'_>,
         account: &dyn Fn() -> Account,
     ) -> Option<Choice> {
-        if self.policy == Policy::InOrder || self.devices.len() < 2 || call.range.is_empty() {
+        if self.policy == Policy::InOrder || self.devices.len() < 2 || dispatch.range.is_empty() {
             return None;
         }
-        call.begin_attempt();
-        let candidates = policy::candidates(&self.devices, blueprint, &kernel.arguments(), call);
-        policy::fastest(&account(), &candidates, call.range.items_in_all_passes())
+        dispatch.begin_attempt();
+        let candidates = policy::candidates(&self.devices, &kernel.arguments(blueprint), dispatch);
+        policy::fastest(&account(), &candidates, dispatch.range.items_in_all_passes())
     }
 
     /// Tries the chosen device and then the others, until one succeeds or fails in a way that
@@ -243,12 +257,11 @@ impl Executor {
 
 /// Tells the kernel's `Buffer`s where to book their later downloads, and names each.
 fn note_buffers(
-    blueprint: &'static Blueprint,
-    kernel: &mut dyn Instance,
+    arguments: &Arguments<'_>,
     account: &dyn Fn() -> Account,
     mut name: impl FnMut(&'static str),
 ) {
-    for (field, data) in blueprint.fields.iter().zip(kernel.arguments().iter()) {
+    for (field, data) in arguments.blueprint().fields.iter().zip(arguments.iter()) {
         if let Data::Resident(storage) = data {
             storage.note_writer(account);
             name(&field.name);

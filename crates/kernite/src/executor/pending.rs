@@ -1,10 +1,10 @@
 //! A run in the background. Callbacks and wakers are user code, and run with no lock held.
 
-use super::{Executor, workers};
-use crate::call::Progress;
+use super::workers;
+use crate::dispatch::Progress;
 use crate::exit::Visit;
-use crate::{Device, Error, Kernel, NdRange, ProfileReport, Result};
-use kernite_profile::recording::{self, panic_message};
+use crate::{ProfileReport, Result};
+use kernite_profile::recording::panic_message;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
@@ -34,7 +34,7 @@ pub enum Status {
     Error,
 }
 
-/// A run that [`Executor::submit`] started. Wait for it or await it; if dropped, it still finishes.
+/// A run that [`Executor::submit`](crate::Executor::submit) started. Wait for it or await it; if dropped, it still finishes.
 pub struct Pending<K>(Arc<Shared<K>>);
 
 struct Shared<K> {
@@ -53,8 +53,13 @@ struct State<K> {
     waker: Option<Waker>,
 }
 
-impl<K: Kernel + Send + 'static> Pending<K> {
-    pub(super) fn start(executor: Executor, mut kernel: K, range: NdRange) -> Self {
+impl<K: Send + 'static> Pending<K> {
+    /// Calls `run`, which must not panic, in the background. `uses_driver` if it may enter one.
+    pub(super) fn start(
+        mut kernel: K,
+        uses_driver: bool,
+        run: impl FnOnce(&mut K, &Progress) -> Result<ProfileReport> + Send + 'static,
+    ) -> Self {
         let state = Mutex::new(State {
             status: Status::Queued,
             outcome: None,
@@ -65,18 +70,10 @@ impl<K: Kernel + Send + 'static> Pending<K> {
         let shared =
             Arc::new(Shared { progress: Progress::default(), state, released: Condvar::new() });
         let pending = Self(shared.clone());
-        let visit = executor.devices.iter().any(Device::is_opencl).then(Visit::expect).flatten();
+        let visit = uses_driver.then(Visit::expect).flatten();
         let job = move || {
             shared.state.lock().status = Status::Submitted;
-            // `execute` lets a panic of `opencl_source()` and its like reach the caller; here
-            // there is none, and a waiter must still be woken.
-            let run =
-                AssertUnwindSafe(|| executor.execute_watched(&mut kernel, range, &shared.progress));
-            let result = catch_unwind(run).unwrap_or_else(|panic| {
-                recording::Account::of::<K>(executor.registry()).failed(None);
-                let error = Error::panicked(panic);
-                Err(error.context(recording::short_name(std::any::type_name::<K>())))
-            });
+            let result = run(&mut kernel, &shared.progress);
             contain("a waker or a kernel's `Drop`", move || shared.finish(kernel, result));
         };
         workers::spawn(match visit {

@@ -2,9 +2,8 @@
 
 use super::forecast::{Candidate, Class};
 use crate::arguments::{Arguments, Data};
-use crate::backend::Backend;
-use crate::blueprint::Blueprint;
-use crate::call::Call;
+use crate::device::Backend;
+use crate::dispatch::Dispatch;
 use crate::{Device, DeviceKind};
 
 /// A narrower range leaves most of a GPU idle.
@@ -13,24 +12,22 @@ const WIDE: usize = 2048;
 /// A candidate for each device but the race checker, which is never the fastest.
 pub(in crate::executor) fn candidates<'a>(
     devices: &'a [Device],
-    blueprint: &Blueprint,
     arguments: &Arguments<'_>,
-    call: &mut Call<'_>,
+    dispatch: &mut Dispatch<'_>,
 ) -> Vec<Candidate<'a>> {
-    let usage = blueprint.is_marked().then(|| blueprint.translation(call).ok()).flatten();
-    let usage = usage.map(|translation| &translation.usage.fields);
-    let is_wide = call.range.size.iter().product::<usize>() >= WIDE;
+    let blueprint = arguments.blueprint();
+    // A device that needs the translation gives the reason for its lack, if the call goes there.
+    let translation = blueprint.is_marked().then(|| blueprint.translation(&mut dispatch.recorder));
+    let usage = translation.and_then(Result::ok).map(|translation| &translation.usage.fields);
+    let is_wide = dispatch.range.size.iter().product::<usize>() >= WIDE;
 
     let candidate = |device: &'a Device| {
-        let info = device.as_ref();
-        let (class, opencl) = match device.backend {
+        let (info, gpu) = (device.as_ref(), device.gpu());
+        let class = match device.backend {
             Backend::RaceChecker => return None,
-            Backend::Sequential => (Class::OneThread, None),
-            Backend::Cpu => (Class::Threads, None),
-            Backend::OpenCl(opencl) if is_wide && info.kind() != DeviceKind::Cpu => {
-                (Class::Gpu, Some(opencl))
-            }
-            Backend::OpenCl(opencl) => (Class::Threads, Some(opencl)),
+            Backend::Sequential => Class::OneThread,
+            Backend::Gpu(_) if is_wide && info.kind() != DeviceKind::Cpu => Class::Gpu,
+            Backend::Gpu(_) | Backend::Cpu => Class::Threads,
         };
         let (mut slice_bytes, mut missing_bytes) = (0.0, 0.0);
         for (index, (field, data)) in blueprint.fields.iter().zip(arguments.iter()).enumerate() {
@@ -38,16 +35,16 @@ pub(in crate::executor) fn candidates<'a>(
             let access = usage.map(|usage| usage[index]);
             match data {
                 _ if access.is_some_and(|access| !access.is_used()) => {}
-                Data::Resident(storage) if storage.must_travel_to(opencl) => missing_bytes += bytes,
-                Data::Host { .. } if opencl.is_some() => {
+                Data::Resident(storage) if storage.must_travel_to(gpu) => missing_bytes += bytes,
+                Data::Host(_) if gpu.is_some() => {
                     let returns = access.is_some_and(|access| access.read && access.written);
                     slice_bytes += if returns { 2.0 * bytes } else { bytes };
                 }
-                Data::Resident(_) | Data::Host { .. } => {}
+                Data::Resident(_) | Data::Host(_) => {}
             }
         }
-        let is_opencl = opencl.is_some();
-        Some(Candidate { device: info, class, is_opencl, slice_bytes, missing_bytes })
+        let has_driver = gpu.is_some();
+        Some(Candidate { device: info, class, has_driver, slice_bytes, missing_bytes })
     };
     devices.iter().filter_map(candidate).collect()
 }

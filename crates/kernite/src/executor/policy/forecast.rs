@@ -10,9 +10,9 @@ use kernite_profile::recording::{Account, Experience, Sample};
 use std::cmp::Ordering;
 use std::time::Duration;
 
-/// An OpenCL launch, waited for.
-const OPENCL_LATENCY: f64 = 15e-6;
-const OPENCL_COMPILE: f64 = 0.2;
+/// A launch through a driver, waited for.
+const DRIVER_LATENCY: f64 = 15e-6;
+const DRIVER_COMPILE: f64 = 0.2;
 const HOST_COMPILE: f64 = 1e-3;
 /// In bytes a second, until transfers of [`LARGE_TRANSFER`] have been timed.
 const TRANSFER_RATE: f64 = 8e9;
@@ -33,7 +33,8 @@ pub(in crate::executor) enum Class {
 pub(in crate::executor) struct Candidate<'a> {
     pub device: &'a DeviceInfo,
     pub class: Class,
-    pub is_opencl: bool,
+    /// Whether calls reach it through a driver, which is slow to launch and to compile.
+    pub has_driver: bool,
     /// What every such call would move, both ways.
     pub slice_bytes: f64,
     /// Of the `Buffer`s that are elsewhere.
@@ -57,7 +58,7 @@ impl<'a> Forecast<'a> {
 
     /// Orders devices when none has been timed.
     pub fn promise(&self) -> impl Ord {
-        (self.candidate.class, !self.candidate.is_opencl)
+        (self.candidate.class, !self.candidate.has_driver)
     }
 
     /// The time of the call once its `Buffer`s are here, if the device has run the kernel.
@@ -75,9 +76,9 @@ impl<'a> Forecast<'a> {
 
     /// What is paid once, for coming here.
     pub fn entry_cost(&self) -> f64 {
-        let compile = match (self.known.is_compiled, self.candidate.is_opencl) {
+        let compile = match (self.known.is_compiled, self.candidate.has_driver) {
             (true, _) => 0.0,
-            (false, true) => OPENCL_COMPILE,
+            (false, true) => DRIVER_COMPILE,
             (false, false) => HOST_COMPILE,
         };
         compile + self.moving(self.candidate.missing_bytes)
@@ -90,7 +91,7 @@ impl<'a> Forecast<'a> {
 
     /// The least and the most that [`Self::likely`] could turn out to be. `rival` has been timed.
     pub fn bounds(&self, rival: &Forecast<'_>) -> (f64, f64) {
-        let latency = if self.candidate.is_opencl { OPENCL_LATENCY } else { 0.0 };
+        let latency = if self.candidate.has_driver { DRIVER_LATENCY } else { 0.0 };
         let likely = self.likely().unwrap_or(f64::INFINITY);
         if self.is_certain() {
             return (likely, likely);

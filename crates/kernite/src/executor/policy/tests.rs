@@ -72,7 +72,7 @@ impl Machine {
             Candidate {
                 device: &self.devices[device],
                 class: if device == GPU && items >= 2048 { Class::Gpu } else { Class::Threads },
-                is_opencl: device == GPU,
+                has_driver: device == GPU,
                 slice_bytes: if self.buffer.is_none() { bytes } else { 0.0 },
                 missing_bytes: if self.buffer.is_some() { bytes } else { 0.0 },
             }

@@ -1,0 +1,16 @@
+//! The only code that talks to a GPU's driver.
+//!
+//! `interface` says what the runtime in [`crate::gpu`] needs of a driver, and each folder here
+//! provides that for one API. A driver keeps no pools and makes no choices.
+#![allow(unsafe_code)]
+
+pub(crate) mod abi;
+mod interface;
+pub(crate) mod opencl;
+mod properties;
+
+pub(crate) use interface::{
+    Argument, Clock, Counters, DeviceMemory, Driver, Function, Grid, GroupLimits, Module, Pin,
+    Place, Stream,
+};
+pub(crate) use properties::{Api, Properties};

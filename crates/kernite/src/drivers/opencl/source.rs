@@ -1,0 +1,16 @@
+//! Asks `kernite-ir` for OpenCL C.
+
+use kernite_ir::Program;
+use kernite_ir::opencl::{self, Options, Source};
+
+pub(super) use opencl::stored_type;
+
+/// The OpenCL C of `program`, without what only some device needs.
+pub(crate) fn readable_source(program: &Program) -> String {
+    opencl::write(program, Options::default()).text
+}
+
+/// The OpenCL C of `program`, for a driver to build.
+pub(super) fn for_driver(program: &Program, is_pocl: bool) -> Source {
+    opencl::write(program, Options { coarse: true, feign_divergence: is_pocl })
+}

@@ -1,0 +1,95 @@
+//! One device, and the pools that calls share.
+
+use super::allocation::{Allocation, MemoryPool};
+use super::pins::PinPool;
+use super::rings::RingPool;
+use crate::Result;
+use crate::drivers::{Clock, Driver, Grid, Properties, Stream};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+/// For each [`Clock`].
+const MAX_IDLE_STREAMS: usize = 16;
+
+/// A device that is reached through a driver and works in memory of its own, as a GPU does.
+///
+/// It lives as long as the process: drivers do not survive being torn down at exit.
+pub(crate) struct Gpu {
+    /// Its position among all of them.
+    pub index: usize,
+    pub driver: &'static dyn Driver,
+    pub properties: &'static Properties,
+    pub(super) pins: PinPool,
+    pub(super) rings: RingPool,
+    memory: MemoryPool,
+    idle_streams: [Mutex<Vec<Box<dyn Stream>>>; 2],
+    /// That of the launches under way, where grids do not mix.
+    grid: RwLock<Option<Grid>>,
+}
+
+impl Gpu {
+    pub(super) fn new(index: usize, driver: &'static dyn Driver) -> Self {
+        Self {
+            index,
+            driver,
+            properties: driver.properties(),
+            pins: PinPool::default(),
+            rings: RingPool::default(),
+            memory: MemoryPool::default(),
+            idle_streams: Default::default(),
+            grid: RwLock::default(),
+        }
+    }
+
+    /// At least `bytes` of memory, and at most an eighth more unless that is very little.
+    pub fn allocate(&self, bytes: usize) -> Result<Allocation> {
+        self.memory.take(self.driver, bytes)
+    }
+
+    /// Memory that starts with these bytes.
+    pub fn allocate_with(&self, contents: &[u8]) -> Result<Allocation> {
+        Allocation::with_contents(self.driver, contents)
+    }
+
+    /// Keeps memory that no command writes to any more for a later call.
+    pub fn recycle(&self, allocation: Allocation) {
+        self.memory.keep(self.properties, allocation);
+    }
+
+    /// Gives the driver all the memory that is kept only for speed, and tells whether there was any.
+    pub fn release_pools(&self) -> bool {
+        self.memory.release() | self.rings.release() | self.pins.release()
+    }
+
+    /// Waits until `grid` may be launched, as it may for as long as the result is held.
+    pub fn admit(&self, grid: Grid) -> Option<RwLockReadGuard<'_, Option<Grid>>> {
+        if self.properties.mixes_grids {
+            return None;
+        }
+        let joined = Some(self.grid.read()).filter(|current| **current == Some(grid));
+        joined.or_else(|| {
+            let mut alone = self.grid.write();
+            *alone = Some(grid);
+            Some(RwLockWriteGuard::downgrade(alone))
+        })
+    }
+
+    /// An empty stream that nobody else uses, so that calls overlap and time themselves.
+    pub(super) fn take_stream(&self, clock: Clock) -> Result<Box<dyn Stream>> {
+        let idle = self.idle_streams[clock as usize].lock().pop();
+        idle.map_or_else(|| self.driver.stream(clock), Ok)
+    }
+
+    /// Keeps an empty, healthy stream for a later call.
+    pub(super) fn return_stream(&self, clock: Clock, stream: Box<dyn Stream>) {
+        let mut idle = self.idle_streams[clock as usize].lock();
+        if idle.len() < MAX_IDLE_STREAMS {
+            idle.push(stream);
+        }
+    }
+}
+
+impl PartialEq for Gpu {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}

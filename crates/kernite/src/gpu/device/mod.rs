@@ -1,0 +1,17 @@
+//! The devices, their pools, and the ways in which data reaches them.
+
+mod allocation;
+mod counters;
+mod gpu;
+mod inventory;
+mod pinner;
+mod pins;
+mod queue;
+mod rings;
+pub(crate) mod staging;
+
+pub(crate) use allocation::Allocation;
+pub(crate) use gpu::Gpu;
+pub(crate) use inventory::{gpus, omissions};
+pub(crate) use pinner::Pinner;
+pub(crate) use queue::{Command, CommandQueue, Label};

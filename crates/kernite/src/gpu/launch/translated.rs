@@ -1,0 +1,123 @@
+//! Plans a call of a `#[kernel]`: picks its variant, and fills in that one's parameters.
+
+use super::plan::{Parameter, Plan, Role};
+use super::variant::{Form, Variant};
+use super::{grid, support};
+use crate::Result;
+use crate::arguments::Arguments;
+use crate::blueprint::{Blueprint, Translation};
+use crate::dispatch::Dispatch;
+use crate::drivers::abi::{self, Parameter as Declared};
+use crate::gpu::device::{Allocation, Gpu};
+use crate::recorder::{Recorder, stage};
+use kernite_ir::{Access, Choice, Goal, Launch, Program, Variants};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+/// The variants of one kernel type on one device.
+#[derive(Default)]
+pub(super) struct Cache(OnceLock<Variants<Variant>>);
+
+impl Cache {
+    /// Builds ahead of the first call.
+    pub fn prepare(&self, gpu: &Gpu, blueprint: &Blueprint, recorder: &mut Recorder) -> Result<()> {
+        let variants = self.variants(gpu, blueprint.translation(recorder)?, recorder)?;
+        recorder.compiling(|| variants.prepare(|program| Variant::build(gpu, program)))
+    }
+
+    pub fn plan(
+        &self,
+        gpu: &Gpu,
+        arguments: &Arguments<'_>,
+        Dispatch { range, recorder, .. }: &mut Dispatch<'_>,
+    ) -> Result<Plan> {
+        let (translation, device) = (arguments.blueprint().translation(recorder)?, gpu.properties);
+        let launch = arguments.launch(range, recorder)?;
+        // What is bound to fail should not first wait for a build.
+        grid::exact(range, device, device.limits.max_group_size)?;
+        let local = abi::total_local_bytes(&translation.program, &translation.usage, &launch);
+        device.fit_local_memory(local)?;
+
+        let choice = choose(self.variants(gpu, translation, recorder)?, gpu, &launch, recorder)?;
+        let variant = &choice.build;
+        let (form, threads) = variant.form(&launch, *range);
+        let grid = grid::padded(&threads, device, variant.max_items(form, gpu, range))?;
+        let role = |(access, overwritten): (&Access, &bool)| {
+            let role = Role { needs_contents: !overwritten, written: access.written };
+            access.is_used().then_some(role)
+        };
+        Ok(Plan {
+            entry_point: form.entry_point.clone(),
+            grid,
+            parameters: parameters(&variant.program, form, &launch, grid.size != threads.size),
+            roles: variant.usage.fields.iter().zip(&choice.overwritten).map(role).collect(),
+            variant: Some(choice),
+        })
+    }
+
+    /// Counts the time for which a plan ran towards building a better variant.
+    pub fn charge(&self, plan: &Plan, time: Duration) {
+        if let (Some(variants), Some(choice)) = (self.0.get(), &plan.variant) {
+            variants.charge(choice, time);
+        }
+    }
+
+    fn variants(
+        &self,
+        gpu: &Gpu,
+        translation: &Translation,
+        recorder: &mut Recorder,
+    ) -> Result<&Variants<Variant>> {
+        if let Some(variants) = self.0.get() {
+            return Ok(variants);
+        }
+        support::check(gpu.properties, translation)?;
+        // Opening the device is not compiling.
+        gpu.driver.open()?;
+        let new = || Variants::new(translation.program.clone(), Goal::Checks);
+        Ok(recorder.compiling(|| self.0.get_or_init(new)))
+    }
+}
+
+fn choose(
+    variants: &Variants<Variant>,
+    gpu: &Gpu,
+    launch: &Launch,
+    recorder: &mut Recorder,
+) -> Result<Arc<Choice<Variant>>> {
+    let columns = 0..launch.size[0];
+    // Spares most calls a reading of the clock.
+    if let Some(choice) = variants.remembered(launch, &columns) {
+        return Ok(choice);
+    }
+    let (choosing, builds) = (recorder.now(), variants.builds());
+    let choice = variants.choose(launch, columns, |program| {
+        let _span = stage!("compile");
+        Variant::build(gpu, program)
+    });
+    if variants.builds() != builds {
+        recorder.compiled_since(choosing);
+    }
+    choice
+}
+
+fn parameters(program: &Program, form: &Form, launch: &Launch, padded: bool) -> Vec<Parameter> {
+    let items: usize = launch.group.iter().product();
+    let parameter = |(declared, table): &(Declared, Option<Arc<Allocation>>)| match *declared {
+        Declared::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
+        Declared::Padded => Parameter::Scalar(padded.into(), size_of::<u32>()),
+        Declared::Pass => Parameter::Pass,
+        Declared::Field(field) => Parameter::Field(field),
+        Declared::Table(_) => Parameter::Table(table.clone().expect("a table has its memory")),
+        Declared::GroupMemory(memory) => {
+            Parameter::Local(abi::local_bytes(program, memory, launch) as usize)
+        }
+        Declared::GroupLen(memory) => {
+            Parameter::Scalar(program.group_memory_len(memory, launch), size_of::<u32>())
+        }
+        Declared::Scratch => Parameter::Local(items * abi::SCRATCH_BYTES),
+        Declared::Fault => Parameter::Fault,
+        Declared::Prints => Parameter::Prints,
+    };
+    form.parameters.iter().map(parameter).collect()
+}

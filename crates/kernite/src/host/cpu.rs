@@ -1,0 +1,110 @@
+//! Runs a kernel's translation on the host.
+#![allow(unsafe_code)]
+
+use super::passes::run_passes;
+use crate::any_kernel::AnyKernel;
+use crate::arguments::{Arguments, Data, DataMut};
+use crate::blueprint::{Blueprint, Translation};
+use crate::dispatch::Dispatch;
+use crate::recorder::Recorder;
+use crate::{Error, ErrorKind, Limits, Result};
+use kernite_cpu::{Engine, Kernel, LimitError};
+use kernite_ir::Usage;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+
+pub(crate) const LIMITS: Limits = Limits {
+    max_group_size: kernite_cpu::MAX_GROUP_SIZE,
+    local_memory: kernite_cpu::MAX_GROUP_MEMORY,
+    max_allocation: isize::MAX as usize,
+    f64: true,
+    atomics_64: true,
+};
+
+/// One kernel type's code for each engine.
+pub(crate) struct Builds {
+    blueprint: &'static Blueprint,
+    engines: [OnceLock<Kernel>; 3],
+}
+
+impl Builds {
+    pub fn new(blueprint: &'static Blueprint) -> Self {
+        Self { blueprint, engines: Default::default() }
+    }
+
+    pub fn compile(&self, engine: Engine, recorder: &mut Recorder) -> Result<()> {
+        let code = self.get(engine, self.blueprint.translation(recorder)?, recorder);
+        recorder.compiling(|| code.prepare()).map(drop).map_err(unsupported)
+    }
+
+    pub fn run(
+        &self,
+        engine: Engine,
+        kernel: &mut dyn AnyKernel,
+        dispatch: &mut Dispatch<'_>,
+    ) -> Result<()> {
+        let recorder = &mut dispatch.recorder;
+        let translation = self.blueprint.translation(recorder)?;
+        let mut arguments = kernel.arguments(self.blueprint);
+        let launch = arguments.launch(&dispatch.range, recorder)?;
+        let code = self.get(engine, translation, recorder);
+        let planning = recorder.now();
+        let plan = code.plan(&launch).map_err(unsupported)?;
+        if plan.compiled() {
+            recorder.compiled_since(planning);
+        }
+
+        dispatch.begin_execution();
+        let fields = addresses(&mut arguments, &translation.usage, &mut dispatch.recorder)?;
+        // SAFETY: the program, the launch and `fields` are all of one blueprint. The arguments keep
+        // the kernel mutably borrowed, and a translation writes only to exclusive fields.
+        let run = |pass| unsafe { plan.run(pass, &fields) };
+        run_passes(self.blueprint.name, dispatch, |pass| {
+            // Printing panics if standard output is closed.
+            let outcome = catch_unwind(AssertUnwindSafe(|| run(pass)));
+            outcome.map_err(Error::panicked)?.map_err(Error::fault)
+        })
+    }
+
+    fn get(&self, engine: Engine, translation: &Translation, recorder: &mut Recorder) -> &Kernel {
+        let cell = match engine {
+            Engine::Lanes => &self.engines[0],
+            Engine::OneThread => &self.engines[1],
+            Engine::RaceChecker => &self.engines[2],
+        };
+        let new = || Kernel::new(translation.program.clone(), engine);
+        cell.get().unwrap_or_else(|| recorder.compiling(|| cell.get_or_init(new)))
+    }
+}
+
+/// Where each field lies on the host. A `Buffer` that the kernel uses is fetched, and one that it
+/// writes to then has no other copy.
+fn addresses(
+    arguments: &mut Arguments<'_>,
+    usage: &Usage,
+    recorder: &mut Recorder,
+) -> Result<Vec<*mut u8>> {
+    let fields = &arguments.blueprint().fields;
+    let mut addresses = Vec::with_capacity(fields.len());
+    for ((field, access), data) in fields.iter().zip(&usage.fields).zip(arguments.iter()) {
+        addresses.push(match data {
+            Data::Host(elements) => elements.address(),
+            Data::Resident(storage) => {
+                if access.is_used() {
+                    storage.fetch_to_host(recorder, &field.name)?;
+                }
+                storage.address()
+            }
+        });
+    }
+    for field in (0..fields.len()).filter(|&field| usage.fields[field].written) {
+        if let DataMut::Resident(storage) = arguments.get_mut(field) {
+            storage.written_on_host();
+        }
+    }
+    Ok(addresses)
+}
+
+fn unsupported(error: LimitError) -> Error {
+    Error::new(ErrorKind::Unsupported, error)
+}
