@@ -46,7 +46,7 @@ fn describe(device: &Device, spec: &str) -> String {
     };
     let Limits { max_group_size, local_memory, max_allocation, f64, atomics_64, .. } =
         device.limits();
-    let field = match device.is_opencl() {
+    let field = match max_allocation < isize::MAX as usize {
         true => Bytes(max_allocation as u64).to_string(),
         false => "any size".to_owned(),
     };
@@ -71,7 +71,7 @@ fn default(best: &Device) -> Result<String> {
     if let Some(device) = Device::__requested()? {
         return Ok(format!("The default is {device}, because {VARIABLE} names it."));
     }
-    let reason = match best.is_opencl() {
+    let reason = match *best != Device::cpu() {
         true => format!("it is the first {}; calls that it cannot run fall back", kind(best)),
         false => "there is no GPU or accelerator".to_owned(),
     };

@@ -1,8 +1,8 @@
 //! A copy of one kernel's figures on one device.
 
 use crate::figures::Figures;
-use crate::ledger::{self, Row};
 use crate::stage::PerStage;
+use crate::statistics::{self, Row};
 use crate::{DeviceInfo, ProfileReport, Stage, Totals};
 use std::thread;
 use std::time::Duration;
@@ -18,8 +18,8 @@ pub struct DeviceProfile {
 impl DeviceProfile {
     /// Adds up the rows of one device, if there are any.
     pub(crate) fn of(rows: &[&Row]) -> Option<Self> {
-        let last = ledger::last_report(rows)?.clone();
-        let figures = ledger::figures(rows);
+        let last = statistics::last_report(rows)?.clone();
+        let figures = statistics::figures(rows);
         let thread = thread::current().id();
         let own = rows.iter().find(|row| row.last.thread() == thread);
         let thread_sums = own.map(|row| row.thread_sums.clone()).unwrap_or_default();

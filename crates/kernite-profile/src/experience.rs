@@ -42,7 +42,7 @@ pub struct Sample {
     pub is_settled: bool,
 }
 
-/// The latest runs of each size on one page.
+/// The latest runs of each size in one shard.
 #[derive(Default)]
 pub(crate) struct Recent {
     sizes: BTreeMap<u32, Latest>,
@@ -77,14 +77,14 @@ impl Recent {
     }
 }
 
-/// The samples on either side of `items`, among the pages of one device.
+/// The samples on either side of `items`, among the shards of one device.
 pub(crate) fn nearest<'a>(
-    pages: impl Iterator<Item = &'a Recent> + Clone,
+    shards: impl Iterator<Item = &'a Recent> + Clone,
     items: u64,
 ) -> (Option<Sample>, Option<Sample>) {
     let class = items.max(1).ilog2();
     let sample = |class: Option<&u32>| {
-        let alike = pages.clone().filter_map(|page| page.sizes.get(class?));
+        let alike = shards.clone().filter_map(|shard| shard.sizes.get(class?));
         let latest = alike.clone().max_by_key(|latest| latest.id)?;
         let cost = |s: &&Sample| s.time.as_secs_f64() / s.items as f64;
         let quickest = latest.samples.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
@@ -92,9 +92,9 @@ pub(crate) fn nearest<'a>(
         Some(Sample { is_settled, ..*quickest })
     };
     let below =
-        pages.clone().filter_map(|page| Some(page.sizes.range(..class).next_back()?.0)).max();
+        shards.clone().filter_map(|shard| Some(shard.sizes.range(..class).next_back()?.0)).max();
     let above =
-        pages.clone().filter_map(|page| Some(page.sizes.range(class + 1..).next()?.0)).min();
+        shards.clone().filter_map(|shard| Some(shard.sizes.range(class + 1..).next()?.0)).min();
     match sample(Some(&class)) {
         Some(own) if own.items <= items => (Some(own), sample(above)),
         Some(own) => (sample(below), Some(own)),

@@ -1,7 +1,7 @@
 //! The live view of one kernel type.
 
-use crate::ledger::{self, Ledger, Row};
 use crate::observer::Observers;
+use crate::statistics::{self, Row, Statistics};
 use crate::{DeviceInfo, DeviceProfile, ObserverId, ProfileReport, ReportObserver, Stage, Totals};
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,17 +13,17 @@ pub struct KernelProfile(Arc<Shared>);
 
 struct Shared {
     name: &'static str,
-    ledger: Arc<Ledger>,
+    statistics: Arc<Statistics>,
     observers: Observers,
 }
 
 impl KernelProfile {
     pub(crate) fn new(name: &'static str) -> Self {
-        Self(Arc::new(Shared { name, ledger: Arc::default(), observers: Observers::default() }))
+        Self(Arc::new(Shared { name, statistics: Arc::default(), observers: Observers::default() }))
     }
 
-    pub(crate) fn ledger(&self) -> &Arc<Ledger> {
-        &self.0.ledger
+    pub(crate) fn statistics(&self) -> &Arc<Statistics> {
+        &self.0.statistics
     }
 
     /// The kernel's type, as [`std::any::type_name`] gives it.
@@ -33,28 +33,28 @@ impl KernelProfile {
 
     /// The number of successful runs.
     pub fn count(&self) -> u64 {
-        self.ledger().read(|devices| devices.iter().flatten().map(|row| row.figures.runs).sum())
+        self.statistics().read(|devices| devices.iter().flatten().map(|row| row.figures.runs).sum())
     }
 
     /// The number of calls that returned an error.
     pub fn failures(&self) -> u64 {
-        self.ledger().failures()
+        self.statistics().failures()
     }
 
     /// The number of those calls whose error came from `device`.
     pub fn failures_on(&self, device: impl AsRef<DeviceInfo>) -> u64 {
-        self.ledger().asides_on(device.as_ref()).failures
+        self.statistics().asides_on(device.as_ref()).failures
     }
 
     /// The successful calls of `Executor::compile` for `device`, which are no runs.
     pub fn compiles_on(&self, device: impl AsRef<DeviceInfo>) -> Totals {
-        self.ledger().asides_on(device.as_ref()).compiles
+        self.statistics().asides_on(device.as_ref()).compiles
     }
 
     /// The downloads that the host's use of a `Buffer` caused after this kernel had written it on
     /// `device`. They belong to no run, and are timed by the host's clock.
     pub fn buffer_reads_on(&self, device: impl AsRef<DeviceInfo>) -> Totals {
-        self.ledger().asides_on(device.as_ref()).buffer_reads
+        self.statistics().asides_on(device.as_ref()).buffer_reads
     }
 
     /// The time of [`Stage::Conversion`] in the last run.
@@ -89,18 +89,18 @@ impl KernelProfile {
 
     fn accumulated(&self, stage: Stage) -> Duration {
         let sum = |row: &&Row| row.figures.stages[stage].sum();
-        self.ledger().read(|devices| devices.iter().flatten().map(sum).sum())
+        self.statistics().read(|devices| devices.iter().flatten().map(sum).sum())
     }
 
     /// The report of the last run on any thread.
     pub fn last_report(&self) -> Option<ProfileReport> {
-        self.ledger().read(|devices| ledger::last_report(last_used(devices)?).cloned())
+        self.statistics().read(|devices| statistics::last_report(last_used(devices)?).cloned())
     }
 
     /// The report of the last run that this thread made.
     pub fn last_report_on_this_thread(&self) -> Option<ProfileReport> {
         let thread = thread::current().id();
-        self.ledger().read(|devices| {
+        self.statistics().read(|devices| {
             let reports = devices.iter().flatten().map(|row| &row.last);
             reports.filter(|last| last.thread() == thread).max_by_key(|last| last.ended()).cloned()
         })
@@ -109,24 +109,25 @@ impl KernelProfile {
     /// Where the kernel has run, in order of first use.
     pub fn devices(&self) -> Vec<DeviceInfo> {
         let device = |rows: &Vec<&Row>| Some(rows.first()?.last.device().clone());
-        self.ledger().read(|devices| devices.iter().filter_map(device).collect())
+        self.statistics().read(|devices| devices.iter().filter_map(device).collect())
     }
 
     /// A copy of the figures on `device`, if the kernel has run there.
     pub fn device_profile(&self, device: impl AsRef<DeviceInfo>) -> Option<DeviceProfile> {
         let device = device.as_ref();
         let wanted = |rows: &&Vec<&Row>| rows.iter().any(|row| row.last.device() == device);
-        self.ledger().read(|devices| DeviceProfile::of(devices.iter().find(wanted)?))
+        self.statistics().read(|devices| DeviceProfile::of(devices.iter().find(wanted)?))
     }
 
     /// A copy of the figures on each of [`Self::devices`].
     pub fn device_profiles(&self) -> Vec<DeviceProfile> {
-        self.ledger().read(|devices| devices.iter().filter_map(|d| DeviceProfile::of(d)).collect())
+        self.statistics()
+            .read(|devices| devices.iter().filter_map(|d| DeviceProfile::of(d)).collect())
     }
 
     /// A copy of the figures on the device of the last run.
     pub fn last_device_profile(&self) -> Option<DeviceProfile> {
-        self.ledger().read(|devices| DeviceProfile::of(last_used(devices)?))
+        self.statistics().read(|devices| DeviceProfile::of(last_used(devices)?))
     }
 
     /// Shows `observer` each later run of this kernel.
@@ -148,7 +149,7 @@ impl KernelProfile {
 
 /// The rows of the device whose last run ended latest.
 fn last_used<'a>(devices: &'a [Vec<&'a Row>]) -> Option<&'a Vec<&'a Row>> {
-    devices.iter().max_by_key(|rows| ledger::last_report(rows).map(ProfileReport::ended))
+    devices.iter().max_by_key(|rows| statistics::last_report(rows).map(ProfileReport::ended))
 }
 
 impl fmt::Debug for KernelProfile {

@@ -13,7 +13,6 @@ mod environment;
 mod experience;
 mod figures;
 mod kernel_profile;
-mod ledger;
 mod observer;
 #[doc(hidden)]
 pub mod recording;
@@ -22,6 +21,7 @@ mod report;
 mod run;
 mod snapshot;
 mod stage;
+mod statistics;
 mod text;
 mod totals;
 mod trace;

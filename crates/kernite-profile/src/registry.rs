@@ -1,8 +1,8 @@
 //! The profiles of all kernels, keyed by type.
 
-use crate::ledger::Page;
 use crate::observer::{self, Observers};
 use crate::run::Run;
+use crate::statistics::Shard;
 use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot, WithAdvice};
 use dashmap::DashMap;
 use std::any::TypeId;
@@ -20,12 +20,12 @@ pub struct ProfileRegistry(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     kernels: DashMap<TypeId, KernelProfile>,
-    /// Each thread's way to its own pages. Even a read of `kernels` writes to a shared lock.
-    pages: ThreadLocal<RefCell<Pages>>,
+    /// Each thread's way to its own shards. Even a read of `kernels` writes to a shared lock.
+    shards: ThreadLocal<RefCell<Shards>>,
     observers: Observers,
 }
 
-type Pages = BTreeMap<TypeId, (KernelProfile, Arc<Page>)>;
+type Shards = BTreeMap<TypeId, (KernelProfile, Arc<Shard>)>;
 
 impl ProfileRegistry {
     /// An empty registry that shares nothing with any other.
@@ -68,7 +68,7 @@ impl ProfileRegistry {
 
     /// Clears the figures, and ids start over. Observers and handles stay.
     pub fn reset(&self) {
-        self.profiles().iter().for_each(|profile| profile.ledger().reset());
+        self.profiles().iter().for_each(|profile| profile.statistics().reset());
     }
 
     /// A copy of all figures, to print, save or merge.
@@ -76,25 +76,25 @@ impl ProfileRegistry {
         Snapshot::of(&self.profiles())
     }
 
-    /// Shows `visit` the profile of a kernel and this thread's page of it. It must run no kernel.
-    pub(crate) fn with_page<T>(
+    /// Shows `visit` the profile of a kernel and this thread's shard of it. It must run no kernel.
+    pub(crate) fn with_shard<T>(
         &self,
         kernel: TypeId,
         name: &'static str,
-        visit: impl FnOnce(&KernelProfile, &Page) -> T,
+        visit: impl FnOnce(&KernelProfile, &Shard) -> T,
     ) -> T {
-        let mut pages = self.0.pages.get_or_default().borrow_mut();
-        let (profile, page) = pages.entry(kernel).or_insert_with(|| {
+        let mut shards = self.0.shards.get_or_default().borrow_mut();
+        let (profile, shard) = shards.entry(kernel).or_insert_with(|| {
             let profile = self.profile_of(kernel, name);
-            let page = profile.ledger().open_page();
-            (profile, page)
+            let shard = profile.statistics().open_shard();
+            (profile, shard)
         });
-        visit(profile, page)
+        visit(profile, shard)
     }
 
     pub(crate) fn record(&self, kernel: TypeId, name: &'static str, run: Run) -> ProfileReport {
-        let (report, mut observers) = self.with_page(kernel, name, |profile, page| {
-            (profile.ledger().record(page, name, run), profile.observers())
+        let (report, mut observers) = self.with_shard(kernel, name, |profile, shard| {
+            (profile.statistics().record(shard, name, run), profile.observers())
         });
         observers.append(&mut self.0.observers.list());
         observer::announce(&report, observers);

@@ -1,7 +1,7 @@
 //! An executor's handle to the figures of one kernel, for all that is not a successful run.
 
 use super::Experience;
-use crate::ledger::Ledger;
+use crate::statistics::Statistics;
 use crate::totals::Asides;
 use crate::{DeviceInfo, ProfileRegistry, Totals, environment, experience};
 use std::sync::Arc;
@@ -10,24 +10,24 @@ use std::time::Duration;
 /// Where the work of one kernel is booked. It keeps no observer alive, so a `Buffer` may hold one.
 #[derive(Clone)]
 pub struct Account {
-    ledger: Arc<Ledger>,
+    statistics: Arc<Statistics>,
     /// Its twin in the registry that the environment asked for.
-    twin: Option<Arc<Ledger>>,
+    twin: Option<Arc<Statistics>>,
 }
 
 impl Account {
     /// The account of `K` in `registry`.
     pub fn of<K: ?Sized>(registry: &ProfileRegistry) -> Self {
         let (kernel, name) = (typeid::of::<K>(), std::any::type_name::<K>());
-        let ledger = |registry: &ProfileRegistry| {
-            registry.with_page(kernel, name, |profile, _| profile.ledger().clone())
+        let statistics = |registry: &ProfileRegistry| {
+            registry.with_shard(kernel, name, |profile, _| profile.statistics().clone())
         };
-        Self { ledger: ledger(registry), twin: environment::registry().map(ledger) }
+        Self { statistics: statistics(registry), twin: environment::registry().map(statistics) }
     }
 
     /// Counts a call that returned an error, from `device` if it reached one.
     pub fn failed(&self, device: Option<&DeviceInfo>) {
-        self.ledgers().for_each(Ledger::record_failure);
+        self.each().for_each(Statistics::record_failure);
         if let Some(device) = device {
             self.add(device, Asides { failures: 1, ..Asides::default() });
         }
@@ -45,17 +45,17 @@ impl Account {
     }
 
     fn add(&self, device: &DeviceInfo, asides: Asides) {
-        self.ledgers().for_each(|ledger| ledger.record_aside(device, &asides));
+        self.each().for_each(|statistics| statistics.record_aside(device, &asides));
     }
 
-    fn ledgers(&self) -> impl Iterator<Item = &Ledger> {
-        [&self.ledger].into_iter().chain(&self.twin).map(Arc::as_ref)
+    fn each(&self) -> impl Iterator<Item = &Statistics> {
+        [&self.statistics].into_iter().chain(&self.twin).map(Arc::as_ref)
     }
 
     /// What is known of a call of `items` work-items on `device`.
     pub fn experience(&self, device: &DeviceInfo, items: u64) -> Experience {
-        let Asides { compiles, buffer_reads, .. } = self.ledger.asides_on(device);
-        self.ledger.read(|devices| {
+        let Asides { compiles, buffer_reads, .. } = self.statistics.asides_on(device);
+        self.statistics.read(|devices| {
             let rows = devices.iter().flatten().filter(|row| row.last.device() == device);
             let (below, above) = experience::nearest(rows.clone().map(|row| &row.recent), items);
             let items = rows.clone().map(|row| row.recent.items).sum();
@@ -69,6 +69,6 @@ impl Account {
     /// Lets a policy change the credit, in seconds, that it keeps for `device`. That starts at zero,
     /// and again after a reset.
     pub fn with_credit<T>(&self, device: &DeviceInfo, change: impl FnOnce(&mut f64) -> T) -> T {
-        self.ledger.with_credit(device, change)
+        self.statistics.with_credit(device, change)
     }
 }

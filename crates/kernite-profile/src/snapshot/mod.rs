@@ -13,7 +13,7 @@ pub use ranks::of_ranks;
 pub use table::WithAdvice;
 
 use crate::figures::Figures;
-use crate::ledger::{self, Row};
+use crate::statistics::{self, Row};
 use crate::text::{printable, short_name};
 use crate::totals::Asides;
 use crate::{DeviceInfo, KernelProfile, Stage};
@@ -118,11 +118,15 @@ impl Snapshot {
 impl KernelEntry {
     fn of(profile: &KernelProfile) -> Self {
         let row = |rows: &Vec<&Row>| {
-            Some((rows.first()?.last.device().clone(), ledger::figures(rows), Asides::default()))
+            Some((
+                rows.first()?.last.device().clone(),
+                statistics::figures(rows),
+                Asides::default(),
+            ))
         };
         let mut rows: Vec<(DeviceInfo, _, _)> =
-            profile.ledger().read(|devices| devices.iter().filter_map(row).collect());
-        for (device, asides) in profile.ledger().asides() {
+            profile.statistics().read(|devices| devices.iter().filter_map(row).collect());
+        for (device, asides) in profile.statistics().asides() {
             match rows.iter_mut().find(|row| row.0 == device) {
                 Some(row) => row.2 = asides,
                 None => rows.push((device, Figures::default(), asides)),

@@ -1,11 +1,11 @@
 //! The live figures of one kernel, written by many threads at once.
 //!
-//! Each recording thread has a [`Page`] of its own, so the only word that writers share is the
-//! counter of ids. A finished thread's page goes to the next new thread: memory follows the
+//! Each recording thread has a [`Shard`] of its own, so the only word that writers share is the
+//! counter of ids. A finished thread's shard goes to the next new thread: memory follows the
 //! greatest number of threads alive at once.
 //!
-//! Locks are taken in the order `pages`, a page, `ids`. A reader holds `pages` and every page, and
-//! ids are drawn under a page's lock, so a reader sees exactly the runs 1 to n of each device.
+//! Locks are taken in the order `shards`, a shard, `ids`. A reader holds `shards` and every shard, and
+//! ids are drawn under a shard's lock, so a reader sees exactly the runs 1 to n of each device.
 
 use crate::distribution::Tally;
 use crate::experience::Recent;
@@ -25,8 +25,8 @@ thread_local! {
 }
 
 #[derive(Default)]
-pub(crate) struct Ledger {
-    pages: Mutex<Vec<Arc<Page>>>,
+pub(crate) struct Statistics {
+    shards: Mutex<Vec<Arc<Shard>>>,
     /// The last id of each device, in order of first use.
     ids: Mutex<Vec<(DeviceInfo, Arc<LastId>)>>,
     failures: AtomicU64,
@@ -37,13 +37,13 @@ pub(crate) struct Ledger {
 /// Aligned so that writers share no cache line by accident.
 #[derive(Default)]
 #[repr(align(128))]
-pub(crate) struct Page(Mutex<Vec<Row>>);
+pub(crate) struct Shard(Mutex<Vec<Row>>);
 
 #[derive(Default)]
 #[repr(align(128))]
 struct LastId(AtomicU64);
 
-/// The runs that one page holds of one device.
+/// The runs that one shard holds of one device.
 pub(crate) struct Row {
     pub figures: Figures<Tally>,
     pub recent: Recent,
@@ -53,21 +53,21 @@ pub(crate) struct Row {
     last_id: Arc<LastId>,
 }
 
-impl Ledger {
-    /// Adds a page, for one thread at a time to record on.
-    pub fn open_page(&self) -> Arc<Page> {
-        let page = Arc::<Page>::default();
-        self.pages.lock().push(page.clone());
-        page
+impl Statistics {
+    /// Adds a shard, for one thread at a time to record in.
+    pub fn open_shard(&self) -> Arc<Shard> {
+        let shard = Arc::<Shard>::default();
+        self.shards.lock().push(shard.clone());
+        shard
     }
 
-    /// Numbers a run of this thread and adds it to `page`.
-    pub fn record(&self, page: &Page, kernel: &'static str, run: Run) -> ProfileReport {
+    /// Numbers a run of this thread and adds it to `shard`.
+    pub fn record(&self, shard: &Shard, kernel: &'static str, run: Run) -> ProfileReport {
         let (thread, times) = (THREAD.with(|id| *id), PerStage::of(&run));
         let number = |last_id: &LastId, run| {
             ProfileReport::new(last_id.0.fetch_add(1, Relaxed) + 1, kernel, thread, run)
         };
-        let mut rows = page.0.lock();
+        let mut rows = shard.0.lock();
         let row = match rows.iter().position(|row| *row.last.device() == run.device) {
             Some(index) => {
                 let row = &mut rows[index];
@@ -91,7 +91,7 @@ impl Ledger {
     }
 
     fn last_id(&self, device: &DeviceInfo) -> Arc<LastId> {
-        entry(&mut self.ids.lock(), device).clone()
+        of_device(&mut self.ids.lock(), device).clone()
     }
 
     pub fn record_failure(&self) {
@@ -103,7 +103,7 @@ impl Ledger {
     }
 
     pub fn record_aside(&self, device: &DeviceInfo, asides: &Asides) {
-        entry(&mut self.asides.lock(), device).merge(asides);
+        of_device(&mut self.asides.lock(), device).merge(asides);
     }
 
     pub fn asides(&self) -> Vec<(DeviceInfo, Asides)> {
@@ -116,14 +116,14 @@ impl Ledger {
     }
 
     pub fn with_credit<T>(&self, device: &DeviceInfo, change: impl FnOnce(&mut f64) -> T) -> T {
-        change(entry(&mut self.credits.lock(), device))
+        change(of_device(&mut self.credits.lock(), device))
     }
 
     /// Shows `reader` the rows of each device at one moment, devices in order of first use.
     pub fn read<T>(&self, reader: impl FnOnce(&[Vec<&Row>]) -> T) -> T {
-        self.exclusively(|pages| {
+        self.exclusively(|shards| {
             let rows_of = |(device, _): &(DeviceInfo, _)| {
-                let rows = pages.iter().flat_map(|page| page.iter());
+                let rows = shards.iter().flat_map(|shard| shard.iter());
                 rows.filter(|row| row.last.device() == device).collect()
             };
             let devices: Vec<_> = self.ids.lock().iter().map(rows_of).collect();
@@ -132,8 +132,8 @@ impl Ledger {
     }
 
     pub fn reset(&self) {
-        self.exclusively(|pages| {
-            pages.iter_mut().for_each(|page| page.clear());
+        self.exclusively(|shards| {
+            shards.iter_mut().for_each(|shard| shard.clear());
             self.ids.lock().clear();
             self.failures.store(0, Relaxed);
             self.asides.lock().clear();
@@ -142,14 +142,17 @@ impl Ledger {
     }
 
     fn exclusively<T>(&self, f: impl FnOnce(&mut [MutexGuard<'_, Vec<Row>>]) -> T) -> T {
-        let pages = self.pages.lock();
-        let mut locked: Vec<_> = pages.iter().map(|page| page.0.lock()).collect();
+        let shards = self.shards.lock();
+        let mut locked: Vec<_> = shards.iter().map(|shard| shard.0.lock()).collect();
         f(&mut locked)
     }
 }
 
 /// The value of `device`, which is added if it is new.
-fn entry<'a, T: Default>(entries: &'a mut Vec<(DeviceInfo, T)>, device: &DeviceInfo) -> &'a mut T {
+fn of_device<'a, T: Default>(
+    entries: &'a mut Vec<(DeviceInfo, T)>,
+    device: &DeviceInfo,
+) -> &'a mut T {
     match entries.iter().position(|(known, _)| known == device) {
         Some(index) => &mut entries[index].1,
         None => &mut entries.push_mut((device.clone(), T::default())).1,
