@@ -1,7 +1,7 @@
 //! Asks `kernite-ir` for OpenCL C.
 
-use kernite_ir::Program;
-use kernite_ir::opencl::{self, Options, Source};
+use kernite_ir::opencl::{self, Source};
+use kernite_ir::{Options, Program};
 
 pub(super) use opencl::stored_type;
 

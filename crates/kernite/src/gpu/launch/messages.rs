@@ -1,9 +1,9 @@
 //! The host's side of the buffers in which a translated kernel leaves a fault and what it prints.
 
-use crate::drivers::abi::{PRINT_WORDS, decode_fault, decode_prints, fault_words};
 use crate::gpu::device::{Allocation, CommandQueue, Gpu, Label};
 use crate::recorder::Recorder;
 use crate::{Error, Result};
+use kernite_ir::report::{PRINT_WORDS, decode_fault, decode_prints, fault_words};
 use kernite_ir::{Fault, Program};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
