@@ -3,21 +3,11 @@
 
 use crate::machine::Target;
 use crate::native::{self, Native, Selection};
-use crate::runtime::{Pace, Pass};
-use crate::{LimitError, interpret, limits};
+use crate::runtime::{Pace, Pass, Print};
+use crate::{Engine, LimitError, interpret, limits};
 use kernite_ir::{Fault, Launch, Program};
+use std::io;
 use std::sync::Arc;
-
-/// How a kernel is run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Engine {
-    /// On the threads of the current rayon pool, in SIMD lanes.
-    Lanes,
-    /// Interpreted, on the calling thread.
-    OneThread,
-    /// As `OneThread`, and two items that race are a [`Fault`].
-    RaceChecker,
-}
 
 /// A program and the code that has been made of it.
 pub struct Kernel {
@@ -54,15 +44,15 @@ impl Kernel {
     /// Compiles the code that the likeliest launch needs, and tells whether there was any to do.
     pub fn prepare(&self) -> Result<bool, LimitError> {
         limits::check_program(&self.slots.usage)?;
-        let prepare = |native: &Native| native.prepare(&Launch::typical(&self.program)).ok();
-        Ok(self.native.as_ref().and_then(prepare).unwrap_or(false))
+        // A launch that still gets no executable memory says so in `Plan::refusal`.
+        let prepare = |native: &Native| native.prepare(&Launch::typical(&self.program));
+        Ok(matches!(self.native.as_ref().map(prepare), Some(Ok(true))))
     }
 
     /// Checks `launch` against the limits, and picks or compiles its code.
     pub fn plan<'a>(&'a self, launch: &'a Launch) -> Result<Plan<'a>, LimitError> {
         limits::check(&self.program, &self.slots.usage, launch)?;
-        // A system that has run out of executable memory leaves this launch to the interpreter.
-        let code = self.native.as_ref().and_then(|native| native.select(launch).ok());
+        let code = self.native.as_ref().map(|native| native.select(launch));
         Ok(Plan { kernel: self, launch, code })
     }
 }
@@ -77,7 +67,8 @@ impl std::fmt::Debug for Kernel {
 pub struct Plan<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch,
-    code: Option<Selection<'a>>,
+    /// `None` if there is no instruction set to compile for.
+    code: Option<io::Result<Selection<'a>>>,
 }
 
 impl std::fmt::Debug for Plan<'_> {
@@ -89,23 +80,35 @@ impl std::fmt::Debug for Plan<'_> {
 impl Plan<'_> {
     /// Whether this launch had to compile code, or to wait while another did.
     pub fn compiled(&self) -> bool {
-        self.code.as_ref().is_some_and(|code| code.compiled)
+        matches!(&self.code, Some(Ok(code)) if code.compiled)
     }
 
-    /// Runs every work-item once, as the pass of this number, which is below `launch.passes`.
+    /// Why the system gave no executable memory, if the launch is interpreted for that reason.
+    pub fn refusal(&self) -> Option<&io::Error> {
+        self.code.as_ref()?.as_ref().err()
+    }
+
+    /// Why a faster variant for this launch could not be built, if one could not.
+    pub fn setback(&self) -> Option<&str> {
+        self.code.as_ref()?.as_ref().ok()?.setback()
+    }
+
+    /// Runs every work-item once, as the pass of this number, which is below `launch.passes`. Only
+    /// the calling thread calls `print`.
     ///
     /// # Safety
     /// The program keeps the rules of [`kernite_ir`], and the launch was made for it. `fields[i]`
     /// points to `launch.lens[i]` aligned elements of `program.fields[i]`, by-value fields
     /// included. Until this returns, nothing else writes to those that the program uses, and
     /// nothing else reads those that it writes to.
-    pub unsafe fn run(&self, pass: usize, fields: &[*mut u8]) -> Result<(), Fault> {
+    pub unsafe fn run(&self, pass: usize, fields: &[*mut u8], print: Print) -> Result<(), Fault> {
         let Kernel { program, engine, pace, slots, .. } = self.kernel;
         // SAFETY: The caller's promise is the one that `Pass::new` asks for.
         let pass = unsafe { Pass::new(program, self.launch, pass, fields) };
+        let print = slots.usage.prints.then_some(print);
         match &self.code {
-            Some(code) => code.run(&pass, pace),
-            None => interpret::run(&pass, slots, *engine, pace),
+            Some(Ok(code)) => code.run(&pass, pace, print),
+            None | Some(Err(_)) => interpret::run(&pass, slots, *engine, pace, print),
         }
     }
 }

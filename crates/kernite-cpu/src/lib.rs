@@ -11,6 +11,7 @@
 //! This crate is internal to kernite and outside its compatibility promise.
 
 mod arm;
+mod engine;
 mod interpret;
 mod kernel;
 mod limits;
@@ -18,14 +19,19 @@ mod lower;
 mod machine;
 mod native;
 mod runtime;
+#[doc(hidden)]
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod x86;
 
-pub use kernel::{Engine, Kernel, Plan};
+pub use engine::Engine;
+pub use kernel::{Kernel, Plan};
 pub use limits::{LimitError, MAX_GROUP_MEMORY, MAX_GROUP_SIZE, MAX_PRIVATE_MEMORY};
+pub use runtime::Print;
 
 /// The instruction set of [`Engine::Lanes`]: `AVX-512`, `AVX2`, `NEON` or `portable`.
 pub fn instruction_set() -> &'static str {
-    native::target().map_or("portable", |target| target.name)
+    let usable = native::target().filter(|_| native::check_executable_memory().is_ok());
+    usable.map_or("portable", |target| target.name)
 }

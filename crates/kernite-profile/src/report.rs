@@ -2,7 +2,7 @@
 
 use crate::run::Run;
 use crate::text::{Bytes, Time, printable, short_name};
-use crate::{Choice, Command, DeviceInfo, Stage};
+use crate::{Choice, Command, DeviceInfo, Fallback, Stage};
 use std::fmt;
 use std::sync::Arc;
 use std::thread::ThreadId;
@@ -108,7 +108,8 @@ impl ProfileReport {
         self.0.run.timeline.device_counters
     }
 
-    /// The devices that were passed over, in order.
+    /// The devices that were passed over, in order. The last is [`Self::device`] itself if that ran
+    /// slower code than it should have.
     pub fn fallbacks(&self) -> &[Fallback] {
         &self.0.run.fallbacks
     }
@@ -138,26 +139,5 @@ impl fmt::Display for ProfileReport {
         f.write_str(if self.has_device_counters() { ")" } else { "; host clock)" })?;
         self.choice().iter().try_for_each(|choice| write!(f, "\n  chose {choice}"))?;
         self.fallbacks().iter().try_for_each(|fallback| write!(f, "\n  passed over {fallback}"))
-    }
-}
-
-/// A device that was preferred but did not run the call.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fallback {
-    pub(crate) device: DeviceInfo,
-    pub(crate) reason: String,
-}
-
-impl Fallback {
-    /// The device that was passed over.
-    pub fn device(&self) -> &DeviceInfo {
-        &self.device
-    }
-}
-
-/// The device and the reason.
-impl fmt::Display for Fallback {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", printable(self.device.name()), self.reason)
     }
 }

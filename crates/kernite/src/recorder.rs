@@ -20,6 +20,8 @@ pub(crate) struct Recorder {
     pub timeline: Timeline,
     /// Whether a device's own counters should time the commands.
     pub device_counters: bool,
+    /// Why the device runs slower code than it should, if it does.
+    pub slow_path: Option<String>,
     began: Instant,
     translate: Duration,
     compile: Duration,
@@ -32,6 +34,7 @@ impl Recorder {
         Self {
             timeline: Timeline::default(),
             device_counters,
+            slow_path: None,
             began: Instant::now(),
             translate: Duration::ZERO,
             compile: Duration::ZERO,
@@ -49,7 +52,14 @@ impl Recorder {
     /// the timeline.
     pub fn begin_conversion(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.timeline.restart(is_kept);
+        self.slow_path = None;
         self.preparing.get_or_insert_with(|| stage!("prepare"));
+    }
+
+    /// Notes what kept a faster variant from being built, if anything did.
+    pub fn note_setback(&mut self, setback: Option<&str>) {
+        self.slow_path =
+            setback.map(|cause| format!("its faster variant failed to build: {cause}"));
     }
 
     /// Counts `work` as `Translate`.

@@ -3,10 +3,10 @@
 //! Pure operations run on every lane between the first and the last active one. That does no harm:
 //! they are total, and an idle lane keeps what it will need in the results of a block.
 
-use super::Slots;
 use super::races::{Access, Shadow};
+use super::slots::Slots;
 use crate::runtime::lanes::{self, specialise};
-use crate::runtime::{Arena, Pass, Region};
+use crate::runtime::{Arena, Pass, Print, Region};
 use kernite_ir::{
     Address, Atomic, Carried, Collective, Expr, Fault, Id, MessageId, Program, Scalar, Space,
     Statement, Value,
@@ -33,6 +33,7 @@ pub(super) struct Gang<'a> {
     /// Holds the next values of a loop while they change at once.
     staged: Vec<u64>,
     shadow: Option<Shadow>,
+    print: Print<'a>,
 }
 
 impl<'a> Gang<'a> {
@@ -42,6 +43,7 @@ impl<'a> Gang<'a> {
         regions: &'a [Region<'a>],
         lanes: usize,
         shadow: Option<Shadow>,
+        print: Print<'a>,
     ) -> Result<Self, Fault> {
         let program = pass.program;
         let mut rows = vec![Vec::new(); slots.count];
@@ -71,6 +73,7 @@ impl<'a> Gang<'a> {
             routines,
             staged,
             shadow,
+            print,
         })
     }
 
@@ -162,7 +165,7 @@ impl<'a> Gang<'a> {
             }
             Statement::Print(message, arguments) => {
                 let format = &self.program.messages[message.index()].format;
-                each(active).for_each(|lane| print!("{}", format(&self.bits(arguments, lane))));
+                each(active).for_each(|lane| (self.print)(format(&self.bits(arguments, lane))));
             }
             Statement::Barrier(message) => self.meet(*message, active)?,
             Statement::Routine(label, body) => self.routines[label.index()] = body,

@@ -9,33 +9,36 @@ mod slots;
 
 use crate::Engine;
 use crate::limits::memory_size;
-use crate::runtime::{Arena, Pace, Pass, Region, Work, advance, position};
+use crate::runtime::{Arena, Pace, Pass, Pieces, Print, Region, Work, advance, position};
 use gang::Gang;
 use kernite_ir::{Fault, MemoryId, Space};
 use races::Shadow;
-use std::ops::Range;
 
 pub(crate) use slots::Slots;
 
 /// The lanes of a gang that is not a group.
 const LANES: usize = 128;
 
-pub(crate) fn run(pass: &Pass, slots: &Slots, engine: Engine, pace: &Pace) -> Result<(), Fault> {
-    let items: usize = pass.launch.size.iter().product();
-    let work = if slots.grouped {
-        let group = pass.launch.group.iter().product();
-        Work { units: items / group, items_per_unit: group, grain: 1 }
-    } else {
-        Work { units: items, items_per_unit: 1, grain: LANES }
+pub(crate) fn run(
+    pass: &Pass,
+    slots: &Slots,
+    engine: Engine,
+    pace: &Pace,
+    print: Option<Print>,
+) -> Result<(), Fault> {
+    let work =
+        if slots.grouped { Work::groups(pass.launch) } else { Work::items(pass.launch, LANES) };
+    let shadow = match engine {
+        Engine::Lanes => {
+            let worker =
+                |pieces: Pieces, print: Print| run_pieces(pass, slots, work, None, pieces, print);
+            return work.share(pace, print, worker).map(drop);
+        }
+        Engine::OneThread => None,
+        Engine::RaceChecker => Some(Shadow::default()),
     };
     let all = &mut std::iter::once(0..work.units);
-    match engine {
-        Engine::Lanes => {
-            work.share(pace, |pieces| run_pieces(pass, slots, work, None, pieces)).map(drop)
-        }
-        Engine::OneThread => run_pieces(pass, slots, work, None, all),
-        Engine::RaceChecker => run_pieces(pass, slots, work, Some(Shadow::default()), all),
-    }
+    run_pieces(pass, slots, work, shadow, all, print.unwrap_or(&drop))
 }
 
 fn run_pieces(
@@ -43,7 +46,8 @@ fn run_pieces(
     slots: &Slots,
     work: Work,
     shadow: Option<Shadow>,
-    pieces: &mut dyn Iterator<Item = Range<usize>>,
+    pieces: Pieces,
+    print: Print,
 ) -> Result<(), Fault> {
     let Pass { program, launch, .. } = *pass;
     let lanes = if slots.grouped { work.items_per_unit } else { LANES.min(work.units) };
@@ -65,7 +69,7 @@ fn run_pieces(
         })
         .collect();
 
-    let mut gang = Gang::new(pass, slots, &regions, lanes, shadow)?;
+    let mut gang = Gang::new(pass, slots, &regions, lanes, shadow, print)?;
     for piece in pieces {
         if slots.grouped {
             let counts = [0, 1, 2].map(|dim| launch.size[dim] / launch.group[dim]);

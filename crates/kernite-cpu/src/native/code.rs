@@ -1,13 +1,12 @@
 //! Compiles a program for one form of gang, into memory that can be run.
 
-use super::cache;
+use super::icache;
 use crate::lower::{Gang, Site, lower};
-use crate::machine::{Target, allocate};
-use crate::{arm, x86};
+use crate::machine::allocate;
 use kernite_ir::Program;
 use memmap2::{Mmap, MmapMut};
 use std::io;
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 /// Machine code, with what running it takes.
 pub(super) struct Code {
@@ -18,6 +17,14 @@ pub(super) struct Code {
     pub sites: Vec<Site>,
     pub frame_size: usize,
     pub private_bytes: usize,
+}
+
+/// The code for one stretch of items.
+pub(super) struct Codes {
+    /// For as many full gangs as fit, if that is faster than `any`.
+    pub bulk: Option<Arc<Code>>,
+    /// For any number of items, or for a group.
+    pub any: Arc<Code>,
 }
 
 impl Code {
@@ -48,29 +55,8 @@ impl Code {
 }
 
 /// Pages that hold `bytes`, and are never writable and executable at once.
-fn executable(bytes: &[u8]) -> io::Result<Mmap> {
+pub(super) fn executable(bytes: &[u8]) -> io::Result<Mmap> {
     let mut pages = MmapMut::map_anon(bytes.len())?;
     pages.copy_from_slice(bytes);
-    pages.make_exec().inspect(|pages| cache::publish(pages))
-}
-
-/// The targets that this process can run, widest first.
-pub(crate) static TARGETS: LazyLock<Vec<&'static Target>> = LazyLock::new(|| {
-    let mut targets = [x86::targets(), arm::targets()].concat();
-    targets.retain(|_| executable(&[0]).is_ok());
-    targets
-});
-
-/// The widest target that `KERNITE_SIMD` allows.
-pub(crate) fn target() -> Option<&'static Target> {
-    static CHOSEN: LazyLock<Option<&'static Target>> = LazyLock::new(|| {
-        let cap = std::env::var("KERNITE_SIMD").unwrap_or_default();
-        let widest = match cap.trim().to_ascii_lowercase().as_str() {
-            "portable" => 0,
-            "avx2" => 32,
-            _ => usize::MAX,
-        };
-        TARGETS.iter().copied().find(|target| target.vector_bytes <= widest)
-    });
-    *CHOSEN
+    pages.make_exec().inspect(|pages| icache::publish(pages))
 }

@@ -1,49 +1,53 @@
-//! One specialised program, the gangs that suit it, and its code for each.
+//! One specialised program, and its code for each gang that has been wanted.
 
-use super::code::{Code, TARGETS};
-use super::profile::Profile;
+use super::code::{Code, Codes};
+use super::cost::Cost;
+use super::gangs::{Gangs, Stretch};
 use crate::limits::memory_size;
-use crate::lower::Gang;
 use crate::machine::Target;
-use kernite_ir::{Launch, MemoryId, NARROW, Program};
+use kernite_ir::{Launch, MemoryId, NARROW, Pipeline, Program};
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(super) struct Variant {
     program: Program,
-    profile: Profile,
+    cost: Cost,
     codes: Mutex<Vec<Arc<Code>>>,
     /// The length of `codes`, to be read before waiting for its lock.
     count: AtomicUsize,
 }
 
-/// What code is wanted for.
-#[derive(Clone, Copy)]
-pub(super) struct Demand<'a> {
-    pub widest: &'static Target,
-    pub launch: &'a Launch,
-    pub grouped: bool,
-    /// The most items that run side by side in dimension 0.
-    pub run: usize,
-}
-
-/// The code for one demand.
-pub(super) struct Codes {
-    /// For as many full gangs as fit, if that is faster than `any`.
-    pub bulk: Option<Arc<Code>>,
-    /// For any number of items, or for a group.
-    pub any: Arc<Code>,
-}
-
 impl Variant {
     pub fn new(program: &Program) -> Self {
-        let program = kernite_ir::Pipeline::default().for_cpu(program);
-        Self { profile: Profile::of(&program), program, codes: Mutex::default(), count: 0.into() }
+        let program = Pipeline::default().for_cpu(program);
+        Self { cost: Cost::of(&program), program, codes: Mutex::default(), count: 0.into() }
+    }
+
+    /// The fastest gangs for a stretch of `launch`.
+    pub fn gangs(&self, launch: &Launch, stretch: Stretch, widest: &'static Target) -> Gangs {
+        match self.has_narrow_indices(launch) {
+            true => stretch.best(&self.cost, widest),
+            false => stretch.one_lane(),
+        }
+    }
+
+    /// All the gangs that can run a stretch of `launch`.
+    pub fn possible_gangs(&self, launch: &Launch, stretch: Stretch) -> Vec<Gangs> {
+        if self.has_narrow_indices(launch) { stretch.all() } else { vec![stretch.one_lane()] }
+    }
+
+    /// Whether each index that varies between lanes fits the 32 bits that vectors give it.
+    fn has_narrow_indices(&self, launch: &Launch) -> bool {
+        let is_narrow = |&memory: &MemoryId| {
+            let unit = self.program[memory].element.only_scalar().map_or(1, |ty| ty.size());
+            (memory_size(&self.program, memory, launch) / unit) as i128 <= NARROW
+        };
+        self.cost.scattered.iter().all(is_narrow)
     }
 
     /// Sets `compiled` if some of the code is new, or another thread was compiling.
-    pub fn codes(&self, demand: Demand, compiled: &mut bool) -> io::Result<Codes> {
+    pub fn codes(&self, Gangs { bulk, any }: Gangs, compiled: &mut bool) -> io::Result<Codes> {
         let count = self.count.load(Relaxed);
         let mut known = self.codes.lock().unwrap_or_else(PoisonError::into_inner);
         *compiled |= known.len() != count;
@@ -57,33 +61,6 @@ impl Variant {
             *compiled = true;
             Ok(code)
         };
-        let (bulk, any) = self.gangs(demand);
         Ok(Codes { bulk: bulk.map(&mut code).transpose()?, any: code(any)? })
-    }
-
-    fn gangs(&self, Demand { widest, launch, grouped, run }: Demand) -> (Option<Gang>, Gang) {
-        let narrowest = TARGETS[TARGETS.len() - 1];
-        let too_large = |&memory: &MemoryId| {
-            let unit = self.program[memory].element.only_scalar().map_or(1, |ty| ty.size());
-            (memory_size(&self.program, memory, launch) / unit) as i128 > NARROW
-        };
-        if run <= 2
-            || !grouped && self.profile.prefers_one_lane()
-            || self.profile.scattered.iter().any(too_large)
-        {
-            return (None, Gang { target: narrowest, lanes: 1, full: true, grouped });
-        }
-        let target = if run <= narrowest.vector_bytes / 4 { narrowest } else { widest };
-        let vector = target.vector_bytes / 4;
-        let mut lanes = vector * self.profile.vectors(target);
-        while lanes > vector && (run < lanes || grouped && !run.is_multiple_of(lanes)) {
-            lanes /= 2;
-        }
-        if grouped {
-            return (None, Gang { target, lanes, full: run.is_multiple_of(lanes), grouped });
-        }
-        let bulk = Gang { target, lanes, full: true, grouped };
-        let pays = run >= lanes && !self.profile.is_large();
-        (pays.then_some(bulk), Gang { lanes: vector, full: false, ..bulk })
     }
 }

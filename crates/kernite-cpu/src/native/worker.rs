@@ -1,13 +1,13 @@
 //! Runs machine code on one thread: lays out its memory, enters it, and serves its calls.
 #![allow(unsafe_code)]
 
-use super::cache;
 use super::code::Code;
+use super::icache;
 use crate::limits::memory_size;
 use crate::lower::{Entry, OPERAND_BYTES, Site};
 use crate::machine::Word;
 use crate::runtime::lanes::{self, Lane, specialise};
-use crate::runtime::{Arena, Pass, Region, advance, position};
+use crate::runtime::{Arena, Pass, Print, Region, advance, position};
 use kernite_ir::Scalar::U64;
 use kernite_ir::{Atomic, Collective, Expr, Fault, MemoryId, MessageId, Scalar, Space, evaluate};
 use std::any::Any;
@@ -51,6 +51,7 @@ struct Running<'a> {
 /// The arena starts with the table; the other parts are at the offsets kept here.
 pub(super) struct Worker<'a> {
     pass: &'a Pass<'a>,
+    print: Print<'a>,
     arena: Arena,
     operands: Range<usize>,
     group_memory: Range<usize>,
@@ -66,6 +67,7 @@ impl<'a> Worker<'a> {
     pub fn new<'c>(
         pass: &'a Pass<'a>,
         codes: impl Iterator<Item = &'c Code> + Clone,
+        print: Print<'a>,
     ) -> Result<Self, Fault> {
         let Pass { program, launch, .. } = *pass;
         let most = |size: fn(&Code) -> usize| codes.clone().map(size).max().unwrap_or(0);
@@ -96,7 +98,8 @@ impl<'a> Worker<'a> {
         let (gangs, per_row) = (gangs.iter().product(), gangs[0]);
         let frames = reserve(stride * gangs).start;
         let (arena, panic) = (Arena::new(used)?, Cell::new(None));
-        let worker = Self { pass, arena, operands, group_memory, frames, stride, gangs, panic };
+        let worker =
+            Self { pass, print, arena, operands, group_memory, frames, stride, gangs, panic };
 
         let address = |offset: usize| worker.arena.region().address() + offset as u64;
         worker.set(Entry::Pass, pass.number as u64);
@@ -132,7 +135,7 @@ impl<'a> Worker<'a> {
                 worker.set_word(gang, word, bits);
             }
         }
-        cache::acquire();
+        icache::acquire();
         Ok(worker)
     }
 
@@ -257,7 +260,7 @@ impl<'a> Worker<'a> {
             }),
             Site::Print(message) => {
                 let format = &self.pass.program.messages[message.index()].format;
-                active.for_each(|lane| print!("{}", format(&self.arguments(message, lane))));
+                active.for_each(|lane| (self.print)(format(&self.arguments(message, lane))));
             }
             Site::Fault(_) | Site::Barrier(..) => unreachable!("generated code stops at these"),
         }

@@ -37,9 +37,9 @@ thread_local! {
     static SPARE: Cell<Option<Arc<Gate>>> = const { Cell::new(None) };
 }
 
-/// Calls `work` here, and on up to `others` threads that come before that call ends. Returns when
-/// all those calls have, and passes on a panic of any.
-pub(super) fn run_together(others: usize, work: &(dyn Fn() + Sync)) {
+/// Calls `lead` here, and `work` on up to `others` threads that come before that call ends. Returns
+/// when all those calls have, and passes on a panic of any.
+pub(super) fn run_together(others: usize, work: &(dyn Fn() + Sync), lead: impl FnOnce()) {
     let gate = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let own = catch_unwind(AssertUnwindSafe(|| {
         // SAFETY: Only tasks inside the gate use the reference, and `close`, which no panic can
@@ -47,7 +47,7 @@ pub(super) fn run_together(others: usize, work: &(dyn Fn() + Sync)) {
         gate.open(others, unsafe {
             std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work)
         });
-        work();
+        lead();
     }));
     let panic = gate.close();
     _ = SPARE.try_with(|spare| spare.set(Some(gate)));

@@ -3,10 +3,12 @@
 mod gate;
 pub(crate) mod lanes;
 mod memory;
+mod output;
 mod schedule;
 
 pub(crate) use memory::{Arena, Pass, Region};
-pub(crate) use schedule::{Pace, Work};
+pub use output::Print;
+pub(crate) use schedule::{Pace, Pieces, Work};
 
 /// The position of the `index`th of the points in a box of this size, dimension 0 fastest.
 pub(crate) fn position(index: usize, size: [usize; 3]) -> [usize; 3] {

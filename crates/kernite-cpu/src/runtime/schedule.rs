@@ -5,7 +5,8 @@
 //! calling thread, and calls for help if its first piece proves the promise wrong.
 
 use super::gate;
-use kernite_ir::Fault;
+use super::output::{self, Print};
+use kernite_ir::{Fault, Launch};
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -38,19 +39,31 @@ pub(crate) struct Work {
 pub(crate) type Pieces<'a> = &'a mut dyn Iterator<Item = Range<usize>>;
 
 impl Work {
-    /// Calls `worker` on one thread or on several; together they get each unit once. Gives
-    /// the time for which they were busy.
+    /// Each group is a unit.
+    pub fn groups(launch: &Launch) -> Self {
+        let [items, group] = [launch.size, launch.group].map(|size| size.iter().product::<usize>());
+        Self { units: items / group, items_per_unit: group, grain: 1 }
+    }
+
+    /// Each item is a unit.
+    pub fn items(launch: &Launch, grain: usize) -> Self {
+        Self { units: launch.size.iter().product(), items_per_unit: 1, grain }
+    }
+
+    /// Calls `worker` on one thread or on several; together they get each unit once. What they
+    /// print reaches `print`, on this thread. Gives the time for which they were busy.
     pub fn share(
         self,
         pace: &Pace,
-        worker: impl Fn(Pieces) -> Result<(), Fault> + Sync,
+        print: Option<Print>,
+        worker: impl Fn(Pieces, Print) -> Result<(), Fault> + Sync,
     ) -> Result<Duration, Fault> {
         let items = self.units as f64 * self.items_per_unit as f64;
         let (mut done, mut nanos) = (0, 0);
         if f64::from_bits(pace.0.load(Relaxed)) * items < WORTH_SHARING || self.units == 1 {
             let start = Instant::now();
             let first = (self.units / 16).max(1).next_multiple_of(self.grain).min(self.units);
-            worker(&mut std::iter::from_fn(|| {
+            let pieces = &mut std::iter::from_fn(|| {
                 let short = || (start.elapsed().as_nanos() as f64) < WORTH_SHARING / 4.0;
                 let end = match done {
                     0 => first,
@@ -58,11 +71,12 @@ impl Work {
                     _ => return None,
                 };
                 Some(std::mem::replace(&mut done, end)..end)
-            }))?;
+            });
+            worker(pieces, print.unwrap_or(&drop))?;
             nanos = start.elapsed().as_nanos() as u64;
         }
         if done < self.units {
-            nanos += self.share_from(done, &worker)?;
+            nanos += self.share_from(done, print, &worker)?;
         }
         pace.0.store((nanos as f64 / items).to_bits(), Relaxed);
         Ok(Duration::from_nanos(nanos))
@@ -72,7 +86,8 @@ impl Work {
     fn share_from(
         self,
         first: usize,
-        worker: &(impl Fn(Pieces) -> Result<(), Fault> + Sync),
+        print: Option<Print>,
+        worker: &(impl Fn(Pieces, Print) -> Result<(), Fault> + Sync),
     ) -> Result<u64, Fault> {
         let (left, threads) = (self.units - first, rayon::current_num_threads());
         let grain = self.grain.min(left.div_ceil(threads));
@@ -87,16 +102,21 @@ impl Work {
             let after = |start| (start < self.units).then(|| end_of(start));
             next.fetch_update(Relaxed, Relaxed, after).ok().map(|start| start..end_of(start))
         };
-        let work = || {
+        let work = |print: Print, between_pieces: &dyn Fn()| {
             let Some(piece) = claim() else { return };
             let start = Instant::now();
-            if let Err(own) = worker(&mut std::iter::once(piece).chain(std::iter::from_fn(claim))) {
+            let later = std::iter::from_fn(claim).inspect(|_| between_pieces());
+            if let Err(own) = worker(&mut std::iter::once(piece).chain(later), print) {
                 next.store(self.units, Relaxed);
                 let _ = fault.set(own);
             }
             busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
         };
-        gate::run_together(threads.min(left.div_ceil(grain)) - 1, &work);
+        let (others, silently) = (threads.min(left.div_ceil(grain)) - 1, || work(&drop, &|| ()));
+        match print {
+            Some(print) => output::run_together(others, print, &work),
+            None => gate::run_together(others, &silently, silently),
+        }
         fault.into_inner().map_or(Ok(busy.into_inner()), Err)
     }
 }

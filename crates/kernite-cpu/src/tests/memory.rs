@@ -129,7 +129,7 @@ fn a_huge_kernel_reaches_all_its_code_and_data() {
 }
 
 /// `f1[x] = f0[min(x + 10, last)] + f0[x - 1 or 0]`, with a bounds check on the store.
-fn stencil() -> Program {
+pub(super) fn stencil() -> Program {
     let (mut b, fields) = begin(&[U64, U64]);
     let (x, width) = (id(&mut b, Id::Global(0)), b.input(Input::GlobalSize(0)));
     let (last, ahead) = (b.binary_with(Binary::Sub, width, 1), b.binary_with(Binary::Add, x, 10));
@@ -183,7 +183,7 @@ fn an_index_may_need_more_than_32_bits() {
         let launch =
             Launch::new(kernel.program(), [100, 1, 1], [1; 3], 1, vec![bytes.len()], |_, _, _| 0);
         // SAFETY: The squares are below 2^14, so every index is in the mapping.
-        unsafe { kernel.plan(&launch).unwrap().run(0, &[bytes.as_mut_ptr()]) }.unwrap();
+        unsafe { kernel.plan(&launch).unwrap().run(0, &[bytes.as_mut_ptr()], &drop) }.unwrap();
         let is_marked = |item: u64| bytes[((item * item) ^ FAR) as usize] == item.isqrt() as u8;
         assert!((0..100).all(is_marked), "{name}");
     }
@@ -214,7 +214,7 @@ fn inputs_tables_and_the_pass_reach_the_items() {
                 Launch::new(kernel.program(), [100, 1, 1], [1; 3], 3, vec![1, 100], |_, _, _| bits);
             let fields = [(&raw mut scale).cast(), out.as_mut_ptr().cast()];
             // SAFETY: The pointers are to the fields, and each item writes its own element.
-            unsafe { kernel.plan(&launch).unwrap().run(pass, &fields) }.unwrap();
+            unsafe { kernel.plan(&launch).unwrap().run(pass, &fields, &drop) }.unwrap();
             assert_eq!(out[..], expected.repeat(25), "{name}");
         }
     }

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod atomics;
+mod forms;
 mod groups;
 mod interleaved;
 mod math;
@@ -83,7 +84,7 @@ fn run(kernel: &Kernel, size: [usize; 3], group: [usize; 3], data: &Data) -> Res
     let fields: Vec<_> = buffers.iter_mut().map(|(b, own)| b[own.clone()].as_mut_ptr()).collect();
     let launch = launch(program, size, group, data);
     // SAFETY: The tests' programs stay in bounds, and each pointer is to a buffer of its own.
-    unsafe { kernel.plan(&launch).unwrap().run(0, &fields) }?;
+    unsafe { kernel.plan(&launch).unwrap().run(0, &fields, &drop) }?;
     let read = |((bytes, own), ty): (&(Vec<u8>, std::ops::Range<usize>), &Scalar)| {
         assert!(bytes[..own.start].iter().chain(&bytes[own.end..]).all(|&b| b == UNTOUCHED));
         bytes[own.clone()].chunks(ty.size()).map(|bytes| ty.read(bytes)).collect()

@@ -36,7 +36,7 @@ fn a_few_heavy_items_use_every_thread() {
     let (seen, start) = (Mutex::new(HashSet::new()), Instant::now());
     let work = Work { units: 4, items_per_unit: 1, grain: 64 };
     let outcome = pool(4).install(|| {
-        work.share(&Pace::default(), |pieces| {
+        work.share(&Pace::default(), None, |pieces, _| {
             seen.lock().unwrap().insert(std::thread::current().id());
             while seen.lock().unwrap().len() < 4 && start.elapsed() < Duration::from_secs(10) {
                 std::thread::sleep(Duration::from_millis(1));
@@ -70,4 +70,27 @@ fn each_item_prints_once_and_a_panic_in_that_reaches_the_caller() {
         let failing = std::panic::AssertUnwindSafe(|| run(&kernel, [50, 1, 1], [1; 3], &vec![]));
         assert!(std::panic::catch_unwind(failing).is_err());
     }
+}
+
+#[test]
+fn texts_reach_the_calling_thread_in_each_threads_order() {
+    const TEXTS: usize = 10_000;
+    let work = Work { units: 4, items_per_unit: 1, grain: 1 };
+    let (started, printed) = (std::sync::Barrier::new(4), Mutex::new(Vec::new()));
+    let outcome = pool(4).install(|| {
+        let caller = std::thread::current().id();
+        let print = |text| {
+            assert_eq!(std::thread::current().id(), caller);
+            printed.lock().unwrap().push(text);
+        };
+        work.share(&Pace::default(), Some(&print), |pieces, print| {
+            started.wait();
+            pieces.for_each(|piece| (0..TEXTS).for_each(|n| print(format!("{piece:?} {n:5}"))));
+            Ok(())
+        })
+    });
+    assert!(outcome.is_ok());
+    let mut printed = printed.into_inner().unwrap();
+    printed.sort_by_key(|text| text.as_bytes()[0]);
+    assert!(printed.len() == 4 * TEXTS && printed.is_sorted());
 }

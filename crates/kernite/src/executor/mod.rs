@@ -139,9 +139,14 @@ impl Executor {
         };
         let (first, _) = self.first_able(ty.blueprint, None, |device, _| compile(device))?;
         if self.policy == Policy::Fastest {
-            // A device that fails here says why as a fallback, if a call ever chooses it.
             let rest = self.devices.iter().skip_while(|device| *device != first).skip(1);
-            rest.for_each(|device| _ = compile(device));
+            for device in rest {
+                // A call that chooses the device reports this as a fallback.
+                if let Err(reason) = compile(device) {
+                    let kernel = &ty.blueprint.short_name;
+                    tracing::warn!(target: "kernite", %kernel, %device, %reason, "not compiled");
+                }
+            }
         }
         Ok(())
     }
@@ -189,10 +194,12 @@ impl Executor {
             }
             route::run(device.backend, ty, kernel, &mut dispatch)
         });
-        let (device, fallbacks) = outcome.inspect_err(|_| {
+        let (device, mut fallbacks) = outcome.inspect_err(|_| {
             account().failed(tried.map(Device::as_ref));
             note_buffers(&kernel.arguments(blueprint), account, |_| ());
         })?;
+        let slow_path = dispatch.recorder.slow_path.take();
+        fallbacks.extend(slow_path.map(|reason| fall_back(blueprint, device, reason)));
         let items = dispatch.range.items_in_all_passes();
         let mut run =
             Run { items, fallbacks, choice, ..dispatch.recorder.stop(device.as_ref().clone()) };
@@ -240,9 +247,7 @@ impl Executor {
             match attempt(device, has_next) {
                 Ok(()) => return Ok((device, fallbacks)),
                 Err(reason) if reason.allows_retry() && has_next => {
-                    tracing::warn!(target: "kernite", %kernel, %device, %reason, "falling back");
-                    fallbacks
-                        .push(recording::fallback(device.as_ref().clone(), reason.to_string()));
+                    fallbacks.push(fall_back(blueprint, device, reason.to_string()));
                 }
                 Err(error) => {
                     let error = error.context(format_args!("{kernel} on {device}"));
@@ -253,6 +258,13 @@ impl Executor {
         }
         Err(Error::new(ErrorKind::UnknownDevice, "the executor has no devices").context(kernel))
     }
+}
+
+/// Warns that `device` did not run the kernel at its best, and gives that for the report.
+fn fall_back(blueprint: &Blueprint, device: &Device, reason: String) -> Fallback {
+    let kernel = &blueprint.short_name;
+    tracing::warn!(target: "kernite", %kernel, %device, %reason, "falling back");
+    recording::fallback(device.as_ref().clone(), reason)
 }
 
 /// Tells the kernel's `Buffer`s where to book their later downloads, and names each.

@@ -53,12 +53,17 @@ impl Builds {
         if plan.compiled() {
             recorder.compiled_since(planning);
         }
+        recorder.note_setback(plan.setback());
+        if let Some(refusal) = plan.refusal() {
+            let reason = "it has no executable memory for machine code, so it interprets";
+            recorder.slow_path = Some(format!("{reason}: {refusal}"));
+        }
 
         dispatch.begin_execution();
         let fields = addresses(&mut arguments, &translation.usage, &mut dispatch.recorder)?;
         // SAFETY: the program, the launch and `fields` are all of one blueprint. The arguments keep
         // the kernel mutably borrowed, and a translation writes only to exclusive fields.
-        let run = |pass| unsafe { plan.run(pass, &fields) };
+        let run = |pass| unsafe { plan.run(pass, &fields, &|text| print!("{text}")) };
         run_passes(self.blueprint.name, dispatch, |pass| {
             // Printing panics if standard output is closed.
             let outcome = catch_unwind(AssertUnwindSafe(|| run(pass)));

@@ -39,6 +39,7 @@ impl Cache {
         device.fit_local_memory(local)?;
 
         let choice = choose(self.variants(gpu, translation, recorder)?, gpu, &launch, recorder)?;
+        recorder.note_setback(choice.setback.as_deref());
         let variant = &choice.build;
         let (form, threads) = variant.form(&launch, *range);
         let grid = grid::padded(&threads, device, variant.max_items(form, gpu, range))?;

@@ -17,7 +17,7 @@ const ROUNDS: f64 = 8.0;
 const LARGE: usize = 1500;
 
 #[derive(Default)]
-pub(super) struct Profile {
+pub(super) struct Cost {
     /// The memories that are accessed at varying indices.
     pub scattered: Vec<MemoryId>,
     statements: usize,
@@ -38,15 +38,15 @@ struct Nest {
     waste: f64,
 }
 
-impl Profile {
+impl Cost {
     pub fn of(program: &Program) -> Self {
         let private_bytes = Usage::of(program).private_bytes;
-        let mut profile = Self { private_bytes, alone: SCALAR_ROUND, ..Self::default() };
+        let mut cost = Self { private_bytes, alone: SCALAR_ROUND, ..Self::default() };
         let nest = Nest { carried: 0, frequency: 1.0, waste: 1.0 };
-        profile.add(program, &Shapes::of(program, true), &program.body, nest);
-        profile.scattered.sort_unstable();
-        profile.scattered.dedup();
-        profile
+        cost.add(program, &Shapes::of(program, true), &program.body, nest);
+        cost.scattered.sort_unstable();
+        cost.scattered.dedup();
+        cost
     }
 
     /// Whether gathers and scatters cost more than lanes save.

@@ -1,0 +1,91 @@
+//! The gangs that can run a stretch of items, and which of them suit a program.
+
+use super::cost::Cost;
+use super::targets::TARGETS;
+use crate::lower::Gang;
+use crate::machine::Target;
+use std::fmt;
+
+/// The gangs for one stretch.
+#[derive(Clone, Copy)]
+pub(super) struct Gangs {
+    /// For as many full gangs as fit, if that is faster than `any`.
+    pub bulk: Option<Gang>,
+    /// For any number of items, or for a group.
+    pub any: Gang,
+}
+
+/// The items that could run side by side in dimension 0.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    /// The most that there are.
+    pub items: usize,
+    /// Whether they are a row of a group.
+    pub grouped: bool,
+}
+
+impl Stretch {
+    /// The fastest gangs, with vectors no wider than those of `widest`.
+    pub fn best(self, cost: &Cost, widest: &'static Target) -> Gangs {
+        if self.items <= 2 || !self.grouped && cost.prefers_one_lane() {
+            return self.one_lane();
+        }
+        let target = if self.items <= lanes_of(narrowest()) { narrowest() } else { widest };
+        let fitting =
+            |&vectors: &usize| vectors <= cost.vectors(target) && self.fills(target, vectors);
+        let vectors = [4, 2, 1].into_iter().find(fitting);
+        self.in_vectors(target, vectors.filter(|_| self.grouped || !cost.is_large()))
+    }
+
+    /// All that [`Self::best`] could give, whatever the cost and the target.
+    pub fn all(self) -> Vec<Gangs> {
+        let mut all = vec![self.one_lane()];
+        for &target in TARGETS.iter() {
+            if !(self.grouped && self.fills(target, 1)) {
+                all.push(self.in_vectors(target, None));
+            }
+            let filled = [1, 2, 4].into_iter().filter(|&vectors| self.fills(target, vectors));
+            all.extend(filled.map(|vectors| self.in_vectors(target, Some(vectors))));
+        }
+        all
+    }
+
+    pub fn one_lane(self) -> Gangs {
+        let any = Gang { target: narrowest(), lanes: 1, full: true, grouped: self.grouped };
+        Gangs { bulk: None, any }
+    }
+
+    /// Whether full gangs of this many vectors can take a part of a row, or all of a group.
+    fn fills(self, target: &Target, vectors: usize) -> bool {
+        let lanes = vectors * lanes_of(target);
+        if self.grouped { self.items.is_multiple_of(lanes) } else { self.items >= lanes }
+    }
+
+    /// Full gangs of this many vectors if that is given, and one masked vector for the rest.
+    fn in_vectors(self, target: &'static Target, full: Option<usize>) -> Gangs {
+        let masked = Gang { target, lanes: lanes_of(target), full: false, grouped: self.grouped };
+        let full = full.map(|vectors| Gang { lanes: vectors * masked.lanes, full: true, ..masked });
+        match self.grouped {
+            true => Gangs { bulk: None, any: full.unwrap_or(masked) },
+            false => Gangs { bulk: full, any: masked },
+        }
+    }
+}
+
+fn narrowest() -> &'static Target {
+    TARGETS[TARGETS.len() - 1]
+}
+
+fn lanes_of(target: &Target) -> usize {
+    target.vector_bytes / 4
+}
+
+/// Such as `AVX2, 32 lanes`.
+impl fmt::Display for Gangs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Gang { target, lanes, full, .. } = self.bulk.unwrap_or(self.any);
+        let (masked, plural) =
+            (if full { "" } else { " masked" }, if lanes > 1 { "s" } else { "" });
+        write!(f, "{}, {lanes}{masked} lane{plural}", target.name)
+    }
+}
