@@ -1,8 +1,8 @@
-//! A kernel's fields: their shapes, which its type settles, and their data, which a call supplies.
+//! A kernel's fields: their types, and their data, which a call supplies.
 #![allow(unsafe_code)]
 
 use crate::Element;
-use crate::ty::Type;
+use crate::facts::Type;
 use kernite_ir::FieldKind;
 use std::any::Any;
 use std::marker::PhantomData;
@@ -26,7 +26,7 @@ use std::sync::Arc;
 )]
 pub unsafe trait KernelArgs {
     #[doc(hidden)]
-    fn __shape(hold: Hold) -> Shape;
+    fn __field_type(hold: Hold) -> FieldType;
     #[doc(hidden)]
     fn __bind<'a>(&'a self, arguments: &mut Vec<Argument<'a>>);
     #[doc(hidden)]
@@ -36,7 +36,7 @@ pub unsafe trait KernelArgs {
 /// The fields of `K` in order, with those of nested structs in their place.
 pub fn fields<K: KernelArgs>() -> Vec<kernite_ir::Field> {
     let mut fields = Vec::new();
-    K::__shape(Hold::Owned).flatten("", &mut fields);
+    K::__field_type(Hold::Owned).flatten("", &mut fields);
     fields
 }
 
@@ -85,7 +85,7 @@ impl Hold {
 
 /// What a field is to the translator.
 #[derive(Debug)]
-pub enum Shape {
+pub enum FieldType {
     /// An element, by value.
     Value(Type),
     /// The same, behind a reference.
@@ -95,11 +95,11 @@ pub enum Shape {
     /// Any number of elements.
     Slice(Type, FieldKind),
     /// Named fields.
-    Nested(Vec<(&'static str, Shape)>),
+    Nested(Vec<(&'static str, FieldType)>),
 }
 
-impl Shape {
-    /// The shape of a slice of `T` that is held like this.
+impl FieldType {
+    /// The type of a slice of `T` that is held like this.
     pub fn slice<T: Element>(hold: Hold) -> Self {
         Self::Slice(
             T::__type(),
@@ -114,8 +114,8 @@ impl Shape {
             Self::Slice(ty, kind) => (ty, *kind),
             Self::Nested(inner) => {
                 let dot = if path.is_empty() { "" } else { "." };
-                return inner.iter().for_each(|(name, shape)| {
-                    shape.flatten(&format!("{path}{dot}{name}"), fields)
+                return inner.iter().for_each(|(name, field)| {
+                    field.flatten(&format!("{path}{dot}{name}"), fields)
                 });
             }
         };
@@ -126,7 +126,7 @@ impl Shape {
 /// A type that a kernel's field can have. `Marker` keeps the blanket implementations apart.
 ///
 /// # Safety
-/// Both `bind` and `bind_mut` must push one argument for each field in `shape`, with elements of
+/// Both `bind` and `bind_mut` must push one argument for each field in `ty`, with elements of
 /// the described type. Those of `bind_mut` must be writable unless the hold is [`Hold::Shared`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a kernel",
@@ -135,8 +135,8 @@ impl Shape {
             `&T`, `&mut T`, a slice, `Vec` or `Buffer` of elements, or a `KernelArgs` struct"
 )]
 pub unsafe trait Field<Marker> {
-    /// Its shape.
-    fn shape(hold: Hold) -> Shape;
+    /// Its type.
+    fn ty(hold: Hold) -> FieldType;
 
     /// Pushes its data, for reading.
     fn bind<'a>(&'a self, arguments: &mut Vec<Argument<'a>>);
@@ -155,8 +155,12 @@ pub struct By<const KIND: char, Inner = ()>(PhantomData<Inner>);
 // SAFETY: one field, which is the element itself.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Element> Field<By<'v'>> for T {
-    fn shape(hold: Hold) -> Shape {
-        if hold == Hold::Exclusive { Shape::Place(T::__type()) } else { Shape::Value(T::__type()) }
+    fn ty(hold: Hold) -> FieldType {
+        if hold == Hold::Exclusive {
+            FieldType::Place(T::__type())
+        } else {
+            FieldType::Value(T::__type())
+        }
     }
 
     #[inline]
@@ -173,8 +177,8 @@ unsafe impl<T: Element> Field<By<'v'>> for T {
 // SAFETY: one field; the pointer of `bind_mut` comes from an exclusive borrow.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Element> Field<By<'s'>> for [T] {
-    fn shape(hold: Hold) -> Shape {
-        Shape::slice::<T>(hold)
+    fn ty(hold: Hold) -> FieldType {
+        FieldType::slice::<T>(hold)
     }
 
     #[inline]
@@ -191,8 +195,8 @@ unsafe impl<T: Element> Field<By<'s'>> for [T] {
 // SAFETY: `KernelArgs` promises the same.
 #[diagnostic::do_not_recommend]
 unsafe impl<K: KernelArgs> Field<By<'k'>> for K {
-    fn shape(hold: Hold) -> Shape {
-        K::__shape(hold.of_fields())
+    fn ty(hold: Hold) -> FieldType {
+        K::__field_type(hold.of_fields())
     }
 
     #[inline]
@@ -209,8 +213,8 @@ unsafe impl<K: KernelArgs> Field<By<'k'>> for K {
 // SAFETY: no fields and no arguments.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: ?Sized> Field<By<'p'>> for PhantomData<T> {
-    fn shape(_: Hold) -> Shape {
-        Shape::Nested(Vec::new())
+    fn ty(_: Hold) -> FieldType {
+        FieldType::Nested(Vec::new())
     }
 
     fn bind<'a>(&'a self, _: &mut Vec<Argument<'a>>) {}
@@ -222,10 +226,10 @@ macro_rules! pointers {
         // SAFETY: the target's arguments; where they are bound by `bind`, its hold is `Shared`.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Field<By<'*', $marker>> for $pointer {
-            fn shape(hold: Hold) -> Shape {
-                match <$target as Field<$marker>>::shape(if hold == Hold::Shared { hold } else { $hold }) {
-                    Shape::Value(ty) => Shape::Borrowed(ty),
-                    shape => shape,
+            fn ty(hold: Hold) -> FieldType {
+                match <$target as Field<$marker>>::ty(if hold == Hold::Shared { hold } else { $hold }) {
+                    FieldType::Value(ty) => FieldType::Borrowed(ty),
+                    field => field,
                 }
             }
 

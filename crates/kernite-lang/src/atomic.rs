@@ -11,25 +11,11 @@
 //! assert_eq!(atomic::load(&bins[2]), 5);
 //! ```
 
-use crate::expansion::intrinsics;
-use crate::{Integer, Number};
+use crate::Integer;
+use crate::expansion::intrinsic::intrinsics;
 use kernite_ir::{Binary, evaluate};
 
-/// A number of 32 or 64 bits, which the functions of [`atomic`](self) accept.
-#[diagnostic::on_unimplemented(
-    message = "there are no atomic operations on `{Self}`",
-    note = "use an integer of 32 or 64 bits, `f32` or `f64`"
-)]
-pub trait Atomic: Number {}
-
-impl Atomic for i32 {}
-impl Atomic for u32 {}
-impl Atomic for i64 {}
-impl Atomic for u64 {}
-impl Atomic for isize {}
-impl Atomic for usize {}
-impl Atomic for f32 {}
-impl Atomic for f64 {}
+pub use crate::number::Atomic;
 
 /// As written, a body has its data to itself, so a plain update is indivisible.
 #[inline]

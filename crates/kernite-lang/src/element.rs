@@ -1,7 +1,7 @@
 //! The types that can lie in a kernel's memory.
 #![allow(unsafe_code)]
 
-use crate::ty::Type;
+use crate::facts::Type;
 use kernite_ir::{Layout, Scalar};
 
 /// Plain data that every device lays out as the host does.

@@ -1,6 +1,6 @@
 //! The traits that bound generic numeric code, and the tables of their methods.
 
-use crate::{Atomic, Element};
+use crate::Element;
 use kernite_ir::{Scalar, evaluate};
 use std::fmt::{Debug, Display};
 use std::ops::{
@@ -132,6 +132,22 @@ pub trait Number:
         U::__from_canonical(evaluate::cast(Self::__SCALAR, U::__SCALAR, self.__canonical()))
     }
 }
+
+/// A number of 32 or 64 bits, which the functions of [`atomic`](crate::atomic) accept.
+#[diagnostic::on_unimplemented(
+    message = "there are no atomic operations on `{Self}`",
+    note = "use an integer of 32 or 64 bits, `f32` or `f64`"
+)]
+pub trait Atomic: Number {}
+
+impl Atomic for i32 {}
+impl Atomic for u32 {}
+impl Atomic for i64 {}
+impl Atomic for u64 {}
+impl Atomic for isize {}
+impl Atomic for usize {}
+impl Atomic for f32 {}
+impl Atomic for f64 {}
 
 /// `f32` or `f64`.
 pub trait Float: Number + Atomic + Neg<Output = Self> {

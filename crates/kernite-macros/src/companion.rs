@@ -116,10 +116,10 @@ impl<'a> Companion<'a> {
             (signature.generics.split_for_impl(), self.token());
         quote! {
             fn #name #generics(#(#parameters),*)
-                -> ::kernite::__private::Call<#result, impl ::kernite::__private::Callee, #writes> #bounds
+                -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee, #writes> #bounds
             {
                 #token
-                ::kernite::__private::call_of::<_, #callee, #writes>()
+                ::kernite::__private::resolution::<_, #callee, #writes>()
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The values that cross between the host and a body: constants one way, printed values the other.
 
-use crate::ty::{Kind, Type};
+use crate::facts::{Kind, Type};
 use crate::{Element, element};
 use kernite_ir::Scalar;
 
@@ -71,9 +71,6 @@ macro_rules! tuples {
                 ($($part::decode(bits),)*)
             }
         }
-
-        #[diagnostic::do_not_recommend]
-        impl<$($part: super::operator::Comparable),*> super::operator::Comparable for ($($part,)*) {}
     )*};
 }
 
@@ -86,7 +83,7 @@ tuples! {
 pub trait Copied: Data {
     /// Stands for a copy of `self`.
     fn printed_in_kernel(&self) -> Self {
-        super::diverge()
+        super::probe::diverge()
     }
 }
 

@@ -1,7 +1,9 @@
 //! The stubs of the methods that the language itself has. `translate::methods` gives their meaning.
 
+use super::data::Data;
 use super::operator::{self, Operator};
-use super::{Call, Callee, Data, Target, diverge};
+use super::probe::{Callee, Resolution, diverge};
+use crate::facts::Target;
 use crate::number::{float_methods, integer_methods};
 use crate::{Element, Float, Integer, Local, LocalSlice, Number, WorkItem};
 use std::marker::PhantomData;
@@ -34,7 +36,7 @@ impl<T: Operator<O, Rhs, M>, O, Rhs, M> Callee for Mirrored<T, O, Rhs, M> {
     }
 }
 
-/// Writes stubs from signatures in which `Call` is spelled out.
+/// Writes stubs from signatures in which `Resolution` is spelled out.
 macro_rules! stubs {
     ($(fn $name:ident $([$($generics:tt)*])? ($($parameters:tt)*) -> $result:ty;)*) => {
         pastey::paste! {$(
@@ -50,7 +52,7 @@ macro_rules! stubs {
 /// Writes the stubs of methods that take `self` and need no type.
 macro_rules! simple {
     ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {
-        stubs!($(fn $name(self, $(_: $ty),*) -> Call<$result, Builtin>;)*);
+        stubs!($(fn $name(self, $(_: $ty),*) -> Resolution<$result, Builtin>;)*);
     };
 }
 
@@ -58,11 +60,11 @@ macro_rules! simple {
 /// others, and one trait for all numbers keeps a call on a literal unambiguous.
 pub trait NumberMethods: Number {
     stubs! {
-        fn cast[U: Number](self) -> Call<U, Producing<U>>;
-        fn from_bits(_: Self::__Unsigned) -> Call<Self, Producing<Self>>;
-        fn from_le_bytes(_: Self::__Bytes) -> Call<Self, Producing<Self>>;
-        fn from_be_bytes(_: Self::__Bytes) -> Call<Self, Producing<Self>>;
-        fn from_ne_bytes(_: Self::__Bytes) -> Call<Self, Producing<Self>>;
+        fn cast[U: Number](self) -> Resolution<U, Producing<U>>;
+        fn from_bits(_: Self::__Unsigned) -> Resolution<Self, Producing<Self>>;
+        fn from_le_bytes(_: Self::__Bytes) -> Resolution<Self, Producing<Self>>;
+        fn from_be_bytes(_: Self::__Bytes) -> Resolution<Self, Producing<Self>>;
+        fn from_ne_bytes(_: Self::__Bytes) -> Resolution<Self, Producing<Self>>;
     }
     simple! {
         to_bits() -> Self::__Unsigned;
@@ -102,9 +104,9 @@ impl<T: Integer> IntegerMethods for T {}
 /// The methods of `From`, `Into` and `Default`.
 pub trait ConversionMethods: Sized {
     stubs! {
-        fn from[U, M](_: U) -> Call<Self, Mirrored<Self, operator::From, U, M>>;
-        fn into[U, M](self) -> Call<U, Mirrored<U, operator::From, Self, M>>;
-        fn default[M]() -> Call<Self, Mirrored<Self, operator::Default, (), M>>;
+        fn from[U, M](_: U) -> Resolution<Self, Mirrored<Self, operator::From, U, M>>;
+        fn into[U, M](self) -> Resolution<U, Mirrored<U, operator::From, Self, M>>;
+        fn default[M]() -> Resolution<Self, Mirrored<Self, operator::Default, (), M>>;
     }
 }
 
@@ -113,7 +115,7 @@ impl<T> ConversionMethods for T {}
 /// The methods of `bool`.
 pub trait BoolMethods: Sized {
     stubs! {
-        fn then_some[T](self, _: T) -> Call<Option<T>, Builtin>;
+        fn then_some[T](self, _: T) -> Resolution<Option<T>, Builtin>;
     }
 }
 
@@ -141,17 +143,17 @@ impl<T> OptionOfReferenceMethods<T> for Option<&T> {}
 /// The methods of slices, and of what a kernel indexes like one.
 pub trait SliceMethods<T> {
     stubs! {
-        fn len(&self) -> Call<usize, Builtin>;
-        fn is_empty(&self) -> Call<bool, Builtin>;
-        fn get(&self, _: usize) -> Call<Option<&T>, Builtin>;
-        fn first(&self) -> Call<Option<&T>, Builtin>;
-        fn last(&self) -> Call<Option<&T>, Builtin>;
-        fn split_at(&self, _: usize) -> Call<(&[T], &[T]), Builtin>;
-        fn get_mut(&mut self, _: usize) -> Call<Option<&mut T>, Builtin, true>;
-        fn split_at_mut(&mut self, _: usize) -> Call<(&mut [T], &mut [T]), Builtin, true>;
-        fn swap(&mut self, _: usize, _: usize) -> Call<(), Builtin, true>;
-        fn fill(&mut self, _: T) -> Call<(), Builtin, true>;
-        fn copy_from_slice(&mut self, _: &[T]) -> Call<(), Builtin, true>;
+        fn len(&self) -> Resolution<usize, Builtin>;
+        fn is_empty(&self) -> Resolution<bool, Builtin>;
+        fn get(&self, _: usize) -> Resolution<Option<&T>, Builtin>;
+        fn first(&self) -> Resolution<Option<&T>, Builtin>;
+        fn last(&self) -> Resolution<Option<&T>, Builtin>;
+        fn split_at(&self, _: usize) -> Resolution<(&[T], &[T]), Builtin>;
+        fn get_mut(&mut self, _: usize) -> Resolution<Option<&mut T>, Builtin, true>;
+        fn split_at_mut(&mut self, _: usize) -> Resolution<(&mut [T], &mut [T]), Builtin, true>;
+        fn swap(&mut self, _: usize, _: usize) -> Resolution<(), Builtin, true>;
+        fn fill(&mut self, _: T) -> Resolution<(), Builtin, true>;
+        fn copy_from_slice(&mut self, _: &[T]) -> Resolution<(), Builtin, true>;
     }
 }
 
@@ -160,8 +162,8 @@ impl<T> SliceMethods<T> for [T] {}
 /// The methods that a kernel may call on a buffer; it takes a slice of it for the rest.
 pub trait BufferMethods {
     stubs! {
-        fn len(&self) -> Call<usize, Builtin>;
-        fn is_empty(&self) -> Call<bool, Builtin>;
+        fn len(&self) -> Resolution<usize, Builtin>;
+        fn is_empty(&self) -> Resolution<bool, Builtin>;
     }
 }
 
@@ -174,12 +176,12 @@ pub trait WorkItemMethods: Sized {
         pass() -> usize; barrier() -> ();
     }
     stubs! {
-        fn local[T: Element, const N: usize](self) -> Call<Local<T, N>, Producing<[T; N]>>;
-        fn local_slice[T: Element](self, _: usize) -> Call<LocalSlice<T>, Producing<T>>;
-        fn group_sum[T: Number](self, _: T) -> Call<T, Builtin>;
-        fn group_min[T: Number](self, _: T) -> Call<T, Builtin>;
-        fn group_max[T: Number](self, _: T) -> Call<T, Builtin>;
-        fn group_prefix_sum[T: Number](self, _: T) -> Call<T, Builtin>;
+        fn local[T: Element, const N: usize](self) -> Resolution<Local<T, N>, Producing<[T; N]>>;
+        fn local_slice[T: Element](self, _: usize) -> Resolution<LocalSlice<T>, Producing<T>>;
+        fn group_sum[T: Number](self, _: T) -> Resolution<T, Builtin>;
+        fn group_min[T: Number](self, _: T) -> Resolution<T, Builtin>;
+        fn group_max[T: Number](self, _: T) -> Resolution<T, Builtin>;
+        fn group_prefix_sum[T: Number](self, _: T) -> Resolution<T, Builtin>;
     }
 }
 
@@ -194,4 +196,43 @@ pub mod in_scope {
     };
     pub use crate::expansion::Copied as _;
     pub use crate::expansion::operator::{Known as _, Unknown as _};
+}
+
+/// What no function without `#[kernel]` is.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be called in a kernel",
+    label = "not marked `#[kernel]`",
+    note = "put `#[kernel]` on its definition; of std's functions, a kernel can call \
+            `std::cmp::{{min, max}}` and `std::mem::{{swap, replace}}`, by those paths"
+)]
+pub trait Marked {}
+
+/// The companion of a function that never calls itself. The name gives the remedy, because rustc's
+/// error for a cycle takes no message.
+pub trait UsesLoopsInsteadOfRecursion {}
+
+impl UsesLoopsInsteadOfRecursion for Unmarked0 {}
+
+macro_rules! unmarked {
+    ($($name:ident($($argument:ident)*))*) => {$(
+        /// Takes the place of a missing companion, to say what is missing.
+        #[derive(Debug)]
+        pub struct $name {}
+
+        #[doc(hidden)]
+        impl $name {
+            #[allow(clippy::too_many_arguments)]
+            pub fn marked_as_kernel<R, $($argument),*>($(_: $argument),*) -> Resolution<R, Builtin>
+            where
+                for<'a> &'a R: Marked,
+            {
+                diverge()
+            }
+        }
+    )*};
+}
+
+unmarked! {
+    Unmarked0() Unmarked1(A) Unmarked2(A B) Unmarked3(A B C) Unmarked4(A B C D) Unmarked5(A B C D E)
+    Unmarked6(A B C D E F) Unmarked7(A B C D E F G) Unmarked8(A B C D E F G H)
 }

@@ -2,7 +2,8 @@
 //!
 //! std's traits have no room for stubs, so each has a mirror here: `A: Operator<Add, B, _>`.
 
-use super::{Probe, Target};
+use super::probe::Probe;
+use crate::facts::Target;
 use crate::{Integer, Number};
 use std::marker::PhantomData;
 
@@ -44,6 +45,18 @@ impl<T: Comparable, const N: usize> Comparable for [T; N] {}
 impl<T: Comparable> Comparable for Option<T> {}
 impl<T: Comparable> Comparable for &T {}
 impl<T: Comparable> Comparable for &mut T {}
+
+macro_rules! comparable_tuples {
+    ($(($($part:ident),*))*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($part: Comparable),*> Comparable for ($($part,)*) {}
+    )*};
+}
+
+comparable_tuples! {
+    () (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) (A, B, C, D, E, F, G)
+    (A, B, C, D, E, F, G, H)
+}
 
 /// A number or a `bool`.
 pub trait Primitive {}

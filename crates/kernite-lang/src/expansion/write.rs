@@ -3,7 +3,7 @@
 //! For `self.field` in a written place, the copy of the body has `member(&*self, &self.field)
 //! .access()`. Method lookup prefers [`ByValue`] where it applies, and [`permit`] refuses that.
 
-use super::{Call, diverge};
+use super::probe::{Resolution, diverge};
 use crate::{Element, KernelArgs};
 use std::marker::PhantomData;
 
@@ -67,8 +67,8 @@ pub fn permit(_: impl Allows<true>) {}
 
 /// Refuses a `&mut self` method on a by-value field.
 pub fn permit_call<R, C, const WRITES: bool>(
-    call: Call<R, C, WRITES>,
+    call: Resolution<R, C, WRITES>,
     _: impl Allows<WRITES>,
-) -> Call<R, C, WRITES> {
+) -> Resolution<R, C, WRITES> {
     call
 }

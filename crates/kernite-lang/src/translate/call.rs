@@ -1,41 +1,17 @@
-//! Calls, which are inlined, and the frames of the functions being translated.
+//! Calls, which are inlined.
 
-use super::control::Level;
+use super::state::{Flow, Frame, Translator, Variable};
 use super::value::{Subject, Value};
-use super::{Flow, Translator};
-use crate::expansion::syntax::{self, FactId, Mutability};
-use crate::expansion::{Fact, Function, Target};
-use crate::ty::Type;
+use crate::facts::{Fact, Function, Target, Type};
+use crate::syntax::{self, FactId, Mutability};
 use kernite_ir::{Location, Statement};
-use std::rc::Rc;
 
 /// Calls nested deeper than this are taken to be recursion.
 const MAX_DEPTH: usize = 48;
 /// The most values that a kernel may have once its calls are inlined.
 const MAX_VALUES: usize = 1 << 20;
 
-pub(super) struct Frame {
-    facts: Rc<[Fact]>,
-    pub variables: Vec<Variable>,
-    /// The open loops and labelled blocks, outermost first.
-    pub levels: Vec<Level>,
-    /// The exit that `return` takes.
-    pub exit: usize,
-}
-
-#[derive(Clone)]
-pub(super) enum Variable {
-    /// Declared with this name, and not yet set.
-    Deferred(&'static str),
-    /// A value that never changes, or the place of one that may.
-    Bound(Subject),
-}
-
 impl Translator {
-    pub fn frame(&mut self) -> &mut Frame {
-        self.frames.last_mut().expect("a function is being translated")
-    }
-
     /// Runs `inner` with a fact of the current function.
     pub fn with_fact<T>(
         &mut self,

@@ -260,9 +260,3 @@ impl std::ops::Not for Term<'_> {
         self.unary(Unary::Not)
     }
 }
-
-impl From<Term<'_>> for super::Value {
-    fn from(term: Term<'_>) -> Self {
-        Self::Scalar(term.value)
-    }
-}

@@ -1,25 +1,9 @@
 //! Branches, loops and the ways out of them.
 
-use super::value::{Place, Subject, Value};
-use super::{Flow, Stop, Translator};
-use crate::expansion::syntax::{Arm, Condition, Expr, FactId, Mutability, Pattern};
-use kernite_ir::{self as ir, Label};
-
-/// The end of an expression that can be left in several ways.
-pub(super) struct Exit {
-    label: Label,
-    taken: bool,
-    /// The variable through which its value passes.
-    result: Option<Place>,
-}
-
-/// A loop or a labelled block.
-pub(super) struct Level {
-    /// The exit that `break` takes.
-    pub exit: usize,
-    /// The block that `continue` leaves.
-    round: Option<Label>,
-}
+use super::state::{Exit, Flow, Level, Stop, Translator};
+use super::value::{Subject, Value};
+use crate::syntax::{Arm, Condition, Expr, FactId, Mutability, Pattern};
+use kernite_ir as ir;
 
 impl Translator {
     /// The value of `body`, which may also be left early by the exit that it is given.

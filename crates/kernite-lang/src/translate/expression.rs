@@ -1,11 +1,10 @@
 //! Expressions and statements: one arm for each, and the rules of those that build or assign data.
 
-use super::call::Variable;
+use super::state::{Flow, Stop, Translator, Variable};
 use super::value::{Form, Subject, Value};
-use super::{Flow, Stop, Translator};
-use crate::expansion::Fact;
-use crate::expansion::syntax::{Binding, Expr, FactId, Mutability, Pattern, Statement};
-use crate::ty::Type;
+use crate::facts::Fact;
+use crate::facts::Type;
+use crate::syntax::{Binding, Expr, FactId, Mutability, Pattern, Statement};
 use kernite_ir::{self as ir, MessageId};
 
 impl Translator {
@@ -229,7 +228,7 @@ impl Translator {
         let given = fields.iter().map(|(name, value)| Ok((*name, self.evaluate(value)?)));
         let given = given.collect::<Flow<Vec<_>>>()?;
         let base = Subject::Value(self.evaluate_optional(base)?);
-        let part = |member: &crate::ty::Member| match given
+        let part = |member: &crate::facts::Member| match given
             .iter()
             .find(|(name, _)| *name == member.name)
         {

@@ -1,8 +1,8 @@
 //! Moves values into and out of memory.
 
+use super::state::{Flow, Stop, Translator};
 use super::value::{Form, Place, Value};
-use super::{Flow, Translator};
-use crate::ty::{Entry, Kind, Type};
+use crate::facts::{FixedId, Kind, Type};
 use kernite_ir::{self as ir, Address, Expr, Memory, Scalar, Space};
 
 /// Work on arrays of up to this many scalars is written out; on larger ones it is a loop.
@@ -39,7 +39,7 @@ impl Translator {
             Value::Reference(place) => self.reference_type(place)?,
             Value::Item | Value::Arguments(_) | Value::Text(_) => {
                 self.fixed.push(value.clone());
-                Type::Fixed(Entry(self.fixed.len() - 1))
+                Type::Fixed(FixedId(self.fixed.len() - 1))
             }
         })
     }
@@ -60,18 +60,18 @@ impl Translator {
                     .map(|member| self.load(&place.part(member.offset, &member.ty)));
                 Value::Record(Form::of(record), parts.collect::<Flow<_>>()?)
             }
-            &Type::Reference(entry) => Value::Reference(self.load_reference(place, entry)?),
-            Type::Fixed(entry) => self.fixed[entry.0].clone(),
+            &Type::Reference(id) => Value::Reference(self.load_reference(place, id)?),
+            Type::Fixed(id) => self.fixed[id.0].clone(),
         })
     }
 
     /// Writes `value`, which must have the place's type but for references.
     pub fn store(&mut self, place: &Place, value: Value) -> Flow<()> {
         match (place.sized(), value) {
-            (Some(&Type::Reference(entry)), Value::Reference(target)) => self.store_reference(place, entry, target),
-            (Some(&Type::Reference(entry)), value) => {
+            (Some(&Type::Reference(id)), Value::Reference(target)) => self.store_reference(place, id, target),
+            (Some(&Type::Reference(id)), value) => {
                 let target = self.spill(value, "")?;
-                self.store_reference(place, entry, target)
+                self.store_reference(place, id, target)
             }
             (Some(_), Value::Reference(source)) if source.len.is_none() => {
                 let value = self.load(&source)?;
@@ -101,7 +101,7 @@ impl Translator {
                 let (to, from) = (self.as_slice(place.clone())?, self.as_slice(source)?);
                 self.copy(&to, &from)
             }
-            (Some(Type::Fixed(entry)), value) => match (&self.fixed[entry.0], &value) {
+            (Some(Type::Fixed(id)), value) => match (&self.fixed[id.0], &value) {
                 (Value::Item, Value::Item) => Ok(()),
                 (Value::Arguments(a), Value::Arguments(b)) if std::rc::Rc::ptr_eq(a, b) => Ok(()),
                 _ => self.fail("a variable cannot choose between structs of arguments; choose between their fields"),
@@ -210,7 +210,7 @@ impl Translator {
     pub fn load_scalar(&mut self, place: &Place, ty: Scalar) -> Flow<ir::Value> {
         let loaded = self
             .access(place, ty, false, |this, at| Some(this.builder().emit(ty, Expr::Load(at))))?;
-        loaded.ok_or(super::Stop::Diverged)
+        loaded.ok_or(Stop::Diverged)
     }
 
     /// Runs `access` on the scalar of type `ty` at `place`, in whichever memory that lies.

@@ -2,11 +2,11 @@
 
 use super::code::Term;
 use super::place::form;
+use super::state::{Flow, Translator};
 use super::value::{Form, Subject, Value};
-use super::{Flow, Translator};
-use crate::expansion::Target;
-use crate::expansion::syntax::{Expr, FactId, Mutability, Op};
-use crate::ty::{Kind, Nominal};
+use crate::facts::Target;
+use crate::facts::{Kind, Nominal};
+use crate::syntax::{Expr, FactId, Mutability, Op};
 use kernite_ir::{self as ir, Binary, Scalar};
 
 const ALIKE: &str = "on numbers, or on two values of one type";

@@ -1,11 +1,10 @@
 //! Patterns: whether one matches, and what it binds.
 
-use super::call::Variable;
 use super::place::{form, part};
+use super::state::{Flow, Translator, Variable};
 use super::value::{Form, Subject, Value};
-use super::{Flow, Translator};
-use crate::expansion::syntax::{Binding, Literal, Mutability, Op, Pattern, Slot};
-use crate::ty::Type;
+use crate::facts::Type;
+use crate::syntax::{Binding, Literal, Mutability, Op, Pattern, Slot};
 use kernite_ir::{self as ir, Scalar};
 
 /// A part of what is matched, with its pattern.
@@ -179,7 +178,7 @@ impl Translator {
             this.bind_in_mode(pattern, subject.clone(), borrowed)?;
             let values = variables
                 .iter()
-                .map(|&(slot, ..)| this.evaluate(&crate::expansion::syntax::Expr::Local(slot)));
+                .map(|&(slot, ..)| this.evaluate(&crate::syntax::Expr::Local(slot)));
             values.collect::<Flow<Vec<_>>>().map(Value::tuple)
         };
         let merged = self.merged(|this, exit| {

@@ -1,10 +1,9 @@
 //! Place expressions: variables, fields, indexing and `*`.
 
-use super::call::Variable;
+use super::state::{Flow, Translator, Variable};
 use super::value::{Form, Place, Subject, Value};
-use super::{Flow, Translator};
-use crate::expansion::syntax::{Expr, Mutability, Op, Range};
-use crate::ty::Type;
+use crate::facts::Type;
+use crate::syntax::{Expr, Mutability, Op, Range};
 use kernite_ir::{self as ir, Scalar};
 
 impl Translator {
@@ -77,9 +76,7 @@ impl Translator {
         Ok(match subject {
             Subject::Value(Value::Reference(place)) => Some(Subject::Place(place.clone())),
             Subject::Place(place) => match place.sized() {
-                Some(&Type::Reference(entry)) => {
-                    Some(Subject::Place(self.load_reference(place, entry)?))
-                }
+                Some(&Type::Reference(id)) => Some(Subject::Place(self.load_reference(place, id)?)),
                 Some(Type::Fixed(_)) => Some(Subject::Value(self.load(place)?)),
                 _ => None,
             },

@@ -1,53 +1,12 @@
-//! References that are held in variables, and what is known of where they point.
+//! References that are held in variables.
 
+use super::pointee::Pointee;
+use super::state::{Flow, Translator};
 use super::value::{Place, Value};
-use super::{Flow, Translator};
-use crate::ty::{Entry, Type};
+use crate::facts::{PointeeId, Type};
 use kernite_ir::{MemoryId, Scalar};
-use std::collections::BTreeSet;
 
 const WORD: Type = Type::Scalar(Scalar::U64);
-
-/// The entries of [`Type::Reference`], and what earlier attempts learned about them.
-#[derive(Default)]
-pub(super) struct References {
-    pointees: Vec<Pointee>,
-    /// By the order in which entries are made, which is the same in every attempt.
-    learned: Vec<Targets>,
-    /// Whether an entry grew after it was read.
-    stale: bool,
-    /// The number of entries and of memories at the start of each open loop.
-    loops: Vec<(usize, usize)>,
-}
-
-struct Pointee {
-    /// The type of what it points to, or of each element.
-    ty: Type,
-    /// The length, if it points to an array or a slice.
-    len: Option<usize>,
-    targets: Targets,
-    read: bool,
-}
-
-#[derive(Clone, Default, PartialEq)]
-struct Targets {
-    memories: BTreeSet<MemoryId>,
-    /// Whether its length is not always that of one type of array.
-    sliced: bool,
-}
-
-impl References {
-    pub fn are_stale(&self) -> bool {
-        self.stale
-    }
-
-    pub fn for_next_attempt(self) -> Self {
-        Self {
-            learned: self.pointees.into_iter().map(|pointee| pointee.targets).collect(),
-            ..Self::default()
-        }
-    }
-}
 
 impl Translator {
     /// Runs `body` as the body of a loop, in which a later store reaches an earlier read.
@@ -66,16 +25,16 @@ impl Translator {
         let targets =
             references.learned.get(references.pointees.len()).cloned().unwrap_or_default();
         references.pointees.push(Pointee { ty, len, targets, read: false });
-        Ok(Type::Reference(Entry(references.pointees.len() - 1)))
+        Ok(Type::Reference(PointeeId(references.pointees.len() - 1)))
     }
 
-    pub fn store_reference(&mut self, variable: &Place, entry: Entry, target: Place) -> Flow<()> {
+    pub fn store_reference(&mut self, variable: &Place, id: PointeeId, target: Place) -> Flow<()> {
         let target = self.innermost(target)?;
         let (ty, len) = elements(&target);
-        let outlived = self.references.loops.iter().find(|&&(entries, _)| entry.0 < entries);
+        let outlived = self.references.loops.iter().find(|&&(pointees, _)| id.0 < pointees);
         let made_in_loop =
             |memory: &MemoryId| outlived.is_some_and(|&(_, memories)| memory.index() >= memories);
-        let pointee = &mut self.references.pointees[entry.0];
+        let pointee = &mut self.references.pointees[id.0];
         if pointee.ty.layout() != ty.layout() || pointee.len.is_some() != len.is_some() {
             return self.fail("this reference points to things of different types");
         }
@@ -98,11 +57,11 @@ impl Translator {
             .try_for_each(|(at, word)| self.store(&variable.part(at, &WORD), Value::Scalar(word)))
     }
 
-    pub fn load_reference(&mut self, variable: &Place, entry: Entry) -> Flow<Place> {
+    pub fn load_reference(&mut self, variable: &Place, id: PointeeId) -> Flow<Place> {
         let mut word = |at| self.load_scalar(&variable.part(at, &WORD), Scalar::U64);
         let (selector, offset, len) = (word(0)?, word(8)?, word(16)?);
         let existing = self.builder().program().memories.len();
-        let pointee = &mut self.references.pointees[entry.0];
+        let pointee = &mut self.references.pointees[id.0];
         pointee.read = true;
         let memories =
             pointee.targets.memories.iter().copied().filter(|memory| memory.index() < existing);
@@ -124,8 +83,8 @@ impl Translator {
 
     /// Follows the references that `place` holds to the place of something else.
     pub fn innermost(&mut self, mut place: Place) -> Flow<Place> {
-        while let Some(&Type::Reference(entry)) = place.sized() {
-            place = self.load_reference(&place, entry)?;
+        while let Some(&Type::Reference(id)) = place.sized() {
+            place = self.load_reference(&place, id)?;
         }
         Ok(place)
     }

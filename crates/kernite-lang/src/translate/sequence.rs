@@ -5,9 +5,9 @@
 //! interval analysis bound them; other adapters count positions in the sequence beneath.
 
 use super::code::{Code, Term};
+use super::state::{Flow, Stop, Translator};
 use super::value::{Place, Subject, Value};
-use super::{Flow, Stop, Translator};
-use crate::expansion::syntax::{Expr, Mutability, Pattern, Sequence};
+use crate::syntax::{Expr, Mutability, Pattern, Sequence};
 use kernite_ir::{self as ir, Scalar};
 
 struct Run {

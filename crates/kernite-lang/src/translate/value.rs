@@ -1,6 +1,7 @@
 //! Symbolic values, and the places that hold them.
 
-use crate::ty::{Kind, Record, Type};
+use super::code::Term;
+use crate::facts::{Kind, Record, Type};
 use kernite_ir::{self as ir, MemoryId};
 use std::rc::Rc;
 
@@ -121,4 +122,10 @@ impl Place {
 pub(super) enum Subject {
     Value(Value),
     Place(Place),
+}
+
+impl From<Term<'_>> for Value {
+    fn from(term: Term<'_>) -> Self {
+        Self::Scalar(term.value)
+    }
 }

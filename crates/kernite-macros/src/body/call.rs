@@ -1,6 +1,7 @@
 //! Calls. In the copy each goes to the callee's stub.
 
-use super::{Context, Lowering, RECURSION, bare, is_capitalised, line};
+use super::lowering::{Context, Lowering, RECURSION};
+use super::tokens::{bare, is_capitalised, line};
 use crate::companion::stub_name;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};

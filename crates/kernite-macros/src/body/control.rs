@@ -1,8 +1,9 @@
-//! Blocks, branches and loops.
+//! Branches and loops.
 
+use super::lowering::Lowering;
 use super::pattern::Refutable;
 use super::search::binds_or_indexes;
-use super::{Lowering, bare, line, optional};
+use super::tokens::{bare, line, optional};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;

@@ -1,7 +1,8 @@
 //! Expressions: one arm for each, and the rules of those that compute or assign.
 
+use super::lowering::Lowering;
 use super::search::{assigned_by, is_index_of};
-use super::{Lowering, bare, line, member_name, mutability, optional, own_self};
+use super::tokens::{bare, is_update, line, member_name, mutability, names, optional, own_self};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -297,44 +298,4 @@ fn preceded_by(statements: TokenStream, expr: &mut Expr) {
     if !statements.is_empty() {
         *expr = Expr::Verbatim(quote_spanned!(expr.span()=> ({ #statements #expr })));
     }
-}
-
-pub fn is_update(op: &BinOp) -> bool {
-    names(op).0.to_string().ends_with("Assign")
-}
-
-/// The name of `op` in the syntax, and that of its trait.
-fn names(op: &BinOp) -> (Ident, Ident) {
-    const NAMES: [(&str, &str); 18] = [
-        ("+", "Add"),
-        ("-", "Sub"),
-        ("*", "Mul"),
-        ("/", "Div"),
-        ("%", "Rem"),
-        ("&", "BitAnd"),
-        ("|", "BitOr"),
-        ("^", "BitXor"),
-        ("<<", "Shl"),
-        (">>", "Shr"),
-        ("&&", "And"),
-        ("||", "Or"),
-        ("==", "Eq"),
-        ("!=", "Ne"),
-        ("<", "Lt"),
-        ("<=", "Le"),
-        (">", "Gt"),
-        (">=", "Ge"),
-    ];
-    let sign = op.to_token_stream().to_string();
-    let plain = |sign: &str| NAMES.iter().find(|(known, _)| *known == sign).map(|(_, name)| *name);
-    let name = plain(&sign).map_or_else(
-        || format!("{}Assign", plain(sign.trim_end_matches('=')).unwrap_or_default()),
-        String::from,
-    );
-    let mirror = match &*name {
-        "Eq" | "Ne" => "PartialEq",
-        "Lt" | "Le" | "Gt" | "Ge" => "PartialOrd",
-        name => name,
-    };
-    (format_ident!("{name}"), Ident::new(mirror, op.span()))
 }

@@ -1,8 +1,9 @@
 //! The macros of std that a kernel may use. Texts stay on the host, which formats the values.
 
 use super::call::ALLOCATION;
+use super::lowering::Lowering;
 use super::pattern::Refutable;
-use super::{Lowering, bare, line};
+use super::tokens::{bare, line};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;

@@ -1,6 +1,7 @@
 //! Patterns.
 
-use super::{Lowering, is_capitalised, member_name, mutability, optional};
+use super::lowering::Lowering;
+use super::tokens::{is_capitalised, member_name, mutability, optional};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;

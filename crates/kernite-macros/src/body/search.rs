@@ -1,5 +1,6 @@
 //! Questions about what an expression contains.
 
+use super::tokens::is_update;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident};
 
@@ -32,7 +33,7 @@ pub fn assigned_by(value: &mut Expr) -> Vec<Ident> {
         let place = match expr {
             Expr::Assign(assign) => &assign.left,
             Expr::Reference(borrow) if borrow.mutability.is_some() => &borrow.expr,
-            Expr::Binary(binary) if super::expr::is_update(&binary.op) => &binary.left,
+            Expr::Binary(binary) if is_update(&binary.op) => &binary.left,
             _ => return,
         };
         names.extend(name(place).cloned());

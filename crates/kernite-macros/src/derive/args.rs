@@ -27,8 +27,8 @@ pub fn kernel_args(input: DeriveInput) -> syn::Result<TokenStream> {
         // SAFETY: all three go through the same fields in the same order.
         #quiet
         unsafe impl #generics ::kernite::KernelArgs for #name #arguments #bounds {
-            fn __shape(__hold: ::kernite::__private::Hold) -> ::kernite::__private::Shape {
-                ::kernite::__private::Shape::Nested(::std::vec![#((#names, #fields::shape(__hold))),*])
+            fn __field_type(__hold: ::kernite::__private::Hold) -> ::kernite::__private::FieldType {
+                ::kernite::__private::FieldType::Nested(::std::vec![#((#names, #fields::ty(__hold))),*])
             }
 
             #[inline]

@@ -3,15 +3,15 @@
 
 use super::Buffer;
 use crate::Element;
-use kernite_lang::args::{Argument, By, Field, Hold, Shape};
+use kernite_lang::args::{Argument, By, Field, Hold, FieldType};
 use kernite_lang::expansion::BufferMethods;
 
 // SAFETY: one field and one argument, a storage of `T`s. It is written only through a field that
 // is not `Shared`, and then the kernel's exclusive borrow covers the `Buffer`.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Element> Field<By<'b'>> for Buffer<T> {
-    fn shape(hold: Hold) -> Shape {
-        Shape::slice::<T>(hold)
+    fn ty(hold: Hold) -> FieldType {
+        FieldType::slice::<T>(hold)
     }
 
     #[inline]

@@ -1,6 +1,5 @@
 //! The methods of integers, as they are in a release build.
 
-use super::unless;
 use crate::translate::code::Term;
 use crate::translate::operator::{divide, division_overflows, forbid_zero_divisor};
 use crate::translate::value::Value;
@@ -68,7 +67,7 @@ fn checked(operation: &str, operands: &[Term<'_>]) -> Option<Value> {
         ("next_power_of_two", &[x]) => (next_power_of_two(x), next_power_of_two(x).eq(0)),
         _ => overflowing(operation, operands)?,
     };
-    Some(unless(wrong, value))
+    Some(Value::option((!wrong).value, value.into()))
 }
 
 fn saturating<'c>(operation: &str, operands: &[Term<'c>]) -> Option<Term<'c>> {

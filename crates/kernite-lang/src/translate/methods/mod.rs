@@ -9,11 +9,10 @@ mod integer;
 mod item;
 mod slice;
 
-use super::code::Term;
+use super::state::{Flow, Translator};
 use super::value::{Form, Value};
-use super::{Flow, Translator};
-use crate::expansion::syntax::Mutability;
-use crate::ty::Type;
+use crate::facts::Type;
+use crate::syntax::Mutability;
 use kernite_ir::{self as ir, Scalar};
 
 /// How the method `name` borrows its receiver, if it does.
@@ -25,11 +24,6 @@ pub(super) fn receiver(name: &str) -> Option<Mutability> {
         }
         _ => None,
     }
-}
-
-/// The `Option` of `value` unless `wrong` holds.
-fn unless(wrong: Term<'_>, value: Term<'_>) -> Value {
-    Value::option((!wrong).value, value.into())
 }
 
 impl Translator {

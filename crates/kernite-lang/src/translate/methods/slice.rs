@@ -1,8 +1,8 @@
 //! The methods of arrays and slices.
 
-use crate::expansion::syntax::Mutability;
+use crate::syntax::Mutability;
+use crate::translate::state::{Flow, Translator};
 use crate::translate::value::{Place, Subject, Value};
-use crate::translate::{Flow, Translator};
 
 impl Translator {
     pub(super) fn slice_method(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {

@@ -1,73 +1,8 @@
-//! Types as the translator sees them.
+//! How the values of each type lie in memory.
 
-use crate::expansion::Target;
-use crate::expansion::syntax::Op;
+use crate::facts::{Comparison, Kind, Member, Nominal, Record, Type};
 use kernite_ir::{Layout, Scalar};
 use std::rc::Rc;
-
-/// The type of a value, with its layout in memory.
-#[derive(Clone, Debug)]
-pub enum Type {
-    /// A number or a `bool`.
-    Scalar(Scalar),
-    /// `[T; N]`
-    Array(Rc<Type>, usize),
-    /// A tuple, an `Option`, a struct or an enum.
-    Record(Rc<Record>),
-    /// A reference held in a variable: three `u64`s, for the memory, the offset and the length.
-    /// The entry tells what it may point to.
-    Reference(Entry),
-    /// A work-item or a struct of arguments held in a variable, which takes no memory. The entry
-    /// is the one value that it has.
-    Fixed(Entry),
-}
-
-/// A position in one of the translator's tables, which only the translator can make.
-#[derive(Clone, Copy, Debug)]
-pub struct Entry(pub(crate) usize);
-
-/// A type with members.
-#[derive(Debug)]
-pub struct Record {
-    pub(crate) kind: Kind,
-    pub(crate) size: usize,
-    pub(crate) members: Vec<Member>,
-}
-
-/// A part of a record.
-#[derive(Clone, Debug)]
-pub struct Member {
-    /// Empty in a tuple, an `Option` and an enum.
-    pub name: &'static str,
-    /// In bytes.
-    pub offset: usize,
-    /// Its type.
-    pub ty: Type,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Kind {
-    Tuple,
-    /// Whether there is a value, then the value.
-    Option,
-    Struct(Nominal),
-    /// One `u32`, with its valid values.
-    Enum(Nominal, &'static [u32], Comparison),
-}
-
-/// A type of the user's.
-#[derive(Clone, Copy, Debug)]
-pub struct Nominal {
-    /// Its name.
-    pub name: &'static str,
-    /// Its identity.
-    pub id: std::any::TypeId,
-    /// Its `#[kernel]` operators on two values of the type, for generic code and for indexing.
-    pub operator: fn(Op) -> Option<Target>,
-}
-
-/// The host's `==` or `<` on the variants at two positions, if the enum has that operator.
-pub type Comparison = fn(Op, usize, usize) -> Option<bool>;
 
 impl Type {
     /// A `#[repr(C)]` struct. Panics unless every member lies within it, aligned.
@@ -158,15 +93,6 @@ impl Type {
             Self::Record(record) => record.members.iter().map(|m| m.ty.scalars()).sum(),
             Self::Reference(_) => 3,
             Self::Fixed(_) => 0,
-        }
-    }
-}
-
-impl Kind {
-    pub fn nominal(self) -> Option<Nominal> {
-        match self {
-            Self::Struct(nominal) | Self::Enum(nominal, ..) => Some(nominal),
-            Self::Tuple | Self::Option => None,
         }
     }
 }

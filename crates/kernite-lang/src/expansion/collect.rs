@@ -1,0 +1,109 @@
+//! Turns the types that probes caught into facts.
+
+use super::data::Data;
+use super::operator::Operator;
+use super::probe::{Callee, Probe};
+use crate::facts::{Fact, Target, Type};
+use std::sync::Arc;
+
+/// A constant that a path in a body can name: data, or a reference to a table.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot hold a value of type `{Self}`",
+    label = "not kernel data",
+    note = "use numbers, `bool`, arrays, tuples, `Option`, and types with `#[derive(Clone, Copy, Element)]`"
+)]
+pub trait Constant<Marker> {
+    /// Its fact.
+    fn fact(&self) -> Fact;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Constant<()> for T {
+    fn fact(&self) -> Fact {
+        let mut bits = Vec::new();
+        self.encode(&mut bits);
+        Fact::Constant(T::ty(), bits)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Constant<[(); 0]> for &[T] {
+    fn fact(&self) -> Fact {
+        table(self, Fact::Borrowed)
+    }
+}
+
+fn table<T: Data>(entries: &[T], fact: fn(Type, Vec<u64>) -> Fact) -> Fact {
+    let mut bits = Vec::new();
+    entries.iter().for_each(|entry| entry.encode(&mut bits));
+    fact(Type::Array(T::ty().into(), entries.len()), bits)
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data, const N: usize> Constant<[(); 1]> for &[T; N] {
+    fn fact(&self) -> Fact {
+        table(*self, Fact::Borrowed)
+    }
+}
+
+/// Arrays of tuples and of `Option`s, which are not elements.
+macro_rules! tables {
+    ($([$($part:ident),*] $entry:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($part: Data,)* const N: usize> Constant<[(); 2]> for [$entry; N] {
+            fn fact(&self) -> Fact {
+                table(self, Fact::Constant)
+            }
+        }
+    )*};
+}
+
+tables! {
+    [A] Option<A>;
+    [A, B] (A, B);
+    [A, B, C] (A, B, C);
+    [A, B, C, D] (A, B, C, D);
+}
+
+/// The facts of a function, in the order of their ids. The methods stay out of line, so that a
+/// large body costs the user's build little.
+#[derive(Debug, Default)]
+pub struct Facts(pub(super) Vec<Fact>);
+
+impl Facts {
+    /// Adds the type that `probe` caught.
+    #[inline(never)]
+    pub fn ty<T: Data>(&mut self, _: Probe<T>) {
+        self.0.push(Fact::Type(T::ty()));
+    }
+
+    /// Adds a constant of the type that `probe` caught.
+    #[inline(never)]
+    pub fn constant<M, T: Constant<M>>(&mut self, _: Probe<T>, value: &T) {
+        self.0.push(value.fact());
+    }
+
+    /// Adds the callee that `probe` caught.
+    #[inline(never)]
+    pub fn call<C: Callee>(&mut self, _: Probe<C>) {
+        self.target(C::target);
+    }
+
+    /// Adds operator `O` on the types that `probe` caught.
+    #[inline(never)]
+    pub fn operator<O, M, A: Operator<O, B, M>, B>(&mut self, _: O, _: Probe<(A, B)>) {
+        self.target(A::target);
+    }
+
+    /// Adds a target.
+    #[inline(never)]
+    pub fn target(&mut self, target: fn() -> Target) {
+        self.0.push(Fact::Target(target));
+    }
+
+    /// Adds a text of the tuple of values that `probe` caught.
+    pub fn format<T: Data + 'static>(&mut self, _: Probe<T>, format: fn(T) -> String) {
+        self.0
+            .push(Fact::Format(Arc::new(move |bits| format(T::decode(&mut bits.iter().copied())))));
+    }
+}

@@ -1,0 +1,42 @@
+//! The two promises that an expansion makes about what it hands to the translator.
+#![allow(unsafe_code)]
+
+use super::collect::Facts;
+use crate::KernelArgs;
+use crate::facts::Function;
+use crate::syntax;
+use std::marker::PhantomData;
+
+impl Function {
+    /// Joins a function's syntax and its facts.
+    ///
+    /// # Safety
+    /// Both must come from one function that rustc accepted. The translator checks types and
+    /// bounds itself, but relies on rustc for variables being initialised before they are read.
+    pub unsafe fn new(syntax: &'static syntax::Function, facts: Facts) -> Self {
+        Self { syntax, facts: facts.0 }
+    }
+}
+
+/// The translation of the `run` of kernel `K`, not yet made.
+pub struct Twin<K> {
+    pub(crate) run: fn() -> Function,
+    pub(crate) fast_math: bool,
+    kernel: PhantomData<fn(K) -> K>,
+}
+
+impl<K: KernelArgs> Twin<K> {
+    /// Wraps the twin of `run`.
+    ///
+    /// # Safety
+    /// It must be that of a method of `K` with the signature of `run`.
+    pub unsafe fn new(run: fn() -> Function, fast_math: bool) -> Self {
+        Self { run, fast_math, kernel: PhantomData }
+    }
+}
+
+impl<K> std::fmt::Debug for Twin<K> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Twin").field("fast_math", &self.fast_math).finish_non_exhaustive()
+    }
+}

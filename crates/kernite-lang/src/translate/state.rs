@@ -1,0 +1,113 @@
+//! The state of a translation. The other modules each add the rules of one part of the language.
+
+use super::code::Code;
+use super::pointee::References;
+use super::value::{Place, Subject, Value};
+use crate::facts::Fact;
+use kernite_ir::{Builder, Label, Location, MemoryId};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// Why a kernel that rustc accepted cannot be translated.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{problem}, at {location}")]
+pub struct TranslateError {
+    problem: String,
+    location: Location,
+}
+
+/// Why evaluation does not go on.
+pub(super) enum Stop {
+    /// No item gets past this point.
+    Diverged,
+    Error(TranslateError),
+}
+
+pub(super) type Flow<T> = Result<T, Stop>;
+
+pub(super) struct Translator {
+    pub code: Code,
+    pub frames: Vec<Frame>,
+    pub exits: Vec<Exit>,
+    pub references: References,
+    /// The values of [`crate::facts::Type::Fixed`].
+    pub fixed: Vec<Value>,
+    /// The memory of each distinct constant table.
+    pub tables: HashMap<Vec<u8>, Vec<MemoryId>>,
+    /// The number of branches and loops around the current point.
+    pub nesting: usize,
+    pub uses_groups: bool,
+}
+
+/// A function that is being translated.
+pub(super) struct Frame {
+    pub facts: Rc<[Fact]>,
+    pub variables: Vec<Variable>,
+    /// The open loops and labelled blocks, outermost first.
+    pub levels: Vec<Level>,
+    /// The exit that `return` takes.
+    pub exit: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Variable {
+    /// Declared with this name, and not yet set.
+    Deferred(&'static str),
+    /// A value that never changes, or the place of one that may.
+    Bound(Subject),
+}
+
+/// The end of an expression that can be left in several ways.
+pub(super) struct Exit {
+    pub label: Label,
+    pub taken: bool,
+    /// The variable through which its value passes.
+    pub result: Option<Place>,
+}
+
+/// A loop or a labelled block.
+pub(super) struct Level {
+    /// The exit that `break` takes.
+    pub exit: usize,
+    /// The block that `continue` leaves.
+    pub round: Option<Label>,
+}
+
+impl Translator {
+    pub fn new(code: Code, references: References) -> Self {
+        Self {
+            code,
+            frames: Vec::new(),
+            exits: Vec::new(),
+            references,
+            fixed: Vec::new(),
+            tables: HashMap::new(),
+            nesting: 0,
+            uses_groups: false,
+        }
+    }
+
+    pub fn builder(&mut self) -> &mut Builder {
+        self.code.builder()
+    }
+
+    pub fn fail<T>(&self, problem: impl Into<String>) -> Flow<T> {
+        Err(Stop::Error(TranslateError {
+            problem: problem.into(),
+            location: self.code.location.get(),
+        }))
+    }
+
+    /// Runs `inner`, and gives nothing if no item gets to its end.
+    pub fn attempt<T>(&mut self, inner: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<Option<T>> {
+        match inner(self) {
+            Ok(value) => Ok(self.builder().is_reachable().then_some(value)),
+            Err(Stop::Diverged) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn frame(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a function is being translated")
+    }
+}

@@ -1,0 +1,93 @@
+//! Parameters, blocks and `let`.
+
+use super::lowering::Lowering;
+use super::pattern::Refutable;
+use super::tokens::{optional, own_self};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Block, Expr, FnArg, Item, Stmt};
+
+impl Lowering<'_> {
+    /// The parameter in the copy, and the syntax of its pattern.
+    pub fn parameter(&mut self, input: &FnArg) -> (TokenStream, TokenStream) {
+        let (mut pattern, ty) = match input {
+            FnArg::Typed(typed) => (*typed.pat.clone(), &typed.ty),
+            FnArg::Receiver(receiver) => {
+                let mutable = receiver.mutability.filter(|_| receiver.reference.is_none());
+                let name = own_self(receiver.self_token.span);
+                (syn::parse_quote!(#mutable #name), &receiver.ty)
+            }
+        };
+        let syntax = self.pattern(&mut pattern, Refutable::No);
+        (quote!(#pattern: #ty), self.coerced(syntax, ty))
+    }
+
+    pub fn block(&mut self, block: &mut Block) -> TokenStream {
+        let outer_items = self.items.len();
+        for stmt in &block.stmts {
+            match stmt {
+                Stmt::Item(
+                    item @ (Item::Const(_) | Item::Static(_) | Item::Use(_) | Item::Type(_)),
+                ) => self.items.push(item.clone()),
+                Stmt::Item(item) => self
+                    .errors
+                    .at(item, "declare this outside the kernel, or at the top level of its body"),
+                _ => {}
+            }
+        }
+        self.has_items |= !self.items.is_empty();
+        self.scopes.open();
+        let (mut statements, mut tail, count) = (Vec::new(), None, block.stmts.len());
+        for (position, stmt) in block.stmts.iter_mut().enumerate() {
+            if let Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token }) = stmt {
+                *stmt = Stmt::Expr(
+                    Expr::Macro(syn::ExprMacro { attrs: attrs.clone(), mac: mac.clone() }),
+                    *semi_token,
+                );
+            }
+            match stmt {
+                Stmt::Local(local) => statements.push(self.local(local)),
+                Stmt::Expr(expr, semicolon) => {
+                    self.forbid_conditions(expr.to_token_stream());
+                    let syntax = self.expr(expr);
+                    if semicolon.is_none() && position + 1 == count {
+                        tail = Some(quote!(&#syntax));
+                    } else {
+                        semicolon.get_or_insert_default();
+                        statements.push(quote!(Statement::Expr(#syntax)));
+                    }
+                }
+                Stmt::Item(_) | Stmt::Macro(_) => {}
+            }
+        }
+        self.scopes.close();
+        self.items.truncate(outer_items);
+        let tail = optional(tail);
+        quote!(Expr::Block(&[#(#statements),*], #tail))
+    }
+
+    fn local(&mut self, local: &mut syn::Local) -> TokenStream {
+        self.forbid_conditions(local.attrs.iter().flat_map(ToTokens::to_token_stream).collect());
+        let value = local.init.as_mut().map(|init| self.expr(&mut init.expr));
+        let otherwise = local.init.as_mut().and_then(|init| init.diverge.as_mut());
+        let otherwise = otherwise.map(|(_, otherwise)| self.branch(|this| this.expr(otherwise)));
+        let pattern = self.pattern(
+            &mut local.pat,
+            if otherwise.is_some() { Refutable::Yes } else { Refutable::No },
+        );
+        let (value, otherwise) = (optional(value), optional(otherwise));
+        quote!(Statement::Let(#pattern, #value, #otherwise))
+    }
+
+    /// A macro sees code before `#[cfg]` has removed any, so the twin would keep what the body drops.
+    pub fn forbid_conditions(&mut self, tokens: TokenStream) {
+        let leading = |input: syn::parse::ParseStream| {
+            Ok((input.call(syn::Attribute::parse_outer)?, input.parse::<TokenStream>()?))
+        };
+        let (attributes, _) = syn::parse::Parser::parse2(leading, tokens).unwrap_or_default();
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")) {
+            self.errors
+                .at(attribute, "a kernel cannot use `#[cfg]` inside its body; write `if cfg!(..)`");
+        }
+    }
+}
