@@ -12,7 +12,7 @@ impl Kernel for Scale<'_> {
         let i = item.global_id(0);
         let letter = 'a';
         dbg!(letter);
-        self.data[i] = self.factor.clone();
+        self.data[i] = self.factor;
         #[cfg(test)]
         println!();
     }

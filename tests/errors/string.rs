@@ -11,7 +11,7 @@ impl Kernel for Scale<'_> {
     fn run(&mut self, item: WorkItem) {
         let i = item.global_id(0);
         let name = "item";
-        let text = format!("{name}") + &i.to_string();
+        let text = format!("{name}");
         self.data[i] = text.len() as f32;
     }
 }

@@ -10,9 +10,9 @@ struct Scale<'a> {
 impl Kernel for Scale<'_> {
     fn run(&mut self, item: WorkItem) {
         let i = item.global_id(0);
-        let mut seen = Vec::new();
-        seen.push(self.data[i]);
-        self.data[i] = vec![1.0][0];
+        let seen: Vec<f32> = Vec::new();
+        let _ = i.to_string();
+        self.data[i] = *Box::new(1.0) + seen.len() as f32;
     }
 }
 

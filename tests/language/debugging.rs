@@ -135,6 +135,32 @@ fn recursion_through_a_trait_is_refused_at_its_place() {
 }
 
 #[test]
+fn mutual_recursion_is_refused_at_its_place() {
+    #[kernel]
+    fn is_even(n: u32) -> bool {
+        n == 0 || is_odd(n - 1)
+    }
+
+    #[kernel]
+    fn is_odd(n: u32) -> bool {
+        n != 0 && is_even(n - 1)
+    }
+
+    #[derive(KernelArgs)]
+    struct Parity(u32, Vec<bool>);
+
+    #[kernel]
+    impl Kernel for Parity {
+        fn run(&mut self, _: WorkItem) {
+            self.1[0] = is_even(self.0);
+        }
+    }
+
+    let result = on(&Device::cpu()).execute(&mut Parity(3, vec![false]), 1);
+    assert_error(result, ErrorKind::Unsupported, &["`is_even` is recursive", "debugging.rs:"]);
+}
+
+#[test]
 fn a_nan_indexes_within_bounds_even_in_fast_math() {
     #[derive(KernelArgs)]
     struct Mark(Vec<f32>, Vec<u32>);

@@ -40,6 +40,7 @@ mod debugging;
 mod groups;
 mod large_ranges;
 mod methods;
+mod names;
 mod references;
 mod source;
 mod strict_lints;

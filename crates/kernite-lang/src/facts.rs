@@ -4,11 +4,14 @@
 
 use crate::syntax::{self, Op};
 use kernite_ir::Scalar;
+use std::any::TypeId;
 use std::rc::Rc;
 
 /// A function as the translator needs it.
 #[derive(Debug)]
 pub struct Function {
+    /// The type of the function as written, which differs for each choice of its generics.
+    pub(crate) id: TypeId,
     pub(crate) syntax: &'static syntax::Function,
     pub(crate) facts: Vec<Fact>,
 }
@@ -45,6 +48,10 @@ pub enum Target {
     Intrinsic(&'static str, &'static str),
     /// An operator of generic code, which the types of its operands supply.
     Deferred,
+    /// The function that makes this tuple struct.
+    Constructor(Type),
+    /// A function without `#[kernel]`, which rustc prefers to a marked one of its name.
+    Unmarked,
 }
 
 /// The type of a value, with its layout in memory.
@@ -105,7 +112,9 @@ pub struct Nominal {
     /// Its name.
     pub name: &'static str,
     /// Its identity.
-    pub id: std::any::TypeId,
+    pub id: TypeId,
+    /// The type of the function that makes it, if it is a tuple struct.
+    pub constructor: Option<TypeId>,
     /// Its `#[kernel]` operators on two values of the type, for generic code and for indexing.
     pub operator: fn(Op) -> Option<Target>,
 }

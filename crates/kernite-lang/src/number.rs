@@ -1,6 +1,7 @@
 //! The traits that bound generic numeric code, and the tables of their methods.
 
 use crate::Element;
+use crate::expansion::callee::{Producing, Resolution, stubs};
 use kernite_ir::{Scalar, evaluate};
 use std::fmt::{Debug, Display};
 use std::ops::{
@@ -8,52 +9,52 @@ use std::ops::{
     Mul, MulAssign, Neg, Not, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign, Sub, SubAssign,
 };
 
-/// Hands `$apply!` the methods that `f32` and `f64` share.
+/// Hands `$apply!` the methods that `f32` and `f64` share, as those of `$T`.
 macro_rules! float_methods {
-    ($apply:ident) => {
+    ($apply:ident, $T:ty) => {
         $apply! {
-            abs() -> Self; signum() -> Self; copysign(sign: Self) -> Self; recip() -> Self;
-            floor() -> Self; ceil() -> Self; round() -> Self; round_ties_even() -> Self;
-            trunc() -> Self; fract() -> Self; sqrt() -> Self; cbrt() -> Self;
-            min(other: Self) -> Self; max(other: Self) -> Self; clamp(min: Self, max: Self) -> Self;
-            mul_add(a: Self, b: Self) -> Self; div_euclid(rhs: Self) -> Self; rem_euclid(rhs: Self) -> Self;
-            powi(n: i32) -> Self; powf(n: Self) -> Self; hypot(other: Self) -> Self;
-            exp() -> Self; exp2() -> Self; exp_m1() -> Self;
-            ln() -> Self; ln_1p() -> Self; log(base: Self) -> Self; log2() -> Self; log10() -> Self;
-            sin() -> Self; cos() -> Self; tan() -> Self; sin_cos() -> (Self, Self);
-            asin() -> Self; acos() -> Self; atan() -> Self; atan2(other: Self) -> Self;
-            sinh() -> Self; cosh() -> Self; tanh() -> Self; asinh() -> Self; acosh() -> Self; atanh() -> Self;
-            to_degrees() -> Self; to_radians() -> Self;
+            abs() -> $T; signum() -> $T; copysign(sign: $T) -> $T; recip() -> $T;
+            floor() -> $T; ceil() -> $T; round() -> $T; round_ties_even() -> $T;
+            trunc() -> $T; fract() -> $T; sqrt() -> $T; cbrt() -> $T;
+            min(other: $T) -> $T; max(other: $T) -> $T; clamp(min: $T, max: $T) -> $T;
+            mul_add(a: $T, b: $T) -> $T; div_euclid(rhs: $T) -> $T; rem_euclid(rhs: $T) -> $T;
+            powi(n: i32) -> $T; powf(n: $T) -> $T; hypot(other: $T) -> $T;
+            exp() -> $T; exp2() -> $T; exp_m1() -> $T;
+            ln() -> $T; ln_1p() -> $T; log(base: $T) -> $T; log2() -> $T; log10() -> $T;
+            sin() -> $T; cos() -> $T; tan() -> $T; sin_cos() -> ($T, $T);
+            asin() -> $T; acos() -> $T; atan() -> $T; atan2(other: $T) -> $T;
+            sinh() -> $T; cosh() -> $T; tanh() -> $T; asinh() -> $T; acosh() -> $T; atanh() -> $T;
+            to_degrees() -> $T; to_radians() -> $T;
             is_nan() -> bool; is_finite() -> bool; is_infinite() -> bool; is_normal() -> bool;
             is_sign_negative() -> bool; is_sign_positive() -> bool;
         }
     };
 }
 
-/// Hands `$apply!` the methods that signed and unsigned integers share.
+/// Hands `$apply!` the methods that signed and unsigned integers share, as those of `$T`.
 macro_rules! integer_methods {
-    ($apply:ident) => {
+    ($apply:ident, $T:ty) => {
         $apply! {
-            wrapping_add(rhs: Self) -> Self; wrapping_sub(rhs: Self) -> Self; wrapping_mul(rhs: Self) -> Self;
-            wrapping_div(rhs: Self) -> Self; wrapping_rem(rhs: Self) -> Self; wrapping_neg() -> Self;
-            wrapping_shl(rhs: u32) -> Self; wrapping_shr(rhs: u32) -> Self; wrapping_pow(exp: u32) -> Self;
-            wrapping_div_euclid(rhs: Self) -> Self; wrapping_rem_euclid(rhs: Self) -> Self;
-            saturating_add(rhs: Self) -> Self; saturating_sub(rhs: Self) -> Self;
-            saturating_mul(rhs: Self) -> Self; saturating_div(rhs: Self) -> Self; saturating_pow(exp: u32) -> Self;
-            checked_add(rhs: Self) -> Option<Self>; checked_sub(rhs: Self) -> Option<Self>;
-            checked_mul(rhs: Self) -> Option<Self>; checked_div(rhs: Self) -> Option<Self>;
-            checked_rem(rhs: Self) -> Option<Self>; checked_neg() -> Option<Self>;
-            checked_shl(rhs: u32) -> Option<Self>; checked_shr(rhs: u32) -> Option<Self>;
-            checked_pow(exp: u32) -> Option<Self>; checked_ilog2() -> Option<u32>;
-            checked_div_euclid(rhs: Self) -> Option<Self>; checked_rem_euclid(rhs: Self) -> Option<Self>;
-            overflowing_add(rhs: Self) -> (Self, bool); overflowing_sub(rhs: Self) -> (Self, bool);
-            overflowing_mul(rhs: Self) -> (Self, bool); overflowing_neg() -> (Self, bool);
-            pow(exp: u32) -> Self; isqrt() -> Self; ilog2() -> u32; ilog10() -> u32; midpoint(rhs: Self) -> Self;
-            div_euclid(rhs: Self) -> Self; rem_euclid(rhs: Self) -> Self;
+            wrapping_add(rhs: $T) -> $T; wrapping_sub(rhs: $T) -> $T; wrapping_mul(rhs: $T) -> $T;
+            wrapping_div(rhs: $T) -> $T; wrapping_rem(rhs: $T) -> $T; wrapping_neg() -> $T;
+            wrapping_shl(rhs: u32) -> $T; wrapping_shr(rhs: u32) -> $T; wrapping_pow(exp: u32) -> $T;
+            wrapping_div_euclid(rhs: $T) -> $T; wrapping_rem_euclid(rhs: $T) -> $T;
+            saturating_add(rhs: $T) -> $T; saturating_sub(rhs: $T) -> $T;
+            saturating_mul(rhs: $T) -> $T; saturating_div(rhs: $T) -> $T; saturating_pow(exp: u32) -> $T;
+            checked_add(rhs: $T) -> Option<$T>; checked_sub(rhs: $T) -> Option<$T>;
+            checked_mul(rhs: $T) -> Option<$T>; checked_div(rhs: $T) -> Option<$T>;
+            checked_rem(rhs: $T) -> Option<$T>; checked_neg() -> Option<$T>;
+            checked_shl(rhs: u32) -> Option<$T>; checked_shr(rhs: u32) -> Option<$T>;
+            checked_pow(exp: u32) -> Option<$T>; checked_ilog2() -> Option<u32>;
+            checked_div_euclid(rhs: $T) -> Option<$T>; checked_rem_euclid(rhs: $T) -> Option<$T>;
+            overflowing_add(rhs: $T) -> ($T, bool); overflowing_sub(rhs: $T) -> ($T, bool);
+            overflowing_mul(rhs: $T) -> ($T, bool); overflowing_neg() -> ($T, bool);
+            pow(exp: u32) -> $T; isqrt() -> $T; ilog2() -> u32; ilog10() -> u32; midpoint(rhs: $T) -> $T;
+            div_euclid(rhs: $T) -> $T; rem_euclid(rhs: $T) -> $T;
             count_ones() -> u32; count_zeros() -> u32; leading_zeros() -> u32; leading_ones() -> u32;
             trailing_zeros() -> u32; trailing_ones() -> u32;
-            rotate_left(n: u32) -> Self; rotate_right(n: u32) -> Self;
-            swap_bytes() -> Self; reverse_bits() -> Self; to_be() -> Self; to_le() -> Self;
+            rotate_left(n: u32) -> $T; rotate_right(n: u32) -> $T;
+            swap_bytes() -> $T; reverse_bits() -> $T; to_be() -> $T; to_le() -> $T;
         }
     };
 }
@@ -131,6 +132,11 @@ pub trait Number:
     fn cast<U: Number>(self) -> U {
         U::__from_canonical(evaluate::cast(Self::__SCALAR, U::__SCALAR, self.__canonical()))
     }
+
+    // Here, the stub is in scope exactly where the method is.
+    stubs! {
+        fn cast[U: Number](self) -> Resolution<U, Producing<U>, Self>;
+    }
 }
 
 /// A number of 32 or 64 bits, which the functions of [`atomic`](crate::atomic) accept.
@@ -160,7 +166,7 @@ pub trait Float: Number + Atomic + Neg<Output = Self> {
     /// Not a number.
     const NAN: Self;
 
-    float_methods!(declare);
+    float_methods!(declare, Self);
 }
 
 /// An integer of up to 64 bits. `min`, `max` and `clamp` come from [`Ord`].
@@ -183,7 +189,7 @@ pub trait Integer:
     /// The size in bits.
     const BITS: u32;
 
-    integer_methods!(declare);
+    integer_methods!(declare, Self);
 }
 
 macro_rules! number {
@@ -224,7 +230,7 @@ macro_rules! floats {
             const NEG_INFINITY: Self = <$ty>::NEG_INFINITY;
             const NAN: Self = <$ty>::NAN;
 
-            float_methods!(forward);
+            float_methods!(forward, Self);
         }
     )*};
 }
@@ -240,7 +246,7 @@ macro_rules! integers {
         impl Integer for $ty {
             const BITS: u32 = <$ty>::BITS;
 
-            integer_methods!(forward);
+            integer_methods!(forward, Self);
         }
     };
 }

@@ -13,6 +13,10 @@ pub type Level = usize;
 /// A line of the function's file.
 pub type Line = u32;
 
+/// A [`Slot`], as the value of a name that rustc resolves; no constant of the user's has this type.
+#[derive(Clone, Copy, Debug)]
+pub struct Variable(pub Slot);
+
 type Sub = &'static Expr;
 
 #[derive(Debug)]
@@ -49,10 +53,9 @@ pub enum Expr {
     Repeat(Sub, FactId),
     /// The fact of its type, its fields, and its `..base`.
     Struct(FactId, &'static [(&'static str, Expr)], Option<Sub>),
-    Some(Sub),
+    Range(&'static Range),
     Field(Sub, &'static str),
     Index(Sub, Sub, Line),
-    Slice(Sub, &'static Range, Line),
     Borrow(Sub, Mutability),
     Deref(Sub),
     Cast(Sub, FactId),
@@ -74,7 +77,7 @@ pub enum Expr {
     Match(Sub, &'static [Arm]),
     /// `loop` has no conditions.
     While(&'static [Condition], Sub),
-    For(&'static Pattern, &'static Sequence, Sub),
+    For(&'static Pattern, Sub, Sub),
     Break(Level, Option<Sub>),
     Continue(Level),
     Return(Option<Sub>),
@@ -153,21 +156,6 @@ pub struct Range {
     pub inclusive: bool,
 }
 
-/// What a `for` runs over.
-#[derive(Debug)]
-pub enum Sequence {
-    Range(Range),
-    /// An array, or a reference to an array or a slice.
-    Elements(Expr),
-    Copied(&'static Sequence),
-    Rev(&'static Sequence),
-    Enumerate(&'static Sequence),
-    StepBy(&'static Sequence, Expr, Line),
-    Take(&'static Sequence, Expr),
-    Skip(&'static Sequence, Expr),
-    Zip(&'static Sequence, &'static Sequence),
-}
-
 #[derive(Debug)]
 pub enum Pattern {
     Wild,
@@ -177,12 +165,10 @@ pub enum Pattern {
     Coerced(&'static Pattern),
     /// `&pattern`
     Deref(&'static Pattern),
-    /// A tuple, a tuple struct, an array or a slice: the parts before a `..`, the pattern of the
-    /// `..` if there is one, and the parts after it.
+    /// A tuple, a tuple struct, a `Some`, an array or a slice: the parts before a `..`, the pattern
+    /// of the `..` if there is one, and the parts after it.
     Parts(&'static [Pattern], Option<&'static Pattern>, &'static [Pattern]),
     Struct(&'static [(&'static str, Pattern)]),
-    Some(&'static Pattern),
-    None,
     Equals(Literal),
     /// The bounds, and whether the upper one is included.
     Range(Option<Literal>, Option<Literal>, bool),

@@ -1,30 +1,34 @@
 //! The two hidden functions beside a marked one: its stub, and the function that makes its twin.
 
+use crate::body::{self, Context, Twin, stub_name};
 use crate::errors::Errors;
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, FnArg, GenericParam, Generics, Ident, ReturnType, Signature, Type, parse_quote,
+    Attribute, Block, FnArg, GenericParam, Generics, Ident, Path, ReturnType, Signature, Type,
+    parse_quote,
 };
 
 /// Where a function is defined.
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
-    /// Nowhere; it is free.
+    /// Nowhere; it is free. Its companions are methods of a struct with its name and its generics.
     Function,
     /// In the inherent `impl` with these generics, of this type.
     Type(&'a Generics, &'a Type),
     /// In the trait with these generics and this name.
     Trait(&'a Generics, &'a Ident),
-    /// In an `impl` of a trait, which has the stub.
-    TraitImpl,
+    /// In the `impl` with these generics, of this type and this trait, which has the stub.
+    TraitImpl(&'a Generics, &'a Type, &'a Path),
 }
 
 pub struct Companion<'a> {
     /// The function's, with a name for each `impl Trait` parameter.
-    pub signature: Signature,
+    signature: Signature,
+    /// Its generics as written.
+    written: Generics,
     conditions: Vec<&'a Attribute>,
     owner: Owner<'a>,
 }
@@ -45,11 +49,6 @@ pub fn hidden() -> TokenStream {
     quote!(#[doc(hidden)] #quiet)
 }
 
-/// The name of the stub of the method `name`. rustc shows it when a method has none.
-pub fn stub_name(name: &Ident) -> Ident {
-    format_ident!("{}_marked_as_kernel", name.unraw(), span = name.span())
-}
-
 impl<'a> Companion<'a> {
     pub fn new(
         signature: &Signature,
@@ -63,11 +62,11 @@ impl<'a> Companion<'a> {
         signature
             .unsafety
             .inspect(|token| errors.at(token, "a kernel function cannot be `unsafe`"));
-        let mut signature = signature.clone();
+        let (written, mut signature) = (signature.generics.clone(), signature.clone());
         let mut named = NameImplTraits(Vec::new());
         signature.inputs.iter_mut().for_each(|input| named.visit_fn_arg_mut(input));
         signature.generics.params.extend(named.0);
-        if let Owner::Trait(..) | Owner::TraitImpl = owner {
+        if let Owner::Trait(..) | Owner::TraitImpl(..) = owner {
             signature
                 .generics
                 .make_where_clause()
@@ -76,6 +75,7 @@ impl<'a> Companion<'a> {
         }
         Self {
             signature,
+            written,
             conditions: attributes.iter().filter(|a| a.path().is_ident("cfg")).collect(),
             owner,
         }
@@ -86,42 +86,111 @@ impl<'a> Companion<'a> {
         quote!(#(#conditions)* #hidden)
     }
 
-    /// The function that gives the twin; without `body`, as a trait requires it.
-    pub fn twin(&self, body: Option<&TokenStream>) -> TokenStream {
-        let (name, (generics, _, bounds)) =
-            (self.twin_name(), self.signature.generics.split_for_impl());
-        let body = body.map_or_else(|| quote!(;), TokenStream::clone);
+    /// The twin of the function with this body.
+    pub fn twin_of(&self, body: &Block, errors: &mut Errors) -> Twin {
+        let context = match self.owner {
+            Owner::Function => Context::Function,
+            Owner::Trait(..) => Context::Method { generic: true, self_ty: None },
+            Owner::Type(generics, ty) | Owner::TraitImpl(generics, ty, _) => Context::Method {
+                generic: generics.type_params().next().is_some(),
+                self_ty: Some(ty),
+            },
+        };
+        body::twin(&self.id(), &self.signature, body, context, errors)
+    }
+
+    /// The function that gives the twin; without one, as a trait requires it.
+    pub fn twin_function(&self, twin: Option<&Twin>) -> TokenStream {
+        let (name, generics) = (self.twin_name(), self.own_generics());
+        let (generics, _, bounds) = generics.split_for_impl();
+        let body = twin.map_or_else(|| quote!(;), |twin| twin.tokens.clone());
         quote!(fn #name #generics() -> ::kernite::__private::Function #bounds #body)
     }
 
-    /// A function with the same signature, whose result's type leads to the twin.
+    /// A function with the same signature, whose result's type leads to the twin. That of a free
+    /// function takes its arguments as `kernite_lang::expansion::stand_in` describes.
     pub fn stub(&self) -> TokenStream {
-        let signature = &self.signature;
-        let name = match self.owner {
-            Owner::Function => format_ident!("marked_as_kernel"),
-            _ => stub_name(&signature.ident),
+        let (signature, mut generics) = (&self.signature, self.own_generics());
+        let (name, parameters) = if let Owner::Function = self.owner {
+            let types = self.parameter_types();
+            generics.params.push(parse_quote!(__Function));
+            let parameters = quote!(self, _: (#(#types,)*), _: (__Function, __Function));
+            (format_ident!("stub_in_kernel"), parameters)
+        } else {
+            let parameters = signature.inputs.iter().map(|input| match input {
+                FnArg::Receiver(receiver) => receiver.to_token_stream(),
+                FnArg::Typed(syn::PatType { ty, .. }) => quote!(_: #ty),
+            });
+            (stub_name(&signature.ident), quote!(#(#parameters),*))
         };
-        let parameters = signature.inputs.iter().map(|input| match input {
-            FnArg::Receiver(receiver) => receiver.to_token_stream(),
-            FnArg::Typed(syn::PatType { ty, .. }) => quote!(_: #ty),
-        });
         let result = match &signature.output {
             ReturnType::Default => quote!(()),
             ReturnType::Type(_, ty) => ty.to_token_stream(),
         };
-        let writes = signature
-            .receiver()
-            .is_some_and(|r| matches!(&*r.ty, Type::Reference(to) if to.mutability.is_some()));
-        let ((generics, _, bounds), (token, callee)) =
-            (signature.generics.split_for_impl(), self.token());
+        let receiver = signature.receiver().map(|receiver| &*receiver.ty);
+        let writes = matches!(receiver, Some(Type::Reference(to)) if to.mutability.is_some());
+        let receiver = receiver.map_or_else(|| quote!(()), ToTokens::to_token_stream);
+        let ((generics, _, bounds), (token, callee)) = (generics.split_for_impl(), self.token());
         quote! {
-            fn #name #generics(#(#parameters),*)
-                -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee, #writes> #bounds
+            fn #name #generics(#parameters)
+                -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee, #receiver, #writes> #bounds
             {
                 #token
-                ::kernite::__private::resolution::<_, #callee, #writes>()
+                ::kernite::__private::resolution::<_, #callee, _, #writes>()
             }
         }
+    }
+
+    /// The struct of a free function, which takes only the type namespace, so that `use` imports
+    /// both; and the header of its `impl`.
+    pub fn free_struct(&self) -> (TokenStream, TokenStream) {
+        let (name, (generics, _, bounds)) = (&self.signature.ident, self.written.split_for_impl());
+        let (declared, arguments) = (unbounded(&self.written), arguments(&self.written));
+        let types = self.written.type_params().map(|parameter| &parameter.ident);
+        (
+            quote!(struct #name<#declared> { generics: (#(::core::marker::PhantomData<#types>,)*) }),
+            quote!(impl #generics #name<#arguments> #bounds),
+        )
+    }
+
+    /// An expression that gives the identity of the function as written.
+    fn id(&self) -> TokenStream {
+        let name = &self.signature.ident;
+        let function = match self.owner {
+            Owner::Function => quote!(#name),
+            Owner::Type(..) => quote!(Self::#name),
+            Owner::Trait(generics, owner) => {
+                let arguments = generics.split_for_impl().1;
+                quote!(<Self as #owner #arguments>::#name)
+            }
+            Owner::TraitImpl(_, _, owner) => quote!(<Self as #owner>::#name),
+        };
+        // Only a call can say what an `impl Trait` parameter is.
+        let call = (self.signature.generics.params.len() > self.written.params.len()).then(|| {
+            let types = self.parameter_types();
+            quote!(let _ = || {
+                ::kernite::__private::diverge();
+                __function(#(::kernite::__private::any::<#types>()),*);
+            };)
+        });
+        let arguments = arguments(&self.written);
+        quote!({ let __function = #function::<#arguments>; #call ::kernite::__private::function_id(&__function) })
+    }
+
+    fn parameter_types(&self) -> impl Iterator<Item = &Type> {
+        self.signature.inputs.iter().map(|input| match input {
+            FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. }) => {
+                &**ty
+            }
+        })
+    }
+
+    /// The generics that the companions declare themselves.
+    fn own_generics(&self) -> Generics {
+        let generics = self.signature.generics.clone();
+        let Owner::Function = self.owner else { return generics };
+        let params = generics.params.into_iter().skip(self.written.params.len()).collect();
+        Generics { params, ..Generics::default() }
     }
 
     fn twin_name(&self) -> Ident {
@@ -133,31 +202,26 @@ impl<'a> Companion<'a> {
     fn token(&self) -> (TokenStream, TokenStream) {
         let (function, twin) = (&self.signature.ident, self.twin_name());
         let (mut generics, self_ty, owner) = match self.owner {
-            Owner::Function | Owner::TraitImpl => {
-                (Generics::default(), quote!(), quote!(#function))
+            Owner::Function => {
+                let arguments = arguments(&self.written);
+                (self.written.clone(), quote!(), quote!(<#function<#arguments>>))
             }
-            Owner::Type(generics, ty) => (generics.clone(), quote!(#ty), quote!(<#ty>)),
+            Owner::Type(generics, ty) | Owner::TraitImpl(generics, ty, _) => {
+                (generics.clone(), quote!(#ty), quote!(<#ty>))
+            }
             Owner::Trait(generics, name) => {
                 let (mut extended, arguments) = (generics.clone(), generics.split_for_impl().1);
                 extended.params.push(parse_quote!(__Self: #name #arguments));
                 (extended, quote!(__Self), quote!(<__Self as #name #arguments>))
             }
         };
-        let own = &self.signature.generics;
+        let own = &self.own_generics();
         generics.params.extend(own.params.iter().cloned());
         generics
             .make_where_clause()
             .predicates
             .extend(own.where_clause.iter().flat_map(|w| w.predicates.clone()));
-        let declared = generics.params.iter().filter_map(|parameter| match parameter {
-            GenericParam::Type(syn::TypeParam { ident, .. }) => {
-                Some(quote!(#ident: ?::core::marker::Sized))
-            }
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
-                Some(quote!(const #ident: #ty))
-            }
-            GenericParam::Lifetime(_) => None,
-        });
+        let declared = unbounded(&generics);
         let (types, all, own) =
             (generics.type_params().map(|p| &p.ident), arguments(&generics), arguments(own));
         let (parameters, _, bounds) = generics.split_for_impl();
@@ -165,15 +229,27 @@ impl<'a> Companion<'a> {
             quote!(impl #parameters ::kernite::__private::Callee for __Token<#all> #bounds);
         let header = replace(header, "Self", &self_ty);
         let definition = quote! {
-            struct __Token<#(#declared),*>(#(::core::marker::PhantomData<#types>),*);
+            struct __Token<#declared>(#(::core::marker::PhantomData<#types>),*);
             #header {
-                fn target() -> ::kernite::__private::Target {
-                    ::kernite::__private::Target::Function(#owner::#twin::<#own>())
+                fn target(__named: ::core::option::Option<::core::any::TypeId>) -> ::kernite::__private::Target {
+                    ::kernite::__private::Target::Function(#owner::#twin::<#own>()).if_named(__named)
                 }
             }
         };
         (definition, replace(quote!(__Token<#all>), "__Self", &quote!(Self)))
     }
+}
+
+/// The type and const parameters, with no bounds.
+fn unbounded(generics: &Generics) -> TokenStream {
+    let declared = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(syn::TypeParam { ident, .. }) => {
+            Some(quote!(#ident: ?::core::marker::Sized))
+        }
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => Some(quote!(const #ident: #ty)),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(#(#declared),*)
 }
 
 /// The type and const parameters, as arguments.

@@ -1,63 +1,19 @@
 //! What `#[kernel]` adds to each kind of item.
 
-use crate::body::{self, Context};
 use crate::companion::{Companion, Owner, hidden, quiet};
 use crate::errors::Errors;
+use crate::{body, mirror};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{
-    Expr, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, Type,
-    parse_quote,
-};
-
-/// The traits of std that have a mirror, by whether they take the type of a second operand.
-const BINARY_TRAITS: [&str; 22] = [
-    "Add",
-    "Sub",
-    "Mul",
-    "Div",
-    "Rem",
-    "BitAnd",
-    "BitOr",
-    "BitXor",
-    "Shl",
-    "Shr",
-    "AddAssign",
-    "SubAssign",
-    "MulAssign",
-    "DivAssign",
-    "RemAssign",
-    "BitAndAssign",
-    "BitOrAssign",
-    "BitXorAssign",
-    "ShlAssign",
-    "ShrAssign",
-    "PartialEq",
-    "From",
-];
-const UNARY_TRAITS: [&str; 5] = ["Neg", "Not", "Index", "IndexMut", "Default"];
-const OTHER_STD_TRAITS: [&str; 11] = [
-    "PartialOrd",
-    "Ord",
-    "Eq",
-    "Clone",
-    "Drop",
-    "Deref",
-    "DerefMut",
-    "Iterator",
-    "Into",
-    "Display",
-    "Debug",
-];
+use syn::{Expr, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, parse_quote};
 
 pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     // rustc reports what does not parse.
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
     Regroup.visit_item_mut(&mut item);
-    let is_kernel = matches!(&item, Item::Impl(block) if trait_name(block).is_some_and(|name| name == "Kernel"));
+    let is_kernel = matches!(&item, Item::Impl(block) if kernel_run(block).is_some());
     let fast_math = options.to_string() == "fast_math";
     match (fast_math, is_kernel) {
         (true, false) => errors.at(
@@ -93,15 +49,16 @@ fn refuse(tokens: impl ToTokens, problem: &str, errors: &mut Errors) -> TokenStr
     TokenStream::new()
 }
 
-fn trait_name(block: &ItemImpl) -> Option<&Ident> {
-    Some(&block.trait_.as_ref()?.1.segments.last()?.ident)
+/// The trait and the `run` of an `impl Kernel`. With any other trait, its twin does not compile.
+fn kernel_run(block: &ItemImpl) -> Option<(&syn::Path, &syn::ImplItemFn)> {
+    let (_, path, _) = block.trait_.as_ref()?;
+    path.segments.last().filter(|last| last.ident == "Kernel")?;
+    block.items.iter().find_map(|item| match item {
+        ImplItem::Fn(run) if run.sig.ident == "run" => Some((path, run)),
+        _ => None,
+    })
 }
 
-fn is_generic(generics: &Generics) -> bool {
-    generics.type_params().next().is_some()
-}
-
-/// A braced struct of the function's name takes only the type namespace, so `use` imports both.
 fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     if let Some(receiver) = function.sig.receiver() {
         return refuse(
@@ -110,55 +67,27 @@ fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
             errors,
         );
     }
-    let (name, visibility, quiet) = (&function.sig.ident, &function.vis, quiet());
+    let (visibility, quiet) = (&function.vis, quiet());
     let companion = Companion::new(&function.sig, &[], Owner::Function, errors);
-    let twin = body::twin(&companion.signature, &function.block, Context::Function, errors);
-    let (stub, acyclic) = (companion.stub(), acyclic(name, &twin.callees));
-    let twin = companion.twin(Some(&twin.tokens));
+    let twin = companion.twin_function(Some(&companion.twin_of(&function.block, errors)));
+    let (stub, (definition, header)) = (companion.stub(), companion.free_struct());
     quote! {
         #[doc(hidden)]
         #quiet
-        #visibility struct #name {}
+        #visibility #definition
 
         #quiet
-        impl #name {
+        #header {
             #visibility #stub
             #twin
         }
-
-        #quiet
-        const _: () = #acyclic;
     }
 }
 
-/// A block which says that `function` is not recursive if its callees are not. rustc finds a cycle.
-fn acyclic(function: &Ident, callees: &[syn::ExprPath]) -> TokenStream {
-    let names: Vec<_> = (0..)
-        .zip(callees)
-        .map(|(n, path): (usize, _)| format_ident!("__callee{n}", span = path.span()))
-        .collect();
-    // Without the binder, rustc's error also points to an unstable feature that would not help.
-    let bounds = names.iter().map(|name| {
-        quote_spanned!(name.span()=> for<'any> #name: ::kernite::__private::UsesLoopsInsteadOfRecursion)
-    });
-    quote!({
-        #(use ::kernite::__private::Unmarked0 as #names;)*
-        {
-            #(use #callees as #names;)*
-            impl ::kernite::__private::UsesLoopsInsteadOfRecursion for #function where #(#bounds),* {}
-        }
-    })
-}
-
 fn kernel(block: &mut ItemImpl, fast_math: bool, errors: &mut Errors) -> TokenStream {
-    let context = Context::Method { generic: is_generic(&block.generics) };
-    let twin = block.items.iter().find_map(|item| match item {
-        ImplItem::Fn(run) if run.sig.ident == "run" => {
-            Some(body::twin(&run.sig, &run.block, context, errors).tokens)
-        }
-        _ => None,
-    });
-    if let Some(twin) = twin {
+    if let Some((path, run)) = kernel_run(block) {
+        let owner = Owner::TraitImpl(&block.generics, &block.self_ty, path);
+        let twin = Companion::new(&run.sig, &[], owner, errors).twin_of(&run.block, errors).tokens;
         let hidden = hidden();
         block.items.push(ImplItem::Verbatim(quote! {
             #hidden
@@ -173,30 +102,21 @@ fn kernel(block: &mut ItemImpl, fast_math: bool, errors: &mut Errors) -> TokenSt
 }
 
 fn implementation(block: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
-    let name = trait_name(block).map(Ident::to_string).unwrap_or_default();
-    if BINARY_TRAITS.contains(&&*name) || UNARY_TRAITS.contains(&&*name) {
-        return operator(block, errors);
+    if let Some(mirror) = mirror::expand(block, errors) {
+        return mirror;
     }
-    if OTHER_STD_TRAITS.contains(&&*name) {
-        return refuse(
-            trait_name(block),
-            "a kernel cannot use this trait; write an ordinary method in a `#[kernel] impl`",
-            errors,
-        );
-    }
-    let (context, hidden) = (Context::Method { generic: is_generic(&block.generics) }, hidden());
+    let hidden = hidden();
     let (mut added, mut calls) = (Vec::new(), Vec::new());
     for item in &block.items {
         let ImplItem::Fn(method) = item else { continue };
-        let owner = if block.trait_.is_some() {
-            Owner::TraitImpl
-        } else {
-            Owner::Type(&block.generics, &block.self_ty)
+        let owner = match &block.trait_ {
+            Some((_, path, _)) => Owner::TraitImpl(&block.generics, &block.self_ty, path),
+            None => Owner::Type(&block.generics, &block.self_ty),
         };
         let companion = Companion::new(&method.sig, &method.attrs, owner, errors);
-        let twin = body::twin(&companion.signature, &method.block, context, errors);
+        let twin = companion.twin_of(&method.block, errors);
         let (attributes, visibility) = (companion.attributes(), &method.vis);
-        let (stub, twin_fn) = (companion.stub(), companion.twin(Some(&twin.tokens)));
+        let (stub, twin_fn) = (companion.stub(), companion.twin_function(Some(&twin)));
         added.push(quote!(#attributes #twin_fn));
         added.extend(block.trait_.is_none().then(|| quote!(#attributes #visibility #stub)));
         calls.push((&method.sig.ident, twin.siblings));
@@ -222,72 +142,13 @@ fn trait_definition(definition: &mut ItemTrait, errors: &mut Errors) -> TokenStr
         let TraitItem::Fn(method) = item else { continue };
         let owner = Owner::Trait(&definition.generics, &definition.ident);
         let companion = Companion::new(&method.sig, &method.attrs, owner, errors);
-        let context = Context::Method { generic: true };
-        let twin = method
-            .default
-            .as_ref()
-            .map(|block| body::twin(&companion.signature, block, context, errors).tokens);
+        let twin = method.default.as_ref().map(|block| companion.twin_of(block, errors));
         let (attributes, stub, twin) =
-            (companion.attributes(), companion.stub(), companion.twin(twin.as_ref()));
+            (companion.attributes(), companion.stub(), companion.twin_function(twin.as_ref()));
         added.extend([quote!(#attributes #stub), quote!(#attributes #twin)]);
     }
     definition.items.extend(added.into_iter().map(TraitItem::Verbatim));
     TokenStream::new()
-}
-
-/// Implements the mirror of one of std's traits.
-fn operator(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
-    let Some(segment) = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()) else {
-        return quote!();
-    };
-    let (name, self_ty) = (format_ident!("{}", segment.ident), &block.self_ty);
-    let operand = match &segment.arguments {
-        _ if name == "Default" => quote!(()),
-        syn::PathArguments::AngleBracketed(given)
-            if BINARY_TRAITS.contains(&&*name.to_string()) =>
-        {
-            given.args.to_token_stream()
-        }
-        _ => self_ty.to_token_stream(),
-    };
-    let mut methods = block
-        .items
-        .iter()
-        .filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
-    let Some(mut method) = methods.next().cloned() else { return quote!() };
-    methods.for_each(|extra| {
-        errors.at(
-            &extra.sig.ident,
-            "a kernel uses only the one required method of this trait; remove the other",
-        )
-    });
-    if let Some((_, path, _)) = &block.trait_ {
-        QualifyOutput(if name == "IndexMut" { index_of(segment) } else { path.clone() })
-            .visit_impl_item_fn_mut(&mut method);
-    }
-    let twin = body::twin(
-        &method.sig,
-        &method.block,
-        Context::Method { generic: is_generic(&block.generics) },
-        errors,
-    )
-    .tokens;
-    let ((generics, _, bounds), quiet) = (block.generics.split_for_impl(), quiet());
-    quote! {
-        #quiet
-        impl #generics ::kernite::__private::operator::Operator<
-            ::kernite::__private::operator::#name, #operand, ::kernite::__private::operator::Marked,
-        > for #self_ty #bounds {
-            fn target() -> ::kernite::__private::Target {
-                ::kernite::__private::Target::Function(#twin)
-            }
-        }
-    }
-}
-
-fn index_of(index_mut: &syn::PathSegment) -> syn::Path {
-    let arguments = &index_mut.arguments;
-    parse_quote!(::core::ops::Index #arguments)
 }
 
 /// Reports each method that calls itself, by way of the `siblings` that each one names.
@@ -308,19 +169,6 @@ fn forbid_cycles(calls: &[(&Ident, Vec<Ident>)], errors: &mut Errors) {
                 errors.at(first, body::RECURSION);
             }
         }
-    }
-}
-
-/// Spells out the trait of `Self::Output`, for a body that moves into another trait's `impl`.
-struct QualifyOutput(syn::Path);
-
-impl VisitMut for QualifyOutput {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        let path = &self.0;
-        if ty.to_token_stream().to_string() == quote!(Self::Output).to_string() {
-            *ty = parse_quote!(<Self as #path>::Output);
-        }
-        visit_mut::visit_type_mut(self, ty);
     }
 }
 

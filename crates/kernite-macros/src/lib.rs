@@ -7,6 +7,7 @@ mod companion;
 mod derive;
 mod errors;
 mod item;
+mod mirror;
 
 use proc_macro::TokenStream;
 

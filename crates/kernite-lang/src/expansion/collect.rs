@@ -1,8 +1,9 @@
 //! Turns the types that probes caught into facts.
 
+use super::callee::Callee;
 use super::data::Data;
 use super::operator::Operator;
-use super::probe::{Callee, Probe};
+use super::probe::Probe;
 use crate::facts::{Fact, Target, Type};
 use std::sync::Arc;
 
@@ -65,6 +66,29 @@ tables! {
     [A, B, C, D] (A, B, C, D);
 }
 
+/// The constant that a pattern names. Only the value that it is matched against says what a `None`
+/// is an `Option` of, and any type will do.
+pub struct InPattern<'a, T>(pub &'a T);
+
+impl<'a> InPattern<'a, Option<()>> {
+    /// The constant, which is a `None` of no known type.
+    pub fn typed_in_kernel(self) -> &'a Option<()> {
+        self.0
+    }
+}
+
+/// Applies to a constant whose type is known.
+pub trait AnyConstant<'a, T> {
+    /// The constant.
+    fn typed_in_kernel(self) -> &'a T;
+}
+
+impl<'a, T> AnyConstant<'a, T> for InPattern<'a, T> {
+    fn typed_in_kernel(self) -> &'a T {
+        self.0
+    }
+}
+
 /// The facts of a function, in the order of their ids. The methods stay out of line, so that a
 /// large body costs the user's build little.
 #[derive(Debug, Default)]
@@ -83,10 +107,16 @@ impl Facts {
         self.0.push(value.fact());
     }
 
-    /// Adds the callee that `probe` caught.
+    /// Adds the callee of the method call that `probe` caught.
     #[inline(never)]
-    pub fn call<C: Callee>(&mut self, _: Probe<C>) {
-        self.target(C::target);
+    pub fn method<C: Callee>(&mut self, _: Probe<C>) {
+        self.target(|| C::target(None));
+    }
+
+    /// Adds the callee of the function that `probe` caught.
+    #[inline(never)]
+    pub fn function<F, C: Callee>(&mut self, _: Probe<(F, C)>) {
+        self.target(|| C::target(Some(typeid::of::<F>())));
     }
 
     /// Adds operator `O` on the types that `probe` caught.

@@ -1,54 +1,37 @@
 //! Free functions whose meaning the translator knows.
 
-/// Defines functions that the translator knows, each with the companion that holds its stub.
+/// Defines such functions, each with the companion that holds its stub.
 macro_rules! intrinsics {
     ($module:literal; $(
         $(#[$doc:meta])*
-        pub fn $name:ident[$($generics:tt)*]($($argument:ident: $ty:ty),*) -> $result:ty $body:block
+        pub fn $name:ident[$T:ident: $($bounds:tt)*]($($argument:ident: $ty:ty),*) -> $result:ty $body:block
     )*) => {$(
         $(#[$doc])*
         #[inline]
         #[allow(clippy::unused_unit)]
-        pub fn $name<$($generics)*>($($argument: $ty),*) -> $result $body
+        pub fn $name<$T: $($bounds)*>($($argument: $ty),*) -> $result $body
 
         #[doc(hidden)]
         #[derive(Debug)]
         #[allow(non_camel_case_types)]
-        pub struct $name {}
+        pub struct $name<$T> {
+            argument: std::marker::PhantomData<$T>,
+        }
 
         #[doc(hidden)]
-        impl $name {
-            pub fn marked_as_kernel<$($generics)*>($(_: $ty),*) -> $crate::expansion::Resolution<$result, Self> {
-                $crate::expansion::diverge()
+        impl<$T: $($bounds)*> $name<$T> {
+            pub fn stub_in_kernel<F>(self, _: ($($ty,)*), _: (F, F)) -> $crate::expansion::callee::Resolution<$result, Self> {
+                $crate::expansion::probe::diverge()
             }
         }
 
-        impl $crate::expansion::UsesLoopsInsteadOfRecursion for $name {}
-
-        impl $crate::expansion::Callee for $name {
-            fn target() -> $crate::expansion::Target {
-                $crate::expansion::Target::Intrinsic($module, stringify!($name))
+        impl<$T: $($bounds)*> $crate::expansion::callee::Callee for $name<$T> {
+            fn target(named: Option<std::any::TypeId>) -> $crate::facts::Target {
+                let function = $crate::expansion::callee::function_id(&$name::<$T>);
+                $crate::facts::Target::Intrinsic($module, stringify!($name)).if_same(named, function)
             }
         }
     )*};
 }
 
 pub(crate) use intrinsics;
-
-/// Stands for the functions of `std::cmp` and `std::mem` in the copy of a body.
-pub mod standard {
-    use crate::Integer;
-
-    intrinsics! {
-        "std";
-
-        /// `std::cmp::min`
-        pub fn min[T: Integer](a: T, b: T) -> T { a.min(b) }
-        /// `std::cmp::max`
-        pub fn max[T: Integer](a: T, b: T) -> T { a.max(b) }
-        /// `std::mem::swap`
-        pub fn swap[T](a: &mut T, b: &mut T) -> () { std::mem::swap(a, b) }
-        /// `std::mem::replace`
-        pub fn replace[T](place: &mut T, value: T) -> T { std::mem::replace(place, value) }
-    }
-}

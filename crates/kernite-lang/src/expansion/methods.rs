@@ -1,111 +1,143 @@
 //! The stubs of the methods that the language itself has. `translate::methods` gives their meaning.
+//!
+//! A type has a stub only if it has the method, and the stub takes `self` as the method does.
 
-use super::data::Data;
+use super::callee::{Builtin, Callee, Producing, Resolution, function_id, stubs};
+use super::lookup::Inherent;
 use super::operator::{self, Operator};
-use super::probe::{Callee, Resolution, diverge};
+use super::stand_in::ConstructSome;
 use crate::facts::Target;
 use crate::number::{float_methods, integer_methods};
 use crate::{Element, Float, Integer, Local, LocalSlice, Number, WorkItem};
+use std::any::TypeId;
+use std::iter::{Cloned, Copied, Enumerate, Rev, Skip, StepBy, Take, Zip};
 use std::marker::PhantomData;
+use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+use std::{array, slice};
 
-/// The callee of a method whose name and arguments say it all.
-#[derive(Debug)]
-pub struct Builtin;
+/// Writes the stubs of methods that take a `$receiver` by value and need no type.
+macro_rules! by_value {
+    ($receiver:ty: $($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {
+        stubs!($(fn $name(self, $(_: $ty),*) -> Resolution<$result, Builtin, $receiver>;)*);
+    };
+}
 
-impl Callee for Builtin {
-    fn target() -> Target {
-        Target::Builtin(None)
+/// The same, for the methods of the number `T`.
+macro_rules! of_number {
+    ($($methods:tt)*) => {
+        by_value!(T: $($methods)*);
+    };
+}
+
+/// Implements a trait of stubs for these numbers alone: no bound gives generic code the methods.
+macro_rules! only_for {
+    ($methods:ident: $($ty:ty)*) => {$(
+        impl $methods<$ty> for $ty {}
+        impl $methods<$ty> for Inherent<$ty> {}
+    )*};
+}
+
+/// The methods of [`Float`].
+pub trait FloatMethods<T>: Sized {
+    float_methods!(of_number, T);
+}
+
+impl<T: Float> FloatMethods<T> for T {}
+impl<T: Float> FloatMethods<T> for Inherent<T> {}
+
+/// The methods of [`Integer`].
+pub trait IntegerMethods<T>: Sized {
+    integer_methods!(of_number, T);
+    of_number! {
+        min(other: T) -> T; max(other: T) -> T; clamp(min: T, max: T) -> T;
     }
 }
 
-/// The callee of a method that also needs the type `T`.
-pub struct Producing<T>(PhantomData<T>);
+impl<T: Integer> IntegerMethods<T> for T {}
+impl<T: Integer> IntegerMethods<T> for Inherent<T> {}
 
-impl<T: Data> Callee for Producing<T> {
-    fn target() -> Target {
-        Target::Builtin(Some(T::ty()))
+/// The conversions between numbers and bytes.
+pub trait ByteMethods<T: Number>: Sized {
+    stubs! {
+        fn from_le_bytes(_: T::__Bytes) -> Resolution<T, Producing<T>>;
+        fn from_be_bytes(_: T::__Bytes) -> Resolution<T, Producing<T>>;
+        fn from_ne_bytes(_: T::__Bytes) -> Resolution<T, Producing<T>>;
+    }
+    of_number! {
+        to_le_bytes() -> T::__Bytes; to_be_bytes() -> T::__Bytes; to_ne_bytes() -> T::__Bytes;
     }
 }
+
+only_for!(ByteMethods: i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+
+/// The conversions between floats and bits.
+pub trait FloatBitMethods<T: Float>: Sized {
+    stubs! {
+        fn from_bits(_: T::__Unsigned) -> Resolution<T, Producing<T>>;
+        fn to_bits(self) -> Resolution<T::__Unsigned, Builtin, T>;
+    }
+}
+
+only_for!(FloatBitMethods: f32 f64);
+
+/// The methods of all integers that [`Integer`] lacks.
+pub trait PlainIntegerMethods<T: Integer>: Sized {
+    stubs! {
+        fn from_be(_: T) -> Resolution<T, Builtin>;
+        fn from_le(_: T) -> Resolution<T, Builtin>;
+        fn abs_diff(self, _: T) -> Resolution<T::__Unsigned, Builtin, T>;
+    }
+}
+
+only_for!(PlainIntegerMethods: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+
+/// The methods of signed integers.
+pub trait SignedMethods<T: Integer>: Sized {
+    of_number! {
+        abs() -> T; wrapping_abs() -> T; saturating_abs() -> T; checked_abs() -> Option<T>;
+        saturating_neg() -> T; unsigned_abs() -> T::__Unsigned; signum() -> T;
+        is_negative() -> bool; is_positive() -> bool; cast_unsigned() -> T::__Unsigned;
+        wrapping_add_unsigned(rhs: T::__Unsigned) -> T; wrapping_sub_unsigned(rhs: T::__Unsigned) -> T;
+    }
+}
+
+only_for!(SignedMethods: i8 i16 i32 i64 isize);
+
+/// The methods of unsigned integers.
+pub trait UnsignedMethods<T: Integer>: Sized {
+    of_number! {
+        div_ceil(rhs: T) -> T; next_multiple_of(rhs: T) -> T; is_multiple_of(rhs: T) -> bool;
+        is_power_of_two() -> bool; next_power_of_two() -> T; checked_next_power_of_two() -> Option<T>;
+        cast_signed() -> T::__Signed; wrapping_add_signed(rhs: T::__Signed) -> T;
+        saturating_add_signed(rhs: T::__Signed) -> T; checked_add_signed(rhs: T::__Signed) -> Option<T>;
+    }
+}
+
+only_for!(UnsignedMethods: u8 u16 u32 u64 usize);
 
 /// The callee of a method of one of std's traits.
 pub struct Mirrored<T, O, Rhs, M>(PhantomData<(T, O, Rhs, M)>);
 
 impl<T: Operator<O, Rhs, M>, O, Rhs, M> Callee for Mirrored<T, O, Rhs, M> {
-    fn target() -> Target {
-        T::target()
+    fn target(named: Option<TypeId>) -> Target {
+        T::target().if_named(named)
     }
 }
 
-/// Writes stubs from signatures in which `Resolution` is spelled out.
-macro_rules! stubs {
-    ($(fn $name:ident $([$($generics:tt)*])? ($($parameters:tt)*) -> $result:ty;)*) => {
-        pastey::paste! {$(
-            #[doc(hidden)]
-            #[allow(clippy::wrong_self_convention)]
-            fn [<$name _marked_as_kernel>]$(<$($generics)*>)?($($parameters)*) -> $result {
-                diverge()
-            }
-        )*}
-    };
-}
+/// The callee of `into`, which is the `from` of its result.
+pub struct Converted<T, U, M>(PhantomData<(T, U, M)>);
 
-/// Writes the stubs of methods that take `self` and need no type.
-macro_rules! simple {
-    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {
-        stubs!($(fn $name(self, $(_: $ty),*) -> Resolution<$result, Builtin>;)*);
-    };
-}
-
-/// The methods that only some numbers have are here too: the body as written is what rejects the
-/// others, and one trait for all numbers keeps a call on a literal unambiguous.
-pub trait NumberMethods: Number {
-    stubs! {
-        fn cast[U: Number](self) -> Resolution<U, Producing<U>>;
-        fn from_bits(_: Self::__Unsigned) -> Resolution<Self, Producing<Self>>;
-        fn from_le_bytes(_: Self::__Bytes) -> Resolution<Self, Producing<Self>>;
-        fn from_be_bytes(_: Self::__Bytes) -> Resolution<Self, Producing<Self>>;
-        fn from_ne_bytes(_: Self::__Bytes) -> Resolution<Self, Producing<Self>>;
-    }
-    simple! {
-        to_bits() -> Self::__Unsigned;
-        to_le_bytes() -> Self::__Bytes; to_be_bytes() -> Self::__Bytes; to_ne_bytes() -> Self::__Bytes;
+impl<T: Into<U>, U: Operator<operator::From, T, M>, M> Callee for Converted<T, U, M> {
+    fn target(named: Option<TypeId>) -> Target {
+        U::target().if_same(named, function_id(&<T as Into<U>>::into))
     }
 }
-
-impl<T: Number> NumberMethods for T {}
-
-/// The methods of floats.
-pub trait FloatMethods: Float {
-    float_methods!(simple);
-}
-
-impl<T: Float> FloatMethods for T {}
-
-/// The methods of integers, those of only the signed or the unsigned ones included.
-pub trait IntegerMethods: Integer {
-    integer_methods!(simple);
-    simple! {
-        min(other: Self) -> Self; max(other: Self) -> Self; clamp(min: Self, max: Self) -> Self;
-        from_be() -> Self; from_le() -> Self; abs_diff(other: Self) -> Self::__Unsigned;
-        abs() -> Self; wrapping_abs() -> Self; saturating_abs() -> Self; checked_abs() -> Option<Self>;
-        saturating_neg() -> Self; unsigned_abs() -> Self::__Unsigned; signum() -> Self;
-        is_negative() -> bool; is_positive() -> bool;
-        cast_signed() -> Self::__Signed; cast_unsigned() -> Self::__Unsigned;
-        wrapping_add_signed(rhs: Self::__Signed) -> Self; saturating_add_signed(rhs: Self::__Signed) -> Self;
-        checked_add_signed(rhs: Self::__Signed) -> Option<Self>;
-        wrapping_add_unsigned(rhs: Self::__Unsigned) -> Self; wrapping_sub_unsigned(rhs: Self::__Unsigned) -> Self;
-        div_ceil(rhs: Self) -> Self; next_multiple_of(rhs: Self) -> Self; is_multiple_of(rhs: Self) -> bool;
-        is_power_of_two() -> bool; next_power_of_two() -> Self; checked_next_power_of_two() -> Option<Self>;
-    }
-}
-
-impl<T: Integer> IntegerMethods for T {}
 
 /// The methods of `From`, `Into` and `Default`.
 pub trait ConversionMethods: Sized {
     stubs! {
         fn from[U, M](_: U) -> Resolution<Self, Mirrored<Self, operator::From, U, M>>;
-        fn into[U, M](self) -> Resolution<U, Mirrored<U, operator::From, Self, M>>;
+        fn into[U, M](self) -> Resolution<U, Converted<Self, U, M>, Self>;
         fn default[M]() -> Resolution<Self, Mirrored<Self, operator::Default, (), M>>;
     }
 }
@@ -115,26 +147,33 @@ impl<T> ConversionMethods for T {}
 /// The methods of `bool`.
 pub trait BoolMethods: Sized {
     stubs! {
-        fn then_some[T](self, _: T) -> Resolution<Option<T>, Builtin>;
+        fn then_some[T](self, _: T) -> Resolution<Option<T>, Builtin, bool>;
     }
 }
 
 impl BoolMethods for bool {}
+impl BoolMethods for Inherent<bool> {}
 
 /// The methods of `Option<T>`.
 pub trait OptionMethods<T>: Sized {
-    simple! {
-        is_some() -> bool; is_none() -> bool; unwrap() -> T; expect(message: &str) -> T;
-        unwrap_or(default: T) -> T; or(other: Self) -> Self;
+    stubs! {
+        fn Some(_: T) -> Resolution<Option<T>, ConstructSome<T>>;
+        fn is_some(&self) -> Resolution<bool, Builtin, &Option<T>>;
+        fn is_none(&self) -> Resolution<bool, Builtin, &Option<T>>;
+    }
+    by_value! { Option<T>:
+        unwrap() -> T; expect(message: &str) -> T; unwrap_or(default: T) -> T;
+        or(other: Option<T>) -> Option<T>;
     }
 }
 
 impl<T> OptionMethods<T> for Option<T> {}
+impl<T> OptionMethods<T> for Inherent<Option<T>> {}
 
 /// The methods of `Option<&T>`.
 pub trait OptionOfReferenceMethods<T>: Sized {
-    simple! {
-        copied() -> Option<T>;
+    stubs! {
+        fn copied(self) -> Resolution<Option<T>, Builtin, Self>;
     }
 }
 
@@ -143,96 +182,96 @@ impl<T> OptionOfReferenceMethods<T> for Option<&T> {}
 /// The methods of slices, and of what a kernel indexes like one.
 pub trait SliceMethods<T> {
     stubs! {
-        fn len(&self) -> Resolution<usize, Builtin>;
-        fn is_empty(&self) -> Resolution<bool, Builtin>;
-        fn get(&self, _: usize) -> Resolution<Option<&T>, Builtin>;
-        fn first(&self) -> Resolution<Option<&T>, Builtin>;
-        fn last(&self) -> Resolution<Option<&T>, Builtin>;
-        fn split_at(&self, _: usize) -> Resolution<(&[T], &[T]), Builtin>;
-        fn get_mut(&mut self, _: usize) -> Resolution<Option<&mut T>, Builtin, true>;
-        fn split_at_mut(&mut self, _: usize) -> Resolution<(&mut [T], &mut [T]), Builtin, true>;
-        fn swap(&mut self, _: usize, _: usize) -> Resolution<(), Builtin, true>;
-        fn fill(&mut self, _: T) -> Resolution<(), Builtin, true>;
-        fn copy_from_slice(&mut self, _: &[T]) -> Resolution<(), Builtin, true>;
+        fn len(&self) -> Resolution<usize, Builtin, &[T]>;
+        fn is_empty(&self) -> Resolution<bool, Builtin, &[T]>;
+        fn get(&self, _: usize) -> Resolution<Option<&T>, Builtin, &[T]>;
+        fn first(&self) -> Resolution<Option<&T>, Builtin, &[T]>;
+        fn last(&self) -> Resolution<Option<&T>, Builtin, &[T]>;
+        fn split_at(&self, _: usize) -> Resolution<(&[T], &[T]), Builtin, &[T]>;
+        fn iter(&self) -> Resolution<slice::Iter<'_, T>, Builtin, &[T]>;
+        fn iter_mut(&mut self) -> Resolution<slice::IterMut<'_, T>, Builtin, &mut [T], true>;
+        fn get_mut(&mut self, _: usize) -> Resolution<Option<&mut T>, Builtin, &mut [T], true>;
+        fn split_at_mut(&mut self, _: usize) -> Resolution<(&mut [T], &mut [T]), Builtin, &mut [T], true>;
+        fn swap(&mut self, _: usize, _: usize) -> Resolution<(), Builtin, &mut [T], true>;
+        fn fill(&mut self, _: T) -> Resolution<(), Builtin, &mut [T], true>;
+        fn copy_from_slice(&mut self, _: &[T]) -> Resolution<(), Builtin, &mut [T], true>;
     }
 }
 
 impl<T> SliceMethods<T> for [T] {}
+impl<T> SliceMethods<T> for Inherent<&[T]> {}
 
-/// The methods that a kernel may call on a buffer; it takes a slice of it for the rest.
+/// The methods that a buffer or a `Vec` has itself; the rest are those of a slice of it.
 pub trait BufferMethods {
     stubs! {
-        fn len(&self) -> Resolution<usize, Builtin>;
-        fn is_empty(&self) -> Resolution<bool, Builtin>;
+        fn len(&self) -> Resolution<usize, Builtin, &Self>;
+        fn is_empty(&self) -> Resolution<bool, Builtin, &Self>;
     }
 }
 
+impl<T> BufferMethods for Vec<T> {}
+
+/// The methods of ranges of `T`.
+pub trait RangeMethods<T> {
+    stubs! {
+        fn contains(&self, _: &T) -> Resolution<bool, Builtin, &Self>;
+    }
+}
+
+impl<T> RangeMethods<T> for Range<T> {}
+impl<T> RangeMethods<T> for RangeInclusive<T> {}
+impl<T> RangeMethods<T> for RangeFrom<T> {}
+impl<T> RangeMethods<T> for RangeTo<T> {}
+impl<T> RangeMethods<T> for RangeToInclusive<T> {}
+
+/// The method of `IntoIterator`.
+pub trait IntoIteratorMethods: IntoIterator + Sized {
+    by_value! { Self:
+        into_iter() -> Self::IntoIter;
+    }
+}
+
+impl<T: IntoIterator> IntoIteratorMethods for T {}
+
+/// The method by which an array in group memory, which is a reference to the translator, is copied.
+pub trait LocalMethods<T: Element, const N: usize>: Sized {
+    stubs! {
+        fn into_iter(self) -> Resolution<array::IntoIter<T, N>, Producing<[T; N]>, [T; N]>;
+    }
+}
+
+impl<T: Element, const N: usize> LocalMethods<T, N> for Local<T, N> {}
+
+/// The adapters of iterators.
+pub trait IteratorMethods: Iterator + Sized {
+    by_value! { Self:
+        rev() -> Rev<Self>; enumerate() -> Enumerate<Self>; step_by(step: usize) -> StepBy<Self>;
+        take(count: usize) -> Take<Self>; skip(count: usize) -> Skip<Self>;
+        copied() -> Copied<Self>; cloned() -> Cloned<Self>;
+    }
+    stubs! {
+        fn zip[U: IntoIterator](self, _: U) -> Resolution<Zip<Self, U::IntoIter>, Builtin, Self>;
+    }
+}
+
+impl<I: Iterator> IteratorMethods for I {}
+
 /// The methods of a work-item.
 pub trait WorkItemMethods: Sized {
-    simple! {
+    by_value! { WorkItem:
         global_id(dim: usize) -> usize; global_size(dim: usize) -> usize;
         local_id(dim: usize) -> usize; group_size(dim: usize) -> usize;
         group_id(dim: usize) -> usize; group_count(dim: usize) -> usize;
         pass() -> usize; barrier() -> ();
     }
     stubs! {
-        fn local[T: Element, const N: usize](self) -> Resolution<Local<T, N>, Producing<[T; N]>>;
-        fn local_slice[T: Element](self, _: usize) -> Resolution<LocalSlice<T>, Producing<T>>;
-        fn group_sum[T: Number](self, _: T) -> Resolution<T, Builtin>;
-        fn group_min[T: Number](self, _: T) -> Resolution<T, Builtin>;
-        fn group_max[T: Number](self, _: T) -> Resolution<T, Builtin>;
-        fn group_prefix_sum[T: Number](self, _: T) -> Resolution<T, Builtin>;
+        fn local[T: Element, const N: usize](self) -> Resolution<Local<T, N>, Producing<[T; N]>, WorkItem>;
+        fn local_slice[T: Element](self, _: usize) -> Resolution<LocalSlice<T>, Producing<T>, WorkItem>;
+        fn group_sum[T: Number](self, _: T) -> Resolution<T, Builtin, WorkItem>;
+        fn group_min[T: Number](self, _: T) -> Resolution<T, Builtin, WorkItem>;
+        fn group_max[T: Number](self, _: T) -> Resolution<T, Builtin, WorkItem>;
+        fn group_prefix_sum[T: Number](self, _: T) -> Resolution<T, Builtin, WorkItem>;
     }
 }
 
 impl WorkItemMethods for WorkItem {}
-
-/// The traits that the copy of a body needs in scope.
-pub mod in_scope {
-    pub use super::{
-        BoolMethods as _, BufferMethods as _, ConversionMethods as _, FloatMethods as _,
-        IntegerMethods as _, NumberMethods as _, OptionMethods as _, OptionOfReferenceMethods as _,
-        SliceMethods as _, WorkItemMethods as _,
-    };
-    pub use crate::expansion::Copied as _;
-    pub use crate::expansion::operator::{Known as _, Unknown as _};
-}
-
-/// What no function without `#[kernel]` is.
-#[diagnostic::on_unimplemented(
-    message = "this function cannot be called in a kernel",
-    label = "not marked `#[kernel]`",
-    note = "put `#[kernel]` on its definition; of std's functions, a kernel can call \
-            `std::cmp::{{min, max}}` and `std::mem::{{swap, replace}}`, by those paths"
-)]
-pub trait Marked {}
-
-/// The companion of a function that never calls itself. The name gives the remedy, because rustc's
-/// error for a cycle takes no message.
-pub trait UsesLoopsInsteadOfRecursion {}
-
-impl UsesLoopsInsteadOfRecursion for Unmarked0 {}
-
-macro_rules! unmarked {
-    ($($name:ident($($argument:ident)*))*) => {$(
-        /// Takes the place of a missing companion, to say what is missing.
-        #[derive(Debug)]
-        pub struct $name {}
-
-        #[doc(hidden)]
-        impl $name {
-            #[allow(clippy::too_many_arguments)]
-            pub fn marked_as_kernel<R, $($argument),*>($(_: $argument),*) -> Resolution<R, Builtin>
-            where
-                for<'a> &'a R: Marked,
-            {
-                diverge()
-            }
-        }
-    )*};
-}
-
-unmarked! {
-    Unmarked0() Unmarked1(A) Unmarked2(A B) Unmarked3(A B C) Unmarked4(A B C D) Unmarked5(A B C D E)
-    Unmarked6(A B C D E F) Unmarked7(A B C D E F G) Unmarked8(A B C D E F G H)
-}

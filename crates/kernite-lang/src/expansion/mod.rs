@@ -5,26 +5,64 @@
 //! types the copy exactly as it types the original, and so types the probes; the rest of the twin
 //! then turns each probe into one of its [`Facts`].
 //!
-//! In the copy, a call of `f` becomes a call of its *stub* `f_marked_as_kernel`. The stub has the
-//! signature of `f`, so rustc resolves it in the same way, and its result names the twin of `f`.
-//! What has no stub cannot be called, which is a compile error at the user's own tokens.
+//! Each function `f` that a kernel can call has a *stub* `f_marked_as_kernel` with its signature,
+//! whose result names the twin of `f`. What has no stub cannot be called, which is a compile error
+//! at the user's own tokens. rustc finds a stub by the rules by which it finds `f`, but sees only
+//! the functions that have one. So the copy also shows that it has not passed over an unmarked `f`:
+//! by the function's own type for a path (see [`Callee`]), and by [`Steps`] for a method.
 
+pub(crate) mod callee;
 mod collect;
 mod data;
 pub(crate) mod intrinsic;
+mod lookup;
 mod methods;
 pub mod operator;
-mod probe;
+pub(crate) mod probe;
+mod refusal;
+mod stand_in;
 mod twin;
 mod write;
 
 pub use crate::args::{Argument, Field, FieldType, Hold};
 pub use crate::facts::{Function, Member, Nominal, Target, Type};
 pub use crate::syntax;
+pub use callee::*;
 pub use collect::*;
-pub use data::{Copied, Data};
-pub use intrinsic::standard;
+pub use data::Data;
+pub use lookup::*;
 pub use methods::*;
 pub use probe::*;
+pub use refusal::*;
+pub use stand_in::*;
 pub use twin::Twin;
 pub use write::*;
+
+/// The traits that the copy of a body needs in scope.
+pub mod in_scope {
+    pub use super::collect::AnyConstant as _;
+    pub use super::data::Copied as _;
+    pub use super::lookup::{Further as _, NoFurther as _};
+    pub use super::methods::{
+        BoolMethods as _, BufferMethods as _, ByteMethods as _, ConversionMethods as _,
+        FloatBitMethods as _, FloatMethods as _, IntegerMethods as _, IntoIteratorMethods as _,
+        IteratorMethods as _, LocalMethods as _, OptionMethods as _, OptionOfReferenceMethods as _,
+        PlainIntegerMethods as _, RangeMethods as _, SignedMethods as _, SliceMethods as _,
+        UnsignedMethods as _, WorkItemMethods as _,
+    };
+    pub use super::operator::{Known as _, Unknown as _};
+    pub use super::refusal::{
+        AllowedInBranches as _, RefusedBox as _, RefusedClone as _, RefusedCollection as _,
+        RefusedIterator as _, RefusedSlice as _, RefusedText as _,
+    };
+    pub use super::stand_in::{SomeConstructor as _, StructConstructor as _};
+}
+
+/// The macros of std that a body may use. With these imported by a glob, any other macro of the
+/// same name is ambiguous.
+pub mod std_macros {
+    pub use std::{
+        assert, assert_eq, assert_ne, cfg, column, debug_assert, debug_assert_eq, debug_assert_ne,
+        line, matches, print, println, todo, unimplemented, unreachable,
+    };
+}

@@ -1,12 +1,19 @@
 //! Catches types in the copy of a body.
 
-use crate::facts::Target;
 use std::marker::PhantomData;
 
 /// Opens the copy of a body. rustc types what follows it, but leaves it out of the borrow check.
 pub fn diverge() -> ! {
     unreachable!("the copy of a kernel's body is only there to be type-checked")
 }
+
+/// Stands for a value of whatever type rustc infers.
+pub fn any<T>() -> T {
+    diverge()
+}
+
+/// Compiles only if both are the same function.
+pub fn same<F>(_: &F, _: &F) {}
 
 /// Holds the type that passes through it.
 ///
@@ -52,23 +59,22 @@ impl<A, B> Probe<(A, B)> {
     }
 }
 
-impl<C> Probe<C> {
-    /// Catches the callee of a call.
-    pub fn call<R, const WRITES: bool>(self, _: Resolution<R, C, WRITES>) -> (R,) {
-        diverge()
-    }
+macro_rules! batch {
+    ($($part:ident)*) => {
+        impl<$($part),*> Probe<($($part,)*)> {
+            /// Takes this probe apart into a batch of 32.
+            ///
+            /// At each step rustc goes over all the types that it has yet to infer. A batch counts
+            /// as one until it is opened, which keeps the time for a long body near linear.
+            #[inline(always)]
+            #[allow(clippy::type_complexity)]
+            pub fn open(self) -> ($(Probe<$part>,)*) {
+                ($(Probe::<$part>(PhantomData),)*)
+            }
+        }
+    };
 }
 
-/// The result of a stub: a call of `C` that gives an `R`, and that `WRITES` to its receiver or not.
-pub struct Resolution<R, C, const WRITES: bool = false>(PhantomData<fn() -> (R, C)>);
-
-/// The body of a stub, which settles its callee.
-pub fn resolution<R, C, const WRITES: bool>() -> Resolution<R, C, WRITES> {
-    diverge()
-}
-
-/// A type that stands for one instance of a function.
-pub trait Callee {
-    /// That function.
-    fn target() -> Target;
+batch! {
+    A0 A1 A2 A3 A4 A5 A6 A7 B0 B1 B2 B3 B4 B5 B6 B7 C0 C1 C2 C3 C4 C5 C6 C7 D0 D1 D2 D3 D4 D5 D6 D7
 }

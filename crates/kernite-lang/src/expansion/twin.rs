@@ -5,16 +5,17 @@ use super::collect::Facts;
 use crate::KernelArgs;
 use crate::facts::Function;
 use crate::syntax;
+use std::any::TypeId;
 use std::marker::PhantomData;
 
 impl Function {
-    /// Joins a function's syntax and its facts.
+    /// Joins the identity, the syntax and the facts of a function.
     ///
     /// # Safety
-    /// Both must come from one function that rustc accepted. The translator checks types and
+    /// All must come from one function that rustc accepted. The translator checks types and
     /// bounds itself, but relies on rustc for variables being initialised before they are read.
-    pub unsafe fn new(syntax: &'static syntax::Function, facts: Facts) -> Self {
-        Self { syntax, facts: facts.0 }
+    pub unsafe fn new(id: TypeId, syntax: &'static syntax::Function, facts: Facts) -> Self {
+        Self { id, syntax, facts: facts.0 }
     }
 }
 

@@ -3,7 +3,8 @@
 //! For `self.field` in a written place, the copy of the body has `member(&*self, &self.field)
 //! .access()`. Method lookup prefers [`ByValue`] where it applies, and [`permit`] refuses that.
 
-use super::probe::{Resolution, diverge};
+use super::callee::Resolution;
+use super::probe::diverge;
 use crate::{Element, KernelArgs};
 use std::marker::PhantomData;
 
@@ -66,9 +67,9 @@ impl Allows<false> for ByValueField {}
 pub fn permit(_: impl Allows<true>) {}
 
 /// Refuses a `&mut self` method on a by-value field.
-pub fn permit_call<R, C, const WRITES: bool>(
-    call: Resolution<R, C, WRITES>,
+pub fn permit_call<R, C, S, const WRITES: bool>(
+    call: Resolution<R, C, S, WRITES>,
     _: impl Allows<WRITES>,
-) -> Resolution<R, C, WRITES> {
+) -> Resolution<R, C, S, WRITES> {
     call
 }

@@ -1,12 +1,13 @@
 //! Calls, which are inlined.
 
+use super::methods::{self, Receiver};
 use super::state::{Flow, Frame, Translator, Variable};
-use super::value::{Subject, Value};
+use super::value::{Form, Subject, Value};
 use crate::facts::{Fact, Function, Target, Type};
-use crate::syntax::{self, FactId, Mutability};
+use crate::syntax::{self, Expr, FactId, Mutability};
 use kernite_ir::{Location, Statement};
 
-/// Calls nested deeper than this are taken to be recursion.
+/// Calls nested deeper than this would strain the translator's own stack.
 const MAX_DEPTH: usize = 48;
 /// The most values that a kernel may have once its calls are inlined.
 const MAX_VALUES: usize = 1 << 20;
@@ -56,16 +57,13 @@ impl Translator {
         let (receiver, rest) = call.arguments.split_at(usize::from(has_receiver));
         let mut arguments = Vec::new();
         if let [receiver] = receiver {
-            let borrows = match &target {
-                Target::Function(function) => function.syntax.receiver,
-                _ => super::methods::receiver(call.name),
+            let taken = match &target {
+                Target::Function(function) => {
+                    function.syntax.receiver.map_or(Receiver::Copied, Receiver::Borrowed)
+                }
+                _ => methods::receiver(call.name),
             };
-            let subject = self.locate(receiver, borrows.unwrap_or(Mutability::Shared))?;
-            let subject = self.look_through(subject)?;
-            arguments.push(match borrows {
-                Some(mutability) => self.borrow(subject, mutability)?,
-                None => self.read(subject)?,
-            });
+            arguments.push(self.receiver(receiver, taken)?);
         }
         arguments.extend(self.evaluate_all(rest)?);
         self.code.at(call.line);
@@ -77,20 +75,44 @@ impl Translator {
             Target::Function(function) => self.inline(function, arguments),
             Target::Builtin(produces) => self.method(name, produces, arguments),
             Target::Intrinsic(module, name) => self.intrinsic(module, name, &arguments),
-            Target::Deferred => self.fail(format!("`{name}` is not marked `#[kernel]`")),
+            Target::Constructor(Type::Record(record))
+                if record.members.len() == arguments.len() =>
+            {
+                Ok(Value::Record(Form::of(&record), arguments.into()))
+            }
+            Target::Constructor(_) | Target::Deferred | Target::Unmarked => {
+                self.fail(format!("the `{name}` that this calls is not marked `#[kernel]`"))
+            }
+        }
+    }
+
+    fn receiver(&mut self, receiver: &Expr, taken: Receiver) -> Flow<Value> {
+        let mutability = match taken {
+            Receiver::AsItIs => return self.evaluate(receiver),
+            Receiver::Borrowed(mutability) => mutability,
+            Receiver::Copied => Mutability::Shared,
+        };
+        let subject = self.locate(receiver, mutability)?;
+        let subject = self.look_through(subject)?;
+        match taken {
+            Receiver::Borrowed(_) => self.borrow(subject, mutability),
+            _ => self.read(subject),
         }
     }
 
     fn inline(
         &mut self,
-        Function { syntax, facts }: Function,
+        Function { id, syntax, facts }: Function,
         arguments: Vec<Value>,
     ) -> Flow<Value> {
-        if self.frames.len() >= MAX_DEPTH {
+        if self.frames.iter().any(|frame| frame.function == id) {
             return self.fail(format!(
                 "`{}` is recursive, which a kernel cannot be; write a loop",
                 syntax.name
             ));
+        }
+        if self.frames.len() >= MAX_DEPTH {
+            return self.fail(format!("calls are nested more than {MAX_DEPTH} deep"));
         }
         if self.builder().program().values.len() > MAX_VALUES {
             return self.fail(format!(
@@ -106,7 +128,13 @@ impl Translator {
         let caller = self.code.location.replace(Location { file: syntax.file, line: syntax.line });
         let result = self.merged(|this, exit| {
             let variables = vec![Variable::Deferred(""); syntax.slots];
-            this.frames.push(Frame { facts: facts.into(), variables, levels: Vec::new(), exit });
+            this.frames.push(Frame {
+                function: id,
+                facts: facts.into(),
+                variables,
+                levels: Vec::new(),
+                exit,
+            });
             let mut parameters = syntax.parameters.iter().zip(arguments);
             let result = parameters
                 .try_for_each(|(pattern, argument)| this.bind(pattern, Subject::Value(argument)))

@@ -1,10 +1,10 @@
 //! Expressions and statements: one arm for each, and the rules of those that build or assign data.
 
 use super::state::{Flow, Stop, Translator, Variable};
-use super::value::{Form, Subject, Value};
+use super::value::{Form, Range, Subject, Value};
 use crate::facts::Fact;
 use crate::facts::Type;
-use crate::syntax::{Binding, Expr, FactId, Mutability, Pattern, Statement};
+use crate::syntax::{self, Binding, Expr, FactId, Mutability, Pattern, Statement};
 use kernite_ir::{self as ir, MessageId};
 
 impl Translator {
@@ -12,11 +12,7 @@ impl Translator {
         match *expr {
             Expr::Constant(fact, name) => self.known_constant(fact, name),
             Expr::Text(text) => Ok(Value::Text(text)),
-            Expr::Local(_)
-            | Expr::Field(..)
-            | Expr::Index(..)
-            | Expr::Slice(..)
-            | Expr::Deref(_) => {
+            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
                 let subject = self.locate(expr, Mutability::Shared)?;
                 self.read(subject)
             }
@@ -27,9 +23,7 @@ impl Translator {
             }
             Expr::Repeat(element, len) => self.repeat(element, len),
             Expr::Struct(ty, fields, base) => self.structure(ty, fields, base),
-            Expr::Some(value) => {
-                self.evaluate(value).map(|value| Value::option(self.code.truth(true).value, value))
-            }
+            Expr::Range(range) => self.range(range),
             Expr::Borrow(place, mutability) => {
                 self.locate(place, mutability).and_then(|subject| self.borrow(subject, mutability))
             }
@@ -56,7 +50,7 @@ impl Translator {
             Expr::If(conditions, then, otherwise) => self.if_else(conditions, then, otherwise),
             Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
             Expr::While(conditions, body) => self.while_loop(conditions, body),
-            Expr::For(pattern, sequence, body) => self.for_loop(pattern, sequence, body),
+            Expr::For(pattern, source, body) => self.for_loop(pattern, source, body),
             Expr::Break(level, value) => {
                 let exit = self.frame().levels[level].exit;
                 self.leave_with(exit, value)
@@ -239,6 +233,13 @@ impl Translator {
         };
         let parts = record.members.iter().map(part).collect::<Flow<_>>()?;
         Ok(Value::Record(Form::of(&record), parts))
+    }
+
+    fn range(&mut self, range: &syntax::Range) -> Flow<Value> {
+        let mut bound =
+            |bound: &Option<Expr>| bound.as_ref().map(|end| self.evaluate(end)).transpose();
+        let (start, end) = (bound(&range.start)?, bound(&range.end)?);
+        Ok(Value::Range(Range { start, end, inclusive: range.inclusive }.into()))
     }
 
     fn cast(&mut self, value: &Expr, ty: FactId) -> Flow<Value> {

@@ -41,6 +41,10 @@ impl Translator {
                 self.fixed.push(value.clone());
                 Type::Fixed(FixedId(self.fixed.len() - 1))
             }
+            Value::Range(_) | Value::Iterator(_) => {
+                return self
+                    .fail("a range or an iterator cannot be `mut`, stored or chosen by a branch");
+            }
         })
     }
 

@@ -10,6 +10,7 @@
 mod call;
 mod code;
 mod control;
+mod counter;
 mod expression;
 mod field;
 mod memory;

@@ -36,7 +36,7 @@ impl Translator {
                     Ok((self.code.term(any) | self.code.term(holds)).value)
                 })
             }
-            Pattern::None | Pattern::Some(_) | Pattern::Parts(..) | Pattern::Struct(_) => {
+            Pattern::Parts(..) | Pattern::Struct(_) => {
                 let subject = self.look_through(subject.clone())?;
                 let fits = self.fits(pattern, &subject)?;
                 let rest = |this: &mut Self| {
@@ -87,7 +87,7 @@ impl Translator {
     /// `borrowed` is Rust's default binding mode: whether a reference has been looked through.
     fn bind_in_mode(&mut self, pattern: &Pattern, subject: Subject, borrowed: bool) -> Flow<()> {
         match *pattern {
-            Pattern::Wild | Pattern::None | Pattern::Equals(_) | Pattern::Range(..) => Ok(()),
+            Pattern::Wild | Pattern::Equals(_) | Pattern::Range(..) => Ok(()),
             Pattern::Bind(slot, name, binding, inner) => {
                 self.bind_in_mode(inner, subject.clone(), borrowed)?;
                 let value = match (binding, subject) {
@@ -114,7 +114,7 @@ impl Translator {
                 self.bind_in_mode(inner, Subject::Value(reference), false)
             }
             Pattern::Or(alternatives) => self.bind_either(alternatives, &subject, borrowed),
-            Pattern::Some(_) | Pattern::Parts(..) | Pattern::Struct(_) => {
+            Pattern::Parts(..) | Pattern::Struct(_) => {
                 let borrowed = borrowed || self.dereference(&subject)?.is_some();
                 let subject = self.look_through(subject)?;
                 let parts = self.parts(pattern, &subject)?;
@@ -158,7 +158,7 @@ impl Translator {
                     .for_each(|(member, part)| self.name(part, &format!("{name}_{}", member.name)));
             }
             Value::Record(_, parts) => parts.iter().for_each(|part| self.name(part, name)),
-            Value::Item | Value::Arguments(_) | Value::Text(_) => {}
+            _ => {}
         }
     }
 
@@ -199,18 +199,13 @@ impl Translator {
 
     /// Whether `subject` has the variant or the length that `pattern` needs.
     fn fits(&mut self, pattern: &Pattern, subject: &Subject) -> Flow<ir::Value> {
-        Ok(match (pattern, subject) {
-            (Pattern::None | Pattern::Some(_), _) => {
-                let flag = self.member(subject.clone(), "0", Mutability::Shared)?;
-                let is_some = self.read(flag).and_then(|flag| self.scalar(flag))?;
-                if matches!(pattern, Pattern::None) {
-                    (!self.code.term(is_some)).value
-                } else {
-                    is_some
-                }
+        Ok(match (pattern, form(subject)) {
+            (Pattern::Parts(..), Some(Form::Option)) => self.is_some(subject)?,
+            (Pattern::Struct(_), Some(form)) if form.is_enum() || matches!(form, Form::Option) => {
+                return self.fail("a kernel cannot match a variant with braces; leave them out");
             }
             // An array may be standing in for a slice, since its coercion leaves no trace.
-            (Pattern::Parts(before, rest, after), _) if form(subject).is_none() => {
+            (Pattern::Parts(before, rest, after), None) => {
                 let slice = self.slice_of(subject.clone(), Mutability::Shared)?;
                 let (len, needed) =
                     (self.code.term(self.len(&slice)), (before.len() + after.len()) as i128);
@@ -220,17 +215,23 @@ impl Translator {
         })
     }
 
+    fn is_some(&mut self, option: &Subject) -> Flow<ir::Value> {
+        let flag = self.member(option.clone(), "0", Mutability::Shared)?;
+        self.read(flag).and_then(|flag| self.scalar(flag))
+    }
+
     /// The parts of a `subject` that fits `pattern`.
     fn parts<'p>(&mut self, pattern: &'p Pattern, subject: &Subject) -> Flow<Vec<Part<'p>>> {
         let mut member =
             |pattern, name| Ok((pattern, self.member(subject.clone(), name, Mutability::Shared)?));
         match *pattern {
-            Pattern::Some(inner) => Ok(vec![member(inner, "1")?]),
             Pattern::Struct(fields) => {
                 fields.iter().map(|(name, pattern)| member(pattern, name)).collect()
             }
-            Pattern::Parts(before, _, after) if form(subject).is_some() => {
-                let parts: Vec<_> = (0..).map_while(|position| part(subject, position)).collect();
+            Pattern::Parts(before, _, after) if let Some(form) = form(subject) => {
+                let first = usize::from(matches!(form, Form::Option));
+                let parts: Vec<_> =
+                    (first..).map_while(|position| part(subject, position)).collect();
                 let from_end = after.iter().rev().zip(parts.iter().rev().cloned());
                 Ok(before.iter().zip(parts.iter().cloned()).chain(from_end).collect())
             }
@@ -274,20 +275,33 @@ impl Translator {
 
     fn compare_with(&mut self, op: Op, subject: &Subject, literal: Literal) -> Flow<ir::Value> {
         let subject = self.look_through(subject.clone())?;
-        let value = self.read(subject)?;
-        let mut ty = || self.scalar(value.clone()).map(|scalar| self.builder().ty(scalar));
-        let (ty, bits) = match literal {
-            Literal::Path(fact) => {
-                let constant = self.known_constant(fact, "")?;
-                return self.compare_parts(op, value, constant, false);
+        let constant = match literal {
+            Literal::Path(fact) => self.known_constant(fact, "")?,
+            Literal::Integer(integer) => {
+                let ty = self.scalar_type(&subject)?;
+                self.code.constant(ty, integer as u64).into()
             }
-            Literal::Integer(integer) => (ty()?, integer as u64),
-            Literal::Float(single, double) => match ty()? {
-                Scalar::F32 => (Scalar::F32, single.to_bits().into()),
-                ty => (ty, double.to_bits()),
+            Literal::Float(single, double) => match self.scalar_type(&subject)? {
+                Scalar::F32 => self.code.constant(Scalar::F32, single.to_bits().into()).into(),
+                ty => self.code.constant(ty, double.to_bits()).into(),
             },
         };
-        self.compare_parts(op, value, self.code.constant(ty, bits).into(), false)
+        // A `None` has no value to compare, and may not know the type of one.
+        if let Value::Record(Form::Option, parts) = &constant
+            && self.scalar(parts[0].clone()).map(|flag| self.code.term(flag).bits())? == Some(0)
+        {
+            return self.is_some(&subject).map(|is_some| (!self.code.term(is_some)).value);
+        }
+        let value = self.read(subject)?;
+        self.compare_parts(op, value, constant, false)
+    }
+
+    fn scalar_type(&mut self, subject: &Subject) -> Flow<Scalar> {
+        match subject {
+            &Subject::Value(Value::Scalar(scalar)) => Ok(self.builder().ty(scalar)),
+            Subject::Place(place) if let Some(&Type::Scalar(ty)) = place.sized() => Ok(ty),
+            _ => self.fail("a number is needed here"),
+        }
     }
 }
 
@@ -297,10 +311,9 @@ fn variables(pattern: &Pattern) -> Vec<(Slot, &'static str, Binding)> {
         Pattern::Bind(slot, name, binding, inner) => {
             [vec![(slot, name, binding)], variables(inner)].concat()
         }
-        Pattern::Deref(inner)
-        | Pattern::Coerced(inner)
-        | Pattern::Some(inner)
-        | Pattern::Or([inner, ..]) => variables(inner),
+        Pattern::Deref(inner) | Pattern::Coerced(inner) | Pattern::Or([inner, ..]) => {
+            variables(inner)
+        }
         Pattern::Parts(before, rest, after) => {
             before.iter().chain(rest).chain(after).flat_map(variables).collect()
         }

@@ -1,9 +1,9 @@
 //! Place expressions: variables, fields, indexing and `*`.
 
 use super::state::{Flow, Translator, Variable};
-use super::value::{Form, Place, Subject, Value};
+use super::value::{Form, Place, Range, Subject, Value};
 use crate::facts::Type;
-use crate::syntax::{Expr, Mutability, Op, Range};
+use crate::syntax::{Expr, Mutability, Op};
 use kernite_ir::{self as ir, Scalar};
 
 impl Translator {
@@ -29,16 +29,7 @@ impl Translator {
                 let base = self.look_through(base)?;
                 let index = self.evaluate(index)?;
                 self.code.at(line);
-                if self.nominal(&base).is_some() {
-                    return self.index_by_operator(base, index, mutability);
-                }
-                let (slice, index) = (self.slice_of(base, mutability)?, self.scalar(index)?);
-                Ok(Subject::Place(self.index(&slice, index)))
-            }
-            Expr::Slice(base, range, line) => {
-                let base = self.locate(base, mutability)?;
-                let slice = self.slice_of(base, mutability)?;
-                self.sub_slice(&slice, range, line).map(Subject::Place)
+                self.subscript(base, index, mutability)
             }
             Expr::Deref(inner) => {
                 let inner = self.locate(inner, mutability)?;
@@ -67,6 +58,7 @@ impl Translator {
             Subject::Value(value @ (Value::Reference(_) | Value::Item | Value::Arguments(_))) => {
                 value
             }
+            Subject::Value(value @ Value::Range(_)) if shared => value,
             Subject::Value(value) => Value::Reference(self.spill(value, "")?),
         })
     }
@@ -102,9 +94,7 @@ impl Translator {
     pub fn scalar(&mut self, value: Value) -> Flow<ir::Value> {
         match self.pointee(value)? {
             Value::Scalar(scalar) => Ok(scalar),
-            Value::Record(Form::Nominal(_), parts) if parts.len() == 1 => {
-                self.scalar(parts[0].clone())
-            }
+            Value::Record(form, parts) if form.is_enum() => self.scalar(parts[0].clone()),
             _ => self.fail("a number is needed here"),
         }
     }
@@ -124,6 +114,11 @@ impl Translator {
                     }
                     found => found.map(|(_, value)| Subject::Value(value.clone())),
                 }
+            }
+            Subject::Value(Value::Range(range)) => {
+                (if name == "start" { &range.start } else { &range.end })
+                    .clone()
+                    .map(Subject::Value)
             }
             _ => form(&base).and_then(|form| part(&base, form.position(name)?)),
         };
@@ -174,13 +169,27 @@ impl Translator {
         }
     }
 
-    fn sub_slice(&mut self, slice: &Place, range: &Range, line: u32) -> Flow<Place> {
-        let mut bound = |bound: &Option<Expr>| {
-            bound.as_ref().map(|bound| self.evaluate_scalar(bound)).transpose()
-        };
-        let (start, last) = (bound(&range.start)?, bound(&range.end)?);
+    /// One end of a range of integers.
+    pub fn bound(&mut self, bound: &Option<Value>) -> Flow<Option<ir::Value>> {
+        bound.clone().map(|bound| self.scalar(bound)).transpose()
+    }
+
+    /// `base[index]`
+    fn subscript(&mut self, base: Subject, index: Value, mutability: Mutability) -> Flow<Subject> {
+        if self.nominal(&base).is_some() {
+            return self.index_by_operator(base, index, mutability);
+        }
+        let slice = self.slice_of(base, mutability)?;
+        match index {
+            Value::Scalar(index) => Ok(Subject::Place(self.index(&slice, index))),
+            Value::Range(range) => self.sub_slice(&slice, &range).map(Subject::Place),
+            _ => self.fail("a kernel can index an array or a slice only by a `usize` or a range"),
+        }
+    }
+
+    fn sub_slice(&mut self, slice: &Place, range: &Range) -> Flow<Place> {
+        let (start, last) = (self.bound(&range.start)?, self.bound(&range.end)?);
         let code = &self.code;
-        code.at(line);
         let len = code.term(self.len(slice));
         let start = start.map_or(code.constant(Scalar::U64, 0), |start| code.term(start));
         let last = last.map_or(len, |last| code.term(last));

@@ -5,6 +5,7 @@ use super::pointee::References;
 use super::value::{Place, Subject, Value};
 use crate::facts::Fact;
 use kernite_ir::{Builder, Label, Location, MemoryId};
+use std::any::TypeId;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -41,6 +42,7 @@ pub(super) struct Translator {
 
 /// A function that is being translated.
 pub(super) struct Frame {
+    pub function: TypeId,
     pub facts: Rc<[Fact]>,
     pub variables: Vec<Variable>,
     /// The open loops and labelled blocks, outermost first.

@@ -1,6 +1,7 @@
 //! Symbolic values, and the places that hold them.
 
 use super::code::Term;
+use super::counter::Counter;
 use crate::facts::{Kind, Record, Type};
 use kernite_ir::{self as ir, MemoryId};
 use std::rc::Rc;
@@ -21,6 +22,36 @@ pub(super) enum Value {
     /// A `KernelArgs` struct, or a reference to one.
     Arguments(Rc<[(&'static str, Value)]>),
     Text(&'static str),
+    Range(Rc<Range>),
+    Iterator(Rc<Sequence>),
+}
+
+/// `start..end`, or one of its kin.
+#[derive(Debug)]
+pub(super) struct Range {
+    pub start: Option<Value>,
+    pub end: Option<Value>,
+    pub inclusive: bool,
+}
+
+/// What an iterator gives: a counter, and a rule that makes an element of each count.
+#[derive(Clone, Debug)]
+pub(super) struct Sequence {
+    pub counter: Counter,
+    pub rule: Rule,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Rule {
+    /// The count itself.
+    Count,
+    /// A reference to that element of a slice.
+    Element(Place),
+    /// What the inner rule points to.
+    Copied(Box<Rule>),
+    /// The element at that position of another sequence.
+    Position(Box<Sequence>),
+    Pair(Box<[Rule; 2]>),
 }
 
 /// What kind of record a value is.
@@ -40,6 +71,10 @@ impl Form {
             Kind::Option => Self::Option,
             Kind::Struct(_) | Kind::Enum(..) => Self::Nominal(record.clone()),
         }
+    }
+
+    pub fn is_enum(&self) -> bool {
+        matches!(self, Self::Nominal(record) if matches!(record.kind, Kind::Enum(..)))
     }
 
     /// The position of the field `name`.

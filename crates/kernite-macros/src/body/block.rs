@@ -35,17 +35,18 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        self.has_items |= !self.items.is_empty();
         self.scopes.open();
+        if self.items.len() > outer_items {
+            self.scopes.items(&self.items[outer_items..]);
+        }
+        let (outer_batches, mut copy) = (self.probes.mark(), Vec::new());
         let (mut statements, mut tail, count) = (Vec::new(), None, block.stmts.len());
-        for (position, stmt) in block.stmts.iter_mut().enumerate() {
+        for (position, mut stmt) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
             if let Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token }) = stmt {
-                *stmt = Stmt::Expr(
-                    Expr::Macro(syn::ExprMacro { attrs: attrs.clone(), mac: mac.clone() }),
-                    *semi_token,
-                );
+                stmt = Stmt::Expr(Expr::Macro(syn::ExprMacro { attrs, mac }), semi_token);
             }
-            match stmt {
+            let batches = self.probes.mark();
+            match &mut stmt {
                 Stmt::Local(local) => statements.push(self.local(local)),
                 Stmt::Expr(expr, semicolon) => {
                     self.forbid_conditions(expr.to_token_stream());
@@ -59,7 +60,13 @@ impl Lowering<'_> {
                 }
                 Stmt::Item(_) | Stmt::Macro(_) => {}
             }
+            copy.extend([
+                Stmt::Expr(Expr::Verbatim(self.probes.opened_since(batches)), None),
+                stmt,
+            ]);
         }
+        block.stmts = copy;
+        self.probes.close_since(outer_batches);
         self.scopes.close();
         self.items.truncate(outer_items);
         let tail = optional(tail);

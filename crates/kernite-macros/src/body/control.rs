@@ -3,10 +3,9 @@
 use super::lowering::Lowering;
 use super::pattern::Refutable;
 use super::search::binds_or_indexes;
-use super::tokens::{bare, line, optional};
+use super::tokens::optional;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
-use syn::spanned::Spanned;
+use quote::{ToTokens, quote};
 use syn::{BinOp, Block, Expr, Label, Lifetime, ReturnType};
 
 impl Lowering<'_> {
@@ -36,14 +35,14 @@ impl Lowering<'_> {
             }
             Expr::Loop(repeat) => self.while_loop(repeat.label.as_ref(), None, &mut repeat.body),
             Expr::ForLoop(repeat) => {
-                let sequence = self.sequence(&mut repeat.expr);
+                let source = self.expr(&mut repeat.expr);
                 self.scopes.open();
                 let pattern = self.pattern(&mut repeat.pat, Refutable::No);
                 let body = self.level(repeat.label.as_ref(), true, |this| {
                     this.branch(|this| this.block(&mut repeat.body))
                 });
                 self.scopes.close();
-                quote!(Expr::For(&#pattern, &#sequence, &#body))
+                quote!(Expr::For(&#pattern, &#source, &#body))
             }
             Expr::Break(exit) => {
                 let (level, value) =
@@ -65,7 +64,7 @@ impl Lowering<'_> {
                 let value = self.expr(&mut attempt.expr);
                 let none = self.constant(
                     quote!(__kernite::probe::<#result>()),
-                    quote!(::core::option::Option::None),
+                    quote!(&::core::option::Option::None),
                 );
                 quote!(Expr::Try(&#value, #none))
             }
@@ -138,59 +137,6 @@ impl Lowering<'_> {
         let (conditions, body) =
             self.conditional(test, true, |this| this.level(label, true, |this| this.block(body)));
         quote!(Expr::While(#conditions, &#body))
-    }
-
-    fn sequence(&mut self, expr: &mut Expr) -> TokenStream {
-        let expr = bare(expr);
-        if let Expr::Range(range) = expr {
-            let range = self.range(range);
-            return quote!(Sequence::Range(#range));
-        }
-        if let Expr::MethodCall(call) = expr
-            && let Some(adapted) = self.adapter(call)
-        {
-            return adapted;
-        }
-        let elements = self.expr(expr);
-        quote!(Sequence::Elements(#elements))
-    }
-
-    fn adapter(&mut self, call: &mut syn::ExprMethodCall) -> Option<TokenStream> {
-        let (name, line) = (call.method.to_string(), line(call.method.span()));
-        let (receiver, argument) = (&mut *call.receiver, call.args.first_mut());
-        Some(match (&*name, argument) {
-            ("iter" | "iter_mut", None) => {
-                let mut borrow = syn::parse_quote_spanned!(receiver.span()=> &#receiver);
-                if let (Expr::Reference(reference), true) = (&mut borrow, name == "iter_mut") {
-                    reference.mutability = Some(Default::default());
-                }
-                let elements = self.expr(&mut borrow);
-                *receiver = Expr::Verbatim(quote!((#borrow)));
-                quote!(Sequence::Elements(#elements))
-            }
-            ("into_iter", None) => self.sequence(receiver),
-            ("rev" | "enumerate" | "copied" | "cloned", None) => {
-                let adapter = format_ident!("{}", match &*name { "rev" => "Rev", "enumerate" => "Enumerate", _ => "Copied" });
-                let inner = self.sequence(receiver);
-                quote!(Sequence::#adapter(&#inner))
-            }
-            ("step_by" | "take" | "skip", Some(count)) => {
-                let (inner, count) = (self.sequence(receiver), self.expr(count));
-                match &*name {
-                    "step_by" => quote!(Sequence::StepBy(&#inner, #count, #line)),
-                    "take" => quote!(Sequence::Take(&#inner, #count)),
-                    _ => quote!(Sequence::Skip(&#inner, #count)),
-                }
-            }
-            ("zip", Some(other)) => {
-                let (left, right) = (self.sequence(receiver), self.sequence(other));
-                quote!(Sequence::Zip(&#left, &#right))
-            }
-            ("map" | "filter" | "chain" | "flat_map" | "take_while" | "skip_while" | "chunks" | "chunks_exact" | "windows", Some(_)) => {
-                self.refuse(&call.method, "a kernel's loops take `rev`, `step_by`, `enumerate`, `zip`, `take`, `skip` and `copied`; do the rest in the loop's body")
-            }
-            _ => return None,
-        })
     }
 
     fn level(

@@ -1,6 +1,7 @@
 //! Expressions: one arm for each, and the rules of those that compute or assign.
 
 use super::lowering::Lowering;
+use super::probes::Probe;
 use super::search::{assigned_by, is_index_of};
 use super::tokens::{bare, is_update, line, member_name, mutability, names, optional, own_self};
 use proc_macro2::{Span, TokenStream};
@@ -27,7 +28,8 @@ impl Lowering<'_> {
                 quote!(Expr::Array(#elements))
             }
             Expr::Repeat(repeat) => {
-                let (element, len) = (self.expr(&mut repeat.expr), self.constant(quote!(__kernite::probe::<usize>()), &repeat.len));
+                let (element, len) = (self.expr(&mut repeat.expr), &repeat.len);
+                let len = self.constant(quote!(__kernite::probe::<usize>()), quote!(&(#len)));
                 quote!(Expr::Repeat(&#element, #len))
             }
             Expr::Struct(_) => self.structure(expr),
@@ -35,7 +37,12 @@ impl Lowering<'_> {
                 let (base, name) = (self.expr(&mut field.base), member_name(&field.member));
                 quote!(Expr::Field(&#base, #name))
             }
-            Expr::Index(index) => self.index(index),
+            Expr::Index(index) => {
+                let line = line(index.span());
+                let (base, index) = (self.expr(&mut index.expr), self.expr(&mut index.index));
+                quote!(Expr::Index(&#base, &#index, #line))
+            }
+            Expr::Range(range) => self.range(range),
             Expr::Reference(reference) => {
                 let (kind, written) = (mutability(reference.mutability), reference.mutability.is_some());
                 let permits = if written { self.permits(&reference.expr) } else { quote!() };
@@ -52,7 +59,7 @@ impl Lowering<'_> {
                 preceded_by(permits, expr);
                 quote!(Expr::Assign(&#place, &#value, #line))
             }
-            Expr::Call(_) => self.call(expr),
+            Expr::Call(call) => self.call(call),
             Expr::MethodCall(_) => self.method_call(expr),
             Expr::Macro(_) => self.macro_call(expr),
             Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::While(_) | Expr::Loop(_) | Expr::ForLoop(_)
@@ -60,7 +67,6 @@ impl Lowering<'_> {
             Expr::Lit(syn::ExprLit { lit: Lit::Char(_), .. }) => self.refuse(expr, "a kernel has no `char`; write a byte, such as `b'a'`"),
             Expr::Lit(_) => self.refuse(expr, "a kernel has no strings; write bytes, such as `b\"text\"`, or an enum"),
             Expr::Closure(closure) => self.refuse(closure, "a kernel cannot use closures; write a `#[kernel] fn`, or a `for` loop"),
-            Expr::Range(_) => self.refuse(expr, "a range can only be looped over, index a slice or be asked `.contains(&x)`; keep its two ends instead"),
             Expr::Unsafe(block) => self.refuse(block.unsafe_token, "a kernel cannot use `unsafe`; checks that a launch proves needless are removed anyway"),
             Expr::Async(_) | Expr::Await(_) => self.refuse(expr, "a kernel cannot be asynchronous; `Executor::submit` runs one in the background"),
             _ => self.refuse(expr, "this is not part of the kernel language"),
@@ -72,18 +78,18 @@ impl Lowering<'_> {
         quote!(&[#(#exprs),*])
     }
 
-    pub fn range(&mut self, range: &mut syn::ExprRange) -> TokenStream {
+    fn range(&mut self, range: &mut syn::ExprRange) -> TokenStream {
         let [start, end] = [&mut range.start, &mut range.end]
             .map(|end| optional(end.as_mut().map(|end| self.expr(end))));
         let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
-        quote!(Range { start: #start, end: #end, inclusive: #inclusive })
+        quote!(Expr::Range(&Range { start: #start, end: #end, inclusive: #inclusive }))
     }
 
     /// Passes `expr` through a probe, and gives the id of the fact of its type.
     pub fn typed(&mut self, expr: &mut Expr, span: Span) -> usize {
-        let probe = self.probe(span);
-        *expr = Expr::Verbatim(quote_spanned!(span=> #probe.is(#expr).0));
-        self.fact(quote!(ty(#probe)))
+        let Probe { in_copy, in_facts } = self.probes.probe(span);
+        *expr = Expr::Verbatim(quote_spanned!(span=> #in_copy.is(#expr).0));
+        self.fact(quote!(ty(#in_facts)))
     }
 
     /// For each field on the way from `self` to `place`, whether it may be written.
@@ -117,9 +123,9 @@ impl Lowering<'_> {
 
     /// A constant expression, whose type the probe settles.
     pub fn literal(&mut self, expr: &mut Expr, name: &str) -> TokenStream {
-        let probe = self.probe(expr.span());
-        let fact = self.constant(&probe, &expr);
-        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #probe.is(#expr).0));
+        let Probe { in_copy, in_facts } = self.probes.probe(expr.span());
+        let fact = self.constant(in_facts, quote!(&(#expr)));
+        *expr = Expr::Verbatim(quote_spanned!(expr.span()=> #in_copy.is(#expr).0));
         quote!(Expr::Constant(#fact, #name))
     }
 
@@ -190,16 +196,6 @@ impl Lowering<'_> {
         }
     }
 
-    fn index(&mut self, index: &mut syn::ExprIndex) -> TokenStream {
-        let (line, base) = (line(index.span()), self.expr(&mut index.expr));
-        if let Expr::Range(range) = bare(&mut index.index) {
-            let range = self.range(range);
-            return quote!(Expr::Slice(&#base, &#range, #line));
-        }
-        let index = self.expr(&mut index.index);
-        quote!(Expr::Index(&#base, &#index, #line))
-    }
-
     fn cast(&mut self, expr: &mut Expr) -> TokenStream {
         let Expr::Cast(cast) = expr else { return quote!() };
         let (span, value) = (cast.ty.span(), self.expr(&mut cast.expr));
@@ -248,15 +244,14 @@ impl Lowering<'_> {
     }
 
     /// A probe for the operands of the trait `mirror`, and the fact of what it stands for.
-    fn operator(&mut self, mirror: &Ident, span: Span) -> (Ident, usize) {
-        let probe = format_ident!("__probe{}", self.probes.len(), span = span);
-        self.probes.push(quote!(let #probe = __kernite::probe::<(_, _)>();));
+    fn operator(&mut self, mirror: &Ident, span: Span) -> (TokenStream, usize) {
+        let Probe { in_copy, in_facts: probe } = self.probes.probe(span);
         let fact = self.fact(match self.is_generic() {
             // A bound such as `T: Add` does not prove the mirror, so it is asked for, not required.
             true => quote!(target(__kernite::operator::ask(__kernite::operator::#mirror, #probe).target_in_kernel())),
             false => quote_spanned!(span=> operator(::kernite::__private::operator::#mirror, #probe)),
         });
-        (probe, fact)
+        (in_copy, fact)
     }
 }
 

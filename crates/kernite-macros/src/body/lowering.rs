@@ -1,28 +1,34 @@
 //! The state of the walk over a body. The other modules each add the rules of one kind of node.
 
+use super::probes::Probes;
 use super::scopes::Scopes;
 use crate::errors::Errors;
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-use syn::{Ident, Item, Lifetime, Signature};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use std::collections::BTreeSet;
+use syn::{Ident, Item, Lifetime, Signature, Type};
 
 pub const RECURSION: &str =
     "a kernel cannot be recursive; write a loop, with an array as its stack if it needs one";
+pub const ALLOCATION: &str =
+    "a kernel cannot allocate; use an array such as `[0.0; 16]`, or a slice field";
 
 /// What kind of function a body belongs to.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Context {
+#[derive(Clone, Copy)]
+pub enum Context<'a> {
     Function,
-    /// With whether the `impl` or trait around it has type parameters.
     Method {
+        /// Whether the `impl` or trait around it has type parameters.
         generic: bool,
+        /// The type of that `impl`.
+        self_ty: Option<&'a Type>,
     },
 }
 
 pub struct Lowering<'a> {
     pub errors: &'a mut Errors,
     pub signature: &'a Signature,
-    pub context: Context,
+    pub context: Context<'a>,
     pub scopes: Scopes,
     /// The open loops and labelled blocks: each one's label, and whether it is a loop.
     pub levels: Vec<(Option<Lifetime>, bool)>,
@@ -30,17 +36,15 @@ pub struct Lowering<'a> {
     pub nesting: usize,
     /// The items of the inner blocks that are open.
     pub items: Vec<Item>,
-    /// Whether the body declares any item, and so may name things that the code around it cannot.
-    pub has_items: bool,
-    pub probes: Vec<TokenStream>,
-    pub facts: Vec<TokenStream>,
-    pub callees: Vec<syn::ExprPath>,
+    pub probes: Probes,
+    /// The names of the methods that it calls.
+    pub methods: BTreeSet<Ident>,
     pub siblings: Vec<Ident>,
 }
 
 impl Lowering<'_> {
     pub fn is_generic(&self) -> bool {
-        self.context == Context::Method { generic: true }
+        matches!(self.context, Context::Method { generic: true, .. })
             || self.signature.generics.type_params().next().is_some()
     }
 
@@ -52,24 +56,15 @@ impl Lowering<'_> {
         lowered
     }
 
-    /// A new probe, which errors about its type will show as `span`.
-    pub fn probe(&mut self, span: Span) -> Ident {
-        let probe = format_ident!("__probe{}", self.probes.len(), span = span);
-        self.probes.push(quote!(let #probe = __kernite::probe();));
-        probe
-    }
-
     /// Adds a fact, by a call of this method of `Facts`, and gives its id.
     pub fn fact(&mut self, method: TokenStream) -> usize {
-        self.facts.push(quote!(__facts.#method;));
-        self.facts.len() - 1
+        self.probes.fact(quote!(__facts.#method;))
     }
 
-    /// The fact of the constant expression `value`, whose type `probe` has.
-    pub fn constant(&mut self, probe: impl ToTokens, value: impl ToTokens) -> usize {
+    /// The fact of the constant that `reference` points to, whose type `probe` has.
+    pub fn constant(&mut self, probe: impl ToTokens, reference: TokenStream) -> usize {
         let items = &self.items;
-        self.facts.push(quote!({ #(#items)* __facts.constant(#probe, &(#value)); }));
-        self.facts.len() - 1
+        self.probes.fact(quote!({ #(#items)* __facts.constant(#probe, #reference); }))
     }
 
     /// Reports a problem, and gives syntax to stand in for what has it.

@@ -1,8 +1,8 @@
 //! The macros of std that a kernel may use. Texts stay on the host, which formats the values.
 
-use super::call::ALLOCATION;
-use super::lowering::Lowering;
+use super::lowering::{ALLOCATION, Lowering};
 use super::pattern::Refutable;
+use super::probes::Probe;
 use super::tokens::{bare, line};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -10,6 +10,8 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Lit, LitStr, Macro, Pat, Token, parse_quote_spanned};
+
+const OPAQUE: &str = "`#[kernel]` cannot see what this macro expands to; write a `#[kernel] fn`, or let the macro write the whole kernel";
 
 /// A format and its arguments, taken apart.
 #[derive(Default)]
@@ -23,8 +25,16 @@ struct Message {
 impl Lowering<'_> {
     pub fn macro_call(&mut self, expr: &mut Expr) -> TokenStream {
         let Expr::Macro(syn::ExprMacro { mac, .. }) = expr else { return quote!() };
-        let name = mac.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-        let lowered = match &*name {
+        let Some(name) = std_name(&mac.path) else { return self.refuse(&mac.path, OPAQUE) };
+        let check = mac.path.get_ident().map(is_that_of_std);
+        let syntax = self.std_macro(&name, expr);
+        *expr = Expr::Verbatim(quote!(({ #check #expr })));
+        syntax
+    }
+
+    fn std_macro(&mut self, name: &str, expr: &mut Expr) -> TokenStream {
+        let Expr::Macro(syn::ExprMacro { mac, .. }) = expr else { return quote!() };
+        let lowered = match name {
             "cfg" | "line" | "column" => return self.literal(expr, ""),
             "matches" => {
                 let Some(choice) = self.errors.ok(matches(mac)) else { return quote!() };
@@ -41,15 +51,12 @@ impl Lowering<'_> {
                 let arguments =
                     mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
                 let arguments = self.errors.ok(arguments).map(Vec::from_iter);
-                arguments.and_then(|arguments| self.formatting(&name, arguments, mac))
+                arguments.and_then(|arguments| self.formatting(name, arguments, mac))
             }
             "eprint" | "eprintln" | "dbg" => {
                 return self.refuse(&mac.path, "a kernel prints with `println!`");
             }
-            _ => {
-                let problem = "`#[kernel]` cannot see what this macro expands to; write a `#[kernel] fn`, or let the macro write the whole kernel";
-                return self.refuse(&mac.path, problem);
-            }
+            _ => return self.refuse(&mac.path, OPAQUE),
         };
         let (syntax, copy) = lowered.unwrap_or_default();
         *expr = Expr::Verbatim(quote!((#copy)));
@@ -193,9 +200,10 @@ impl Lowering<'_> {
         );
         let names =
             nest((0..message.copies.len()).map(value_name).map(|name| quote!(#name)).collect());
-        let (probe, line, values) = (self.probe(span), line(span), &message.syntax);
-        let format = self.fact(quote!(format(#probe, |#names| ::std::format!(#text))));
-        (quote!(Expr::#kind(#format, &[#(#values),*], #line)), quote!({ #probe.is(#copies); }))
+        let Probe { in_copy, in_facts } = self.probes.probe(span);
+        let (line, values) = (line(span), &message.syntax);
+        let format = self.fact(quote!(format(#in_facts, |#names| ::std::format!(#text))));
+        (quote!(Expr::#kind(#format, &[#(#values),*], #line)), quote!({ #in_copy.is(#copies); }))
     }
 
     /// The `format_args!` of the user's format, if there is one, on the values added to `message`.
@@ -244,6 +252,32 @@ impl Lowering<'_> {
         message.copies.push(value);
         quote!(#name)
     }
+}
+
+/// The name of a macro, unless its path shows that it is not std's.
+fn std_name(path: &syn::Path) -> Option<String> {
+    match &path.segments.iter().map(|segment| segment.ident.to_string()).collect::<Vec<_>>()[..] {
+        [name] => Some(name.clone()),
+        [library, name] if library == "std" || library == "core" => Some(name.clone()),
+        _ => None,
+    }
+}
+
+/// An item in which `name` is ambiguous, unless it is the macro of std.
+fn is_that_of_std(name: &Ident) -> TokenStream {
+    let text = name.to_string();
+    let arguments = match text.trim_start_matches("debug_") {
+        "assert" | "cfg" => quote!(true),
+        "assert_eq" | "assert_ne" | "matches" => quote!((), ()),
+        "print" => quote!(""),
+        _ => quote!(),
+    };
+    // A glob would also clash with an import of `core::panic`, which is another macro than std's.
+    let import = match &*text {
+        "panic" => quote!(::std::panic),
+        _ => quote!(::kernite::__private::std_macros::*),
+    };
+    quote!(fn __a_kernel_takes_only_the_macro_of_std() { use #import; #name!(#arguments); })
 }
 
 fn value_name(position: usize) -> Ident {

@@ -10,19 +10,23 @@ mod control;
 mod expr;
 mod lowering;
 mod macros;
+mod method;
 mod pattern;
+mod probes;
 mod scopes;
 mod search;
 mod tokens;
 
 pub use lowering::{Context, RECURSION};
-pub use tokens::member_name;
+pub use tokens::{member_name, stub_name};
 
 use crate::errors::Errors;
 use lowering::Lowering;
+use probes::Probes;
 use proc_macro2::TokenStream;
 use quote::quote;
 use scopes::Scopes;
+use std::collections::BTreeSet;
 use syn::ext::IdentExt;
 use syn::{Block, Ident, ReturnType, Signature, Stmt, Type};
 use tokens::{line, mutability, optional};
@@ -30,13 +34,18 @@ use tokens::{line, mutability, optional};
 pub struct Twin {
     /// A block that gives the `Function`.
     pub tokens: TokenStream,
-    /// The free functions that it calls.
-    pub callees: Vec<syn::ExprPath>,
     /// The methods that it calls on `self` or `Self`.
     pub siblings: Vec<Ident>,
 }
 
-pub fn twin(signature: &Signature, block: &Block, context: Context, errors: &mut Errors) -> Twin {
+/// `id` is an expression that gives the identity of the function as written.
+pub fn twin(
+    id: &TokenStream,
+    signature: &Signature,
+    block: &Block,
+    context: Context,
+    errors: &mut Errors,
+) -> Twin {
     let before = errors.count();
     // The items at the top of the body serve both the copy and the facts.
     let (items, stmts): (Vec<_>, _) =
@@ -50,19 +59,21 @@ pub fn twin(signature: &Signature, block: &Block, context: Context, errors: &mut
         levels: Vec::new(),
         nesting: 0,
         items: Vec::new(),
-        has_items: !items.is_empty(),
-        probes: Vec::new(),
-        facts: Vec::new(),
-        callees: Vec::new(),
+        probes: Probes::default(),
+        methods: BTreeSet::new(),
         siblings: Vec::new(),
     };
     let (declared, parameters): (Vec<_>, Vec<_>) =
         signature.inputs.iter().map(|input| lowering.parameter(input)).unzip();
+    // As written, those items may hide parameters.
+    if !items.is_empty() {
+        lowering.scopes.items(&[]);
+    }
+    lowering.probes.close_since(0);
     let body = lowering.block(&mut copy);
-    let Lowering { errors, scopes, probes, facts, mut callees, siblings, has_items, .. } = lowering;
-    callees.retain(|_| !has_items && errors.count() == before);
+    let Lowering { errors, scopes, probes, methods, siblings, .. } = lowering;
     if errors.count() > before {
-        return Twin { tokens: quote!({ ::kernite::__private::diverge() }), callees, siblings };
+        return Twin { tokens: quote!({ ::kernite::__private::diverge() }), siblings };
     }
 
     let (name, line, slots) =
@@ -73,10 +84,13 @@ pub fn twin(signature: &Signature, block: &Block, context: Context, errors: &mut
         Type::Reference(reference) => Some(mutability(reference.mutability)),
         _ => None,
     }));
-    let tokens = quote!({
+    let (declarations, facts) = (probes.declarations(), probes.facts());
+    let decoys = method::decoys(&methods);
+    let tokens = quote!({ let __id = #id; {
         use ::kernite::__private::{self as __kernite, in_scope::*};
         #(#items)*
         #resolutions
+        #decoys
         static __SYNTAX: __kernite::syntax::Function = {
             use ::core::option::Option::{None, Some};
             use ::kernite::__private::syntax::*;
@@ -85,12 +99,12 @@ pub fn twin(signature: &Signature, block: &Block, context: Context, errors: &mut
                 parameters: &[#(#parameters),*], body: #body,
             }
         };
-        #(#probes)*
+        #declarations
         let _ = |#(#declared),*| #output { __kernite::diverge(); #copy };
         let mut __facts = <__kernite::Facts as ::core::default::Default>::default();
-        #(#facts)*
-        // SAFETY: both come from one function, which rustc checks as it is written.
-        unsafe { __kernite::Function::new(&__SYNTAX, __facts) }
-    });
-    Twin { tokens, callees, siblings }
+        #facts
+        // SAFETY: all come from one function, which rustc checks as it is written.
+        unsafe { __kernite::Function::new(__id, &__SYNTAX, __facts) }
+    }});
+    Twin { tokens, siblings }
 }

@@ -3,7 +3,7 @@
 use super::lowering::Lowering;
 use super::tokens::{is_capitalised, member_name, mutability, optional};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -53,16 +53,18 @@ impl Lowering<'_> {
                 let inner = self.part(&mut typed.pat, walk);
                 self.coerced(inner, &typed.ty)
             }
+            // If the name is a variable after all, the fact of the constant does not compile.
             Pat::Ident(PatIdent {
                 ident, by_ref: None, mutability: None, subpat: None, ..
             }) if walk.refutable == Refutable::Yes && is_capitalised(ident) => {
-                self.named_constant(ident, &*ident)
+                let constant = self.named_constant(ident);
+                quote!(Pattern::Equals(#constant))
             }
             Pat::Ident(binding) => self.binding(binding, walk),
-            Pat::Path(path) => match path.path.segments.last() {
-                Some(last) => self.named_constant(&last.ident, &*path),
-                None => quote!(),
-            },
+            Pat::Path(path) => {
+                let constant = self.named_constant(path);
+                quote!(Pattern::Equals(#constant))
+            }
             Pat::Lit(literal) => {
                 let literal = self.bound(&Expr::Lit(literal.clone()));
                 quote!(Pattern::Equals(#literal))
@@ -76,12 +78,6 @@ impl Lowering<'_> {
             Pat::Reference(reference) => {
                 let inner = self.part(&mut reference.pat, walk);
                 quote!(Pattern::Deref(&#inner))
-            }
-            Pat::TupleStruct(some)
-                if some.path.segments.last().is_some_and(|last| last.ident == "Some") =>
-            {
-                let inner = some.elems.first_mut().map(|inner| self.part(inner, walk));
-                quote!(Pattern::Some(&#inner))
             }
             Pat::Tuple(syn::PatTuple { elems, .. })
             | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
@@ -153,13 +149,10 @@ impl Lowering<'_> {
         quote!(Pattern::Parts(&[#(#before),*], #rest, &[#(#after),*]))
     }
 
-    fn named_constant(&mut self, name: &Ident, path: impl ToTokens) -> TokenStream {
-        if name == "None" {
-            return quote!(Pattern::None);
-        }
-        let probe = self.probe(path.span());
-        let fact = self.constant(probe, path);
-        quote!(Pattern::Equals(Literal::Path(#fact)))
+    fn named_constant(&mut self, path: impl ToTokens) -> TokenStream {
+        let probe = quote_spanned!(path.span()=> ::kernite::__private::probe());
+        let fact = self.constant(probe, quote!(__kernite::InPattern(&#path).typed_in_kernel()));
+        quote!(Literal::Path(#fact))
     }
 
     /// A literal pattern, or one end of a range.
@@ -167,11 +160,7 @@ impl Lowering<'_> {
         let literal = match bound {
             Expr::Group(group) => return self.bound(&group.expr),
             Expr::Lit(literal) => &literal.lit,
-            _ => {
-                let probe = self.probe(bound.span());
-                let fact = self.constant(probe, bound);
-                return quote!(Literal::Path(#fact));
-            }
+            _ => return self.named_constant(bound),
         };
         let integer = match literal {
             Lit::Int(whole) if whole.suffix().starts_with('f') => {

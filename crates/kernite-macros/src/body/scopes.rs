@@ -1,56 +1,75 @@
 //! Gives each variable a slot, and finds the slot of each use.
 //!
 //! Two variables of one name may be told apart by the hygiene of a `macro_rules!`, which a
-//! procedural macro cannot see. So where a name is declared twice, rustc resolves it: a constant
-//! repeats the body's scopes, with each variable set to its slot.
+//! procedural macro cannot see, and an item may hide a variable. Where either is possible, rustc
+//! resolves the name: a constant repeats the body's scopes, with each variable set to its slot.
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::Ident;
+use std::collections::HashMap;
 use syn::ext::IdentExt;
+use syn::{Ident, Item};
 
 #[derive(Default)]
 pub struct Scopes {
-    /// The visible variables, with their slots.
-    variables: Vec<(Ident, usize)>,
-    /// For each open scope, the number of variables outside it and the script so far around it.
-    outer: Vec<(usize, TokenStream)>,
-    /// The declarations and ambiguous uses of the innermost scope.
-    script: TokenStream,
+    /// The slots of the visible variables of each name, innermost last.
+    visible: HashMap<String, Vec<usize>>,
+    current: Scope,
+    outer: Vec<Scope>,
     slots: usize,
     ambiguous: usize,
 }
 
+#[derive(Default)]
+struct Scope {
+    names: Vec<String>,
+    /// The variables in slots below this were declared outside a block with items.
+    hideable: usize,
+    /// Its items, declarations and ambiguous uses.
+    script: TokenStream,
+}
+
 impl Scopes {
     pub fn open(&mut self) {
-        self.outer.push((self.variables.len(), std::mem::take(&mut self.script)));
+        let inner = Scope { hideable: self.current.hideable, ..Scope::default() };
+        self.outer.push(std::mem::replace(&mut self.current, inner));
     }
 
     pub fn close(&mut self) {
-        let Some((variables, outer)) = self.outer.pop() else { return };
-        self.variables.truncate(variables);
-        let inner = std::mem::replace(&mut self.script, outer);
-        self.script.extend(quote!({ #inner }));
+        let Some(outer) = self.outer.pop() else { return };
+        let Scope { names, script, .. } = std::mem::replace(&mut self.current, outer);
+        for name in names {
+            self.visible.entry(name).or_default().pop();
+        }
+        self.current.script.extend(quote!({ #script }));
+    }
+
+    /// Declares the items of the current scope.
+    pub fn items(&mut self, items: &[Item]) {
+        self.current.hideable = self.slots;
+        self.current.script.extend(quote!(#(#items)*));
     }
 
     pub fn declare(&mut self, name: &Ident) -> usize {
-        let slot = self.slots;
+        let (slot, text) = (self.slots, name.unraw().to_string());
         self.slots += 1;
-        self.variables.push((name.unraw(), slot));
-        self.script.extend(quote!(let #name = #slot;));
+        self.visible.entry(text.clone()).or_default().push(slot);
+        self.current.names.push(text);
+        self.current.script.extend(quote!(let #name = __kernite::syntax::Variable(#slot);));
         slot
     }
 
     /// A constant expression of the slot that `name` refers to, if it is a variable.
     pub fn resolve(&mut self, name: &Ident) -> Option<TokenStream> {
-        let candidates: Vec<_> = self.candidates(name).take(2).collect();
-        if let [] | [_] = candidates[..] {
-            return candidates.first().map(|slot| quote!(#slot));
+        match self.visible.get(&name.unraw().to_string())?[..] {
+            [] => return None,
+            [slot] if slot >= self.current.hideable => return Some(quote!(#slot)),
+            _ => {}
         }
-        let entry = self.ambiguous;
+        let position = self.ambiguous;
         self.ambiguous += 1;
-        self.script.extend(quote!(__slots[#entry] = #name;));
-        Some(quote!(__SLOTS[#entry]))
+        self.current.script.extend(quote!(__slots[#position] = #name;));
+        Some(quote!(__SLOTS[#position].0))
     }
 
     pub fn slots(&self) -> usize {
@@ -59,18 +78,15 @@ impl Scopes {
 
     /// The definition of `__SLOTS`.
     pub fn resolutions(&self) -> Option<TokenStream> {
-        let Self { ambiguous, script, .. } = self;
-        (*ambiguous > 0).then(|| {
-            quote!(static __SLOTS: [usize; #ambiguous] = { let mut __slots = [0; #ambiguous]; #script __slots };)
+        let (ambiguous, script) = (self.ambiguous, &self.current.script);
+        (ambiguous > 0).then(|| {
+            quote! {
+                static __SLOTS: [__kernite::syntax::Variable; #ambiguous] = {
+                    let mut __slots = [__kernite::syntax::Variable(0); #ambiguous];
+                    #script
+                    __slots
+                };
+            }
         })
-    }
-
-    fn candidates(&self, name: &Ident) -> impl Iterator<Item = usize> {
-        let name = name.unraw();
-        self.variables
-            .iter()
-            .rev()
-            .filter(move |(variable, _)| *variable == name)
-            .map(|&(_, slot)| slot)
     }
 }

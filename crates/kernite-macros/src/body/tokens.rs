@@ -11,6 +11,11 @@ pub fn own_self(span: Span) -> Ident {
     Ident::new("__self", Span::mixed_site().located_at(span))
 }
 
+/// The name of the stub of the method `name`. rustc shows it when a method has none.
+pub fn stub_name(name: &Ident) -> Ident {
+    format_ident!("{}_marked_as_kernel", name.unraw(), span = name.span())
+}
+
 pub fn line(span: Span) -> TokenStream {
     quote_spanned!(span=> ::core::line!())
 }

@@ -36,6 +36,12 @@ pub fn element(mut input: DeriveInput) -> syn::Result<TokenStream> {
             return refuse("a union cannot be an `Element`; use `to_bits` and `from_bits`");
         }
     };
+    let constructor = match &input.data {
+        Data::Struct(syn::DataStruct { fields: Fields::Unnamed(_), .. }) => {
+            quote!(::core::option::Option::Some(__kernite::function_id(&Self)))
+        }
+        _ => quote!(::core::option::Option::None),
+    };
     input
         .generics
         .type_params_mut()
@@ -51,6 +57,7 @@ pub fn element(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 let __nominal = __kernite::Nominal {
                     name: ::core::stringify!(#name),
                     id: ::core::any::TypeId::of::<Self>(),
+                    constructor: #constructor,
                     operator: __kernite::operator::operators_of!(Self),
                 };
                 #ty

@@ -3,7 +3,7 @@
 
 use super::Buffer;
 use crate::Element;
-use kernite_lang::args::{Argument, By, Field, Hold, FieldType};
+use kernite_lang::args::{Argument, By, Field, FieldType, Hold};
 use kernite_lang::expansion::BufferMethods;
 
 // SAFETY: one field and one argument, a storage of `T`s. It is written only through a field that

@@ -10,20 +10,34 @@ mod item;
 mod slice;
 
 use super::state::{Flow, Translator};
-use super::value::{Form, Value};
+use super::value::{Form, Range, Value};
 use crate::facts::Type;
-use crate::syntax::Mutability;
+use crate::syntax::{Mutability, Op};
 use kernite_ir::{self as ir, Scalar};
 
-/// How the method `name` borrows its receiver, if it does.
-pub(super) fn receiver(name: &str) -> Option<Mutability> {
+/// How the built-in method `name` takes its receiver.
+pub(super) fn receiver(name: &str) -> Receiver {
     match name {
-        "len" | "is_empty" | "get" | "first" | "last" | "split_at" => Some(Mutability::Shared),
-        "get_mut" | "split_at_mut" | "swap" | "fill" | "copy_from_slice" => {
-            Some(Mutability::Mutable)
+        "len" | "is_empty" | "get" | "first" | "last" | "split_at" | "iter" => {
+            Receiver::Borrowed(Mutability::Shared)
         }
-        _ => None,
+        "get_mut" | "split_at_mut" | "swap" | "fill" | "copy_from_slice" | "iter_mut" => {
+            Receiver::Borrowed(Mutability::Mutable)
+        }
+        "into_iter" => Receiver::AsItIs,
+        _ => Receiver::Copied,
     }
+}
+
+/// How a method takes its receiver.
+#[derive(Clone, Copy)]
+pub(super) enum Receiver {
+    /// By a reference to what is behind any references.
+    Borrowed(Mutability),
+    /// By a copy of that.
+    Copied,
+    /// By a copy of the receiver itself, even if it is a reference.
+    AsItIs,
 }
 
 impl Translator {
@@ -37,8 +51,28 @@ impl Translator {
         let result = match (arguments.first(), produces) {
             (Some(Value::Item), produces) => self.item_method(name, produces, &arguments[1..])?,
             (_, Some(Type::Scalar(ty))) => self.conversion(name, ty, arguments)?,
-            (Some(_), _) if receiver(name).is_some() => self.slice_method(name, &arguments)?,
-            (Some(Value::Record(Form::Option, _)), _) => self.option_method(name, &arguments)?,
+            (Some(array), Some(Type::Array(..))) => {
+                let array = self.pointee(array.clone())?;
+                self.adapter(name, array, &[])?
+            }
+            (Some(Value::Range(range)), _) if name == "contains" && arguments.len() == 2 => {
+                Some(self.contains(range, &arguments[1])?)
+            }
+            (Some(source), _)
+                if name == "into_iter"
+                    || matches!(source, Value::Range(_) | Value::Iterator(_)) =>
+            {
+                self.adapter(name, source.clone(), &arguments[1..])?
+            }
+            (Some(_), _) if matches!(receiver(name), Receiver::Borrowed(_)) => {
+                self.slice_method(name, &arguments)?
+            }
+            (Some(first), _)
+                if matches!(first, Value::Record(Form::Option, _))
+                    || matches!(name, "is_some" | "is_none") =>
+            {
+                self.option_method(name, &arguments)?
+            }
             (Some(condition), _) if name == "then_some" && arguments.len() == 2 => {
                 Some(Value::option(self.scalar(condition.clone())?, arguments[1].clone()))
             }
@@ -58,6 +92,9 @@ impl Translator {
                 self.atomic(name, place, operands)
             }
             ("atomic", "load", [value]) => Ok(value.clone()),
+            ("std", "Some", [value]) => {
+                Ok(Value::option(self.code.truth(true).value, value.clone()))
+            }
             ("std", "swap", [Value::Reference(a), Value::Reference(b)]) => self.swap(a, b),
             ("std", "replace", [Value::Reference(place), new]) => {
                 let old = self.load(place)?;
@@ -69,6 +106,17 @@ impl Translator {
 
     fn scalars(&mut self, values: &[Value]) -> Flow<Vec<ir::Value>> {
         values.iter().map(|value| self.scalar(value.clone())).collect()
+    }
+
+    fn contains(&mut self, range: &Range, value: &Value) -> Flow<Value> {
+        let below = if range.inclusive { Op::Le } else { Op::Lt };
+        let mut holds = self.code.truth(true).value;
+        for (op, bound) in [(Op::Ge, &range.start), (below, &range.end)] {
+            let Some(bound) = bound else { continue };
+            let within = self.compare_parts(op, value.clone(), bound.clone(), true)?;
+            holds = (self.code.term(holds) & self.code.term(within)).value;
+        }
+        Ok(Value::Scalar(holds))
     }
 
     fn number_method(&mut self, name: &str, arguments: Vec<Value>) -> Flow<Option<Value>> {

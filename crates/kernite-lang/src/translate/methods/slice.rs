@@ -10,6 +10,9 @@ impl Translator {
         let (len, first) = (self.len(&slice), self.code.size(0).value);
         Ok(Some(match (name, &arguments[1..]) {
             ("len", []) => Value::Scalar(len),
+            ("iter" | "iter_mut", []) => {
+                return self.adapter("into_iter", Value::Reference(slice), &[]);
+            }
             ("is_empty", []) => self.code.term(len).eq(0).into(),
             ("first", []) => self.element_if_any(&slice, first),
             ("last", []) => self.element_if_any(&slice, (self.code.term(len) - 1).value),
