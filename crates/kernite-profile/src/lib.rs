@@ -15,6 +15,7 @@ mod fallback;
 mod figures;
 mod kernel_profile;
 mod observer;
+mod per_thread;
 #[doc(hidden)]
 pub mod recording;
 mod registry;

@@ -1,16 +1,15 @@
 //! The profiles of all kernels, keyed by type.
 
 use crate::observer::{self, Observers};
+use crate::per_thread::PerThread;
 use crate::run::Run;
 use crate::statistics::Shard;
 use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot, WithAdvice};
 use dashmap::DashMap;
 use std::any::TypeId;
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
-use thread_local::ThreadLocal;
 
 /// Holds a [`KernelProfile`] for each kernel type. Clones share their figures; `Display` gives the
 /// table, then any advice.
@@ -21,7 +20,7 @@ pub struct ProfileRegistry(Arc<Shared>);
 struct Shared {
     kernels: DashMap<TypeId, KernelProfile>,
     /// Each thread's way to its own shards. Even a read of `kernels` writes to a shared lock.
-    shards: ThreadLocal<RefCell<Shards>>,
+    shards: PerThread<Shards>,
     observers: Observers,
 }
 
@@ -83,13 +82,14 @@ impl ProfileRegistry {
         name: &'static str,
         visit: impl FnOnce(&KernelProfile, &Shard) -> T,
     ) -> T {
-        let mut shards = self.0.shards.get_or_default().borrow_mut();
-        let (profile, shard) = shards.entry(kernel).or_insert_with(|| {
-            let profile = self.profile_of(kernel, name);
-            let shard = profile.statistics().open_shard();
-            (profile, shard)
-        });
-        visit(profile, shard)
+        self.0.shards.with(|shards| {
+            let (profile, shard) = shards.entry(kernel).or_insert_with(|| {
+                let profile = self.profile_of(kernel, name);
+                let shard = profile.statistics().open_shard();
+                (profile, shard)
+            });
+            visit(profile, shard)
+        })
     }
 
     pub(crate) fn record(&self, kernel: TypeId, name: &'static str, run: Run) -> ProfileReport {

@@ -1,7 +1,8 @@
 //! What an executor asks of a backend in one call, and how far that has come.
 
+use crate::process::exit;
 use crate::recorder::Recorder;
-use crate::{Error, NdRange, Result, exit};
+use crate::{Error, NdRange, Result};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 

@@ -3,6 +3,7 @@
 mod pending;
 mod policy;
 mod route;
+mod waiting;
 mod workers;
 
 pub use pending::{Pending, Status};
@@ -111,14 +112,14 @@ impl Executor {
     ) -> Pending<K> {
         let (executor, range) = (self.clone(), range.into());
         let uses_driver = self.devices.iter().any(|device| device.gpu().is_some());
-        Pending::start(kernel, uses_driver, move |kernel, progress| {
+        Pending::start(kernel, uses_driver, move |kernel, progress, admission| {
             // `execute` lets a panic of `opencl_source()` and its like reach the caller; here
             // there is none, and a waiter must still be woken.
             let run = AssertUnwindSafe(|| executor.execute_watched(kernel, range, progress));
-            catch_unwind(run).unwrap_or_else(|panic| {
+            let outcome = admission.and_then(|()| catch_unwind(run).map_err(Error::panicked));
+            outcome.unwrap_or_else(|error| {
                 Account::of::<K>(&executor.registry).failed(None);
-                let name = recording::short_name(std::any::type_name::<K>());
-                Err(Error::panicked(panic).context(name))
+                Err(error.context(recording::short_name(std::any::type_name::<K>())))
             })
         })
     }

@@ -1,8 +1,9 @@
 //! A run in the background. Callbacks and wakers are user code, and run with no lock held.
 
-use super::workers;
+use super::waiting;
+use super::workers::{self, Ticket};
 use crate::dispatch::Progress;
-use crate::exit::Visit;
+use crate::process::exit::Visit;
 use crate::{ProfileReport, Result};
 use kernite_profile::recording::panic_message;
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -35,7 +36,10 @@ pub enum Status {
 }
 
 /// A run that [`Executor::submit`](crate::Executor::submit) started. Wait for it or await it; if dropped, it still finishes.
-pub struct Pending<K>(Arc<Shared<K>>);
+pub struct Pending<K> {
+    shared: Arc<Shared<K>>,
+    ticket: Ticket,
+}
 
 struct Shared<K> {
     progress: Progress,
@@ -54,11 +58,12 @@ struct State<K> {
 }
 
 impl<K: Send + 'static> Pending<K> {
-    /// Calls `run`, which must not panic, in the background. `uses_driver` if it may enter one.
+    /// Calls `run`, which must not panic, in the background. It is told if it has been refused.
+    /// `uses_driver` if it may enter one.
     pub(super) fn start(
         mut kernel: K,
         uses_driver: bool,
-        run: impl FnOnce(&mut K, &Progress) -> Result<ProfileReport> + Send + 'static,
+        run: impl FnOnce(&mut K, &Progress, Result<()>) -> Result<ProfileReport> + Send + 'static,
     ) -> Self {
         let state = Mutex::new(State {
             status: Status::Queued,
@@ -69,26 +74,25 @@ impl<K: Send + 'static> Pending<K> {
         });
         let shared =
             Arc::new(Shared { progress: Progress::default(), state, released: Condvar::new() });
-        let pending = Self(shared.clone());
-        let visit = uses_driver.then(Visit::expect).flatten();
-        let job = move || {
-            shared.state.lock().status = Status::Submitted;
-            let result = run(&mut kernel, &shared.progress);
-            contain("a waker or a kernel's `Drop`", move || shared.finish(kernel, result));
+        let (own, visit) = (shared.clone(), uses_driver.then(Visit::expect).flatten());
+        let job = move |admission| {
+            own.state.lock().status = Status::Submitted;
+            let result = run(&mut kernel, &own.progress, admission);
+            contain("a waker or a kernel's `Drop`", move || own.finish(kernel, result));
         };
-        workers::spawn(match visit {
-            Some(visit) => Box::new(|| visit.make(job)),
+        let ticket = workers::spawn(match visit {
+            Some(visit) => Box::new(|admission| visit.make(|| job(admission))),
             None => Box::new(job),
         });
-        pending
+        Self { shared, ticket }
     }
 }
 
 impl<K> Pending<K> {
     /// How far the run has come.
     pub fn status(&self) -> Status {
-        match self.0.state.lock().status {
-            Status::Submitted if self.0.progress.running.load(Relaxed) => Status::Running,
+        match self.shared.state.lock().status {
+            Status::Submitted if self.shared.progress.running.load(Relaxed) => Status::Running,
             status => status,
         }
     }
@@ -96,7 +100,7 @@ impl<K> Pending<K> {
     /// Calls `callback` with the final status: on the run's thread before [`Self::wait`] returns,
     /// or here and now if the run is over. If it panics, that is logged and harms nothing.
     pub fn on_complete(&self, callback: impl FnOnce(Status) + Send + 'static) {
-        let mut state = self.0.state.lock();
+        let mut state = self.shared.state.lock();
         match state.status {
             status @ (Status::Complete | Status::Error) => {
                 drop(state);
@@ -108,40 +112,49 @@ impl<K> Pending<K> {
 
     /// The number of passes that are known to be complete.
     pub fn completed_passes(&self) -> usize {
-        self.0.progress.passes.load(Relaxed)
+        self.shared.progress.passes.load(Relaxed)
     }
 
     /// Stops the run between passes: the data holds [`Self::completed_passes`] whole passes, and
     /// the result is [`Cancelled`](crate::ErrorKind::Cancelled). A run whose last pass is under way
     /// still succeeds.
     pub fn cancel(&self) {
-        self.0.progress.cancelled.store(true, Relaxed);
+        self.shared.progress.cancelled.store(true, Relaxed);
     }
 
-    /// Blocks until the run is over, and gives back the kernel with the result. A thread of
-    /// rayon's runs other tasks meanwhile, as it does in `rayon::join`.
+    /// Blocks until the run is over, and gives back the kernel with the result.
+    ///
+    /// A thread of rayon's, or one that is in an observer or callback of a submitted run, does the
+    /// run itself if that has not started. Otherwise a thread of rayon's runs other tasks meanwhile,
+    /// as it does in `rayon::join`.
     ///
     /// # Panics
-    /// If this future has already been polled to its end.
+    /// If this future has already been polled to its end, or if the run was unfinished when this
+    /// process was forked from the one that submitted it.
     pub fn wait(self) -> (K, Result<ProfileReport>) {
-        if !self.0.state.lock().is_released() {
-            workers::stand_aside(|| self.block());
+        if !self.is_over(&self.shared.state.lock()) {
+            waiting::take_over(self.ticket);
         }
-        let outcome = self.0.state.lock().outcome.take();
-        outcome.expect("a finished `Pending` gives its outcome once")
-    }
-
-    fn block(&self) {
-        let mut state = self.0.state.lock();
+        let mut state = self.shared.state.lock();
         while !state.is_released() {
-            // The run may need this very thread of rayon's, which therefore keeps working.
-            match MutexGuard::unlocked(&mut state, rayon::yield_now) {
+            match MutexGuard::unlocked(&mut state, waiting::yield_now) {
                 _ if state.is_released() => {}
                 Some(rayon::Yield::Executed) => {}
-                Some(rayon::Yield::Idle) => _ = self.0.released.wait_for(&mut state, GLANCE),
-                None => self.0.released.wait(&mut state),
+                Some(rayon::Yield::Idle) => _ = self.shared.released.wait_for(&mut state, GLANCE),
+                None => self.shared.released.wait(&mut state),
             }
         }
+        state.outcome.take().expect("a finished `Pending` gives its outcome once")
+    }
+
+    /// Whether the outcome can be taken. It panics if that will never be so.
+    fn is_over(&self, state: &State<K>) -> bool {
+        let is_over = state.is_released();
+        assert!(
+            is_over || !self.ticket.generation.is_past(),
+            "this run was submitted before a `fork`, and goes on only in the parent process"
+        );
+        is_over
     }
 }
 
@@ -150,8 +163,8 @@ impl<K> Future for Pending<K> {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let mut waker = Some(context.waker().clone());
-        let mut state = self.0.state.lock();
-        if state.is_released() {
+        let mut state = self.shared.state.lock();
+        if self.is_over(&state) {
             let outcome = state.outcome.take();
             return Poll::Ready(outcome.expect("a finished `Pending` gives its outcome once"));
         }

@@ -6,12 +6,13 @@ use crate::any_kernel::AnyKernel;
 use crate::arguments::{Arguments, Data, DataMut};
 use crate::blueprint::{Blueprint, Translation};
 use crate::dispatch::Dispatch;
+use crate::process::fork::Generation;
 use crate::recorder::Recorder;
 use crate::{Error, ErrorKind, Limits, Result};
-use kernite_cpu::{Engine, Kernel, LimitError};
+use kernite_cpu::{Engine, Kernel, LimitError, Plan};
 use kernite_ir::Usage;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 pub(crate) const LIMITS: Limits = Limits {
     max_group_size: kernite_cpu::MAX_GROUP_SIZE,
@@ -53,11 +54,7 @@ impl Builds {
         if plan.compiled() {
             recorder.compiled_since(planning);
         }
-        recorder.note_setback(plan.setback());
-        if let Some(refusal) = plan.refusal() {
-            let reason = "it has no executable memory for machine code, so it interprets";
-            recorder.slow_path = Some(format!("{reason}: {refusal}"));
-        }
+        note_slow_path(engine, &plan, recorder);
 
         dispatch.begin_execution();
         let fields = addresses(&mut arguments, &translation.usage, &mut dispatch.recorder)?;
@@ -79,6 +76,22 @@ impl Builds {
         };
         let new = || Kernel::new(translation.program.clone(), engine);
         cell.get().unwrap_or_else(|| recorder.compiling(|| cell.get_or_init(new)))
+    }
+}
+
+/// Notes the worst of what keeps `plan` from its full speed.
+fn note_slow_path(engine: Engine, plan: &Plan<'_>, recorder: &mut Recorder) {
+    /// Of the process that started rayon's global pool, at the latest.
+    static POOL: LazyLock<Generation> = LazyLock::new(Generation::current);
+
+    if let Some(refusal) = plan.refusal() {
+        let reason = "it has no executable memory for machine code, so it interprets";
+        recorder.slow_path = Some(format!("{reason}: {refusal}"));
+    } else if engine == Engine::Lanes && rayon::current_thread_index().is_none() && POOL.is_past() {
+        let reason = "rayon's global pool lost its threads in a `fork`, so it has only one";
+        recorder.slow_path = Some(reason.into());
+    } else {
+        recorder.note_setback(plan.setback());
     }
 }
 

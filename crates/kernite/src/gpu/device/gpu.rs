@@ -3,8 +3,9 @@
 use super::allocation::{Allocation, MemoryPool};
 use super::pins::PinPool;
 use super::rings::RingPool;
-use crate::Result;
 use crate::drivers::{Clock, Driver, Grid, Properties, Stream};
+use crate::process::fork::Generation;
+use crate::{Error, ErrorKind, Result};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// For each [`Clock`].
@@ -20,6 +21,8 @@ pub(crate) struct Gpu {
     pub properties: &'static Properties,
     pub(super) pins: PinPool,
     pub(super) rings: RingPool,
+    /// Of the process that loaded the driver.
+    generation: Generation,
     memory: MemoryPool,
     idle_streams: [Mutex<Vec<Box<dyn Stream>>>; 2],
     /// That of the launches under way, where grids do not mix.
@@ -34,9 +37,21 @@ impl Gpu {
             properties: driver.properties(),
             pins: PinPool::default(),
             rings: RingPool::default(),
+            generation: Generation::current(),
             memory: MemoryPool::default(),
             idle_streams: Default::default(),
             grid: RwLock::default(),
+        }
+    }
+
+    /// Fails if this process may not call the driver.
+    #[inline]
+    pub fn check_process(&self) -> Result<()> {
+        let cause = "its driver was loaded before a `fork`, and works only in the parent process";
+        if self.generation.is_past() {
+            Err(Error::new(ErrorKind::Unsupported, cause))
+        } else {
+            Ok(())
         }
     }
 
@@ -52,7 +67,10 @@ impl Gpu {
 
     /// Keeps memory that no command writes to any more for a later call.
     pub fn recycle(&self, allocation: Allocation) {
-        self.memory.keep(self.properties, allocation);
+        match self.check_process() {
+            Ok(()) => self.memory.keep(self.properties, allocation),
+            Err(_) => std::mem::forget(allocation),
+        }
     }
 
     /// Gives the driver all the memory that is kept only for speed, and tells whether there was any.
@@ -75,6 +93,7 @@ impl Gpu {
 
     /// An empty stream that nobody else uses, so that calls overlap and time themselves.
     pub(super) fn take_stream(&self, clock: Clock) -> Result<Box<dyn Stream>> {
+        self.check_process()?;
         let idle = self.idle_streams[clock as usize].lock().pop();
         idle.map_or_else(|| self.driver.stream(clock), Ok)
     }

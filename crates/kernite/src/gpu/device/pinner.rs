@@ -51,7 +51,9 @@ impl Pinner {
 
 impl Drop for Pinner {
     fn drop(&mut self) {
-        if let Some((gpu, pin)) = &self.pin {
+        if let Some((gpu, pin)) = &self.pin
+            && gpu.check_process().is_ok()
+        {
             gpu.pins.unpin(pin);
         }
     }

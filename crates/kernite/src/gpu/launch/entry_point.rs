@@ -2,7 +2,8 @@
 
 use crate::drivers::{Function, GroupLimits, Module};
 use crate::gpu::device::{Allocation, Gpu};
-use crate::{NdRange, Result, exit};
+use crate::process::exit;
+use crate::{NdRange, Result};
 use parking_lot::Mutex;
 use std::sync::{Arc, Once};
 

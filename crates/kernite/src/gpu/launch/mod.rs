@@ -47,6 +47,7 @@ impl Builds {
 
     /// Builds ahead of the first call.
     pub fn compile(&self, gpu: &'static Gpu, recorder: &mut Recorder) -> Result<()> {
+        gpu.check_process()?;
         let (blueprint, OnDevice { translated, handwritten, .. }) = (self.blueprint, self.on(gpu));
         let mut attempt = || {
             match (blueprint.opencl_source)() {
@@ -64,6 +65,7 @@ impl Builds {
         kernel: &mut dyn AnyKernel,
         dispatch: &mut Dispatch<'_>,
     ) -> Result<()> {
+        gpu.check_process()?;
         let (mut arguments, health) = (kernel.arguments(self.blueprint), &self.on(gpu).health);
         let range = dispatch.range;
         let workload = |arguments: &Arguments<'_>| Workload {

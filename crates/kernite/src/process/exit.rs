@@ -7,8 +7,8 @@
 //! Handlers run newest first, and a compiler adds its own as it goes, so ours is added anew after
 //! each build. That leaves an exit during a build, for which there is the [`Sentry`]: the
 //! thread-locals of the thread that exits are dropped before any handler runs.
-#![allow(unsafe_code)]
 
+use super::fork;
 use std::cell::Cell;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -41,7 +41,10 @@ impl Visit {
         if HAS_HALTED_RUNS.get() {
             return None;
         }
-        FIRST_VISIT.call_once(add_handler);
+        FIRST_VISIT.call_once(|| {
+            add_handler();
+            fork::in_each_child(forget_other_threads);
+        });
         post_sentry();
         EXPECTED.fetch_add(1, SeqCst);
         Some(Self(()))
@@ -49,6 +52,10 @@ impl Visit {
 
     /// Does the run, which must not panic.
     pub fn make(self, run: impl FnOnce()) {
+        // A run that another one waits for may be done within that one's visit.
+        if IS_VISITING.get() {
+            return run();
+        }
         UNDER_WAY.fetch_add(1, SeqCst);
         IS_VISITING.set(true);
         checkpoint();
@@ -85,6 +92,11 @@ fn stop_visiting() -> bool {
     let was_visiting = IS_VISITING.replace(false);
     UNDER_WAY.fetch_sub(was_visiting.into(), SeqCst);
     was_visiting
+}
+
+/// A forked child has only the thread that forked.
+extern "C" fn forget_other_threads() {
+    UNDER_WAY.store(IS_VISITING.get().into(), SeqCst);
 }
 
 /// Held by the main thread and by each that submits.
