@@ -1,6 +1,7 @@
 //! What kernite adds to a user's release build, in a crate outside the workspace.
 
 use crate::measure::wall;
+use crate::output::outln;
 use anyhow::{Result, ensure};
 use std::fmt::Write;
 use std::path::Path;
@@ -19,7 +20,7 @@ const WORKLOADS: [(&str, &str, &str); 6] = [
 pub fn run() -> Result<()> {
     let library = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("kernite");
     if !library.is_dir() {
-        println!("skipped: the sources are not on this machine");
+        outln!("skipped: the sources are not on this machine");
         return Ok(());
     }
     let folder = tempfile::tempdir()?;
@@ -43,14 +44,14 @@ pub fn run() -> Result<()> {
         .filter(|file| file.path().extension().is_some_and(|extension| extension == "d"))
         .count()
         - 1;
-    println!(
+    outln!(
         "cold build on {} cores: {cold:.1?}, {crates} crates",
         std::thread::available_parallelism()?
     );
 
     let empty = build("", None)?;
     let report = |name, time: Duration| {
-        println!("{name:16} adds {:.2} s", time.saturating_sub(empty).as_secs_f64())
+        outln!("{name:16} adds {:.2} s", time.saturating_sub(empty).as_secs_f64())
     };
     for (ty, name, source) in WORKLOADS {
         // The kernel is what lies between a workload's imports and its harness.

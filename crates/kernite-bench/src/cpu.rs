@@ -1,6 +1,7 @@
 //! Whole calls on the CPU beside the rayon loop that a Rust user writes by hand.
 
 use crate::measure::{check_agreement, geometric_mean, medians, ms, on, wall};
+use crate::output::outln;
 use crate::workloads::{self, Strict, Triad, Visitor, Workload};
 use anyhow::Result;
 use kernite::Device;
@@ -27,18 +28,18 @@ pub fn against_rayon() -> Result<()> {
         fn visit<W: Workload>(&mut self) -> Result<()> {
             let [theirs, ours] = compare::<W>(9)?;
             let ratio = theirs.div_duration_f64(ours);
-            println!("{:16}{:11.2}{:11.2}{ratio:8.2}", W::NAME, ms(theirs), ms(ours));
+            outln!("{:16}{:11.2}{:11.2}{ratio:8.2}", W::NAME, ms(theirs), ms(ours));
             self.0.extend(COMPUTE.contains(&W::NAME).then_some(ratio));
             Ok(())
         }
     }
-    println!("{}, {} threads", Device::cpu(), rayon::current_num_threads());
-    println!("{:16}{:>11}{:>11}{:>8}", "call ms", "rayon", "kernite", "ratio");
+    outln!("{}, {} threads", Device::cpu(), rayon::current_num_threads());
+    outln!("{:16}{:>11}{:>11}{:>8}", "call ms", "rayon", "kernite", "ratio");
     let mut ratios = Ratios(Vec::new());
     workloads::visit(&mut ratios)?;
     if ratios.0.len() == COMPUTE.len() {
         for count in [4, 5] {
-            println!(
+            outln!(
                 "geometric mean of {}: {:.2}",
                 COMPUTE[..count].join(", "),
                 geometric_mean(&ratios.0[..count])
@@ -56,12 +57,12 @@ pub fn over_cores() -> Result<()> {
             if COMPUTE.contains(&W::NAME) {
                 let (one, all) = (self.0.install(|| compare::<W>(3))?, compare::<W>(9)?);
                 let [theirs, ours] = [0, 1].map(|side| one[side].div_duration_f64(all[side]));
-                println!("{:16}{theirs:11.2}{ours:11.2}", W::NAME);
+                outln!("{:16}{theirs:11.2}{ours:11.2}", W::NAME);
             }
             Ok(())
         }
     }
-    println!(
+    outln!(
         "{:16}{:>11}{:>11}",
         format!("{} threads over 1", rayon::current_num_threads()),
         "rayon",
@@ -81,6 +82,6 @@ pub fn tiny_call() -> Result<()> {
         })
     };
     let [time] = medians(9, [&mut calls])?;
-    println!("a triad of 64 items on {}: {:.2?} a call", Device::cpu(), time / CALLS);
+    outln!("a triad of 64 items on {}: {:.2?} a call", Device::cpu(), time / CALLS);
     Ok(())
 }

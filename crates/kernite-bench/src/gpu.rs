@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::measure::{check_agreement, geometric_mean, medians, ms, on};
+use crate::output::{out, outln};
 use crate::plain::{self, Plain};
 use crate::workloads::{self, Fast, Peer, Strict, Visitor, Workload};
 use anyhow::Result;
@@ -24,13 +25,19 @@ pub fn run() -> Result<()> {
     let programs = [plain.build(SOURCE, false)?, plain.build(SOURCE, true)?];
     let mut comparison =
         Comparison { executor: on(device), plain, programs, ratios: Default::default() };
-    println!(
+    outln!(
         "{:16}{:>11}{:>11}{:>8}{:>11}{:>11}{:>8}",
-        "kernel ms", "by hand", "kernite", "ratio", "fast hand", "kernite", "ratio"
+        "kernel ms",
+        "by hand",
+        "kernite",
+        "ratio",
+        "fast hand",
+        "kernite",
+        "ratio"
     );
     workloads::visit(&mut comparison)?;
     let [strict, fast] = comparison.ratios.map(|ratios| geometric_mean(&ratios));
-    println!("{:16}{strict:30.2}{fast:30.2}", "geometric mean");
+    outln!("{:16}{strict:30.2}{fast:30.2}", "geometric mean");
     Ok(())
 }
 
@@ -39,15 +46,15 @@ impl Visitor for Comparison {
         let Some(size) = W::GPU_SIZE else { return Ok(()) };
         let mut workload = W::new(size);
         for (peer, counts) in workload.peers().into_iter().zip([true, false]) {
-            print!("{:16}", if counts { W::NAME } else { peer.entry });
+            out!("{:16}", if counts { W::NAME } else { peer.entry });
             for fast in [false, true] {
                 let [theirs, ours] = self.compare(&mut workload, &peer, fast)?;
                 let ratio = theirs.div_duration_f64(ours);
-                print!("{:11.3}{:11.3}{ratio:8.2}", ms(theirs), ms(ours));
+                out!("{:11.3}{:11.3}{ratio:8.2}", ms(theirs), ms(ours));
                 self.ratios[usize::from(fast)]
                     .extend((counts && peer.entry == W::NAME).then_some(ratio));
             }
-            println!();
+            outln!();
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::measure::{check_agreement, geometric_mean, medians, ms, on, wall};
+use crate::output::{out, outln};
 use crate::workloads::{self, Fast, Strict, Visitor, Workload};
 use anyhow::{Result, ensure};
 use kernite::Device;
@@ -16,10 +17,10 @@ struct Comparison {
 
 pub fn run() -> Result<()> {
     let Ok(version) = Command::new("ispc").arg("--version").output() else {
-        println!("skipped: `ispc` is not on the path");
+        outln!("skipped: `ispc` is not on the path");
         return Ok(());
     };
-    print!("{}", String::from_utf8_lossy(&version.stdout));
+    out!("{}", String::from_utf8_lossy(&version.stdout));
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("w.ispc"), include_str!("../peers/workloads.ispc"))?;
     for command in ["ispc -O3 --pic --woff --target=host w.ispc -o w.o", "cc -shared w.o -o w.so"] {
@@ -31,16 +32,21 @@ pub fn run() -> Result<()> {
     // SAFETY: the library has just been built, and has no initialisers.
     let library = unsafe { Library::new(folder.path().join("w.so")) }?;
     let mut comparison = Comparison { library, ratios: Default::default() };
-    println!(
+    outln!(
         "{:16}{:>11}{:>11}{:>8}{:>11}{:>8}",
-        "call ms", "ISPC", "kernite", "ratio", "fast_math", "ratio"
+        "call ms",
+        "ISPC",
+        "kernite",
+        "ratio",
+        "fast_math",
+        "ratio"
     );
     rayon::ThreadPoolBuilder::new()
         .num_threads(1)
         .build()?
         .install(|| workloads::visit(&mut comparison))?;
     let [strict, fast] = comparison.ratios.map(|ratios| geometric_mean(&ratios));
-    println!("{:16}{strict:30.2}{fast:19.2}", "geometric mean");
+    outln!("{:16}{strict:30.2}{fast:19.2}", "geometric mean");
     Ok(())
 }
 
@@ -69,13 +75,13 @@ impl Visitor for Comparison {
         let mut strictly = || wall(|| Ok(executor.execute(&mut Strict(&mut strict), range)?));
         let mut quickly = || wall(|| Ok(executor.execute(&mut Fast(&mut fast), range)?));
         let [peer, ours @ ..] = medians(9, [&mut by_ispc, &mut strictly, &mut quickly])?;
-        print!("{:16}{:11.2}", W::NAME, ms(peer));
+        out!("{:16}{:11.2}", W::NAME, ms(peer));
         for ((workload, time), ratios) in [strict, fast].iter().zip(ours).zip(&mut self.ratios) {
             check_agreement(W::NAME, workload.output().read()?, &expected, 1e-2)?;
             ratios.push(peer.div_duration_f64(time));
-            print!("{:11.2}{:8.2}", ms(time), peer.div_duration_f64(time));
+            out!("{:11.2}{:8.2}", ms(time), peer.div_duration_f64(time));
         }
-        println!();
+        outln!();
         Ok(())
     }
 }

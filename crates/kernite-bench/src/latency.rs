@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::measure::{medians, on, wall};
+use crate::output::outln;
 use crate::plain::Plain;
 use anyhow::{Result, ensure};
 use kernite::prelude::*;
@@ -29,7 +30,7 @@ const SOURCE: &str = "kernel void count(global uint *counts) { counts[get_global
 
 pub fn run() -> Result<()> {
     let Some((device, plain)) = Plain::gpu()? else { return Ok(()) };
-    println!("{:44}{:>11}{:>11}{:>8}", "us a launch", "plain ocl", "kernite", "cost");
+    outln!("{:44}{:>11}{:>11}{:>8}", "us a launch", "plain ocl", "kernite", "cost");
     for counters in [true, false] {
         let executor = on(device.clone()).with_device_counters(counters);
         let mut ours = Count { counts: Buffer::zeroed(ITEMS) };
@@ -60,7 +61,7 @@ pub fn run() -> Result<()> {
 
 fn print_row(name: &str, times: [Duration; 2], launches: u32) {
     let [theirs, ours] = times.map(|time| time.as_secs_f64() * 1e6 / f64::from(launches));
-    println!("{name:44}{theirs:11.2}{ours:11.2}{:8.2}", ours / theirs);
+    outln!("{name:44}{theirs:11.2}{ours:11.2}{:8.2}", ours / theirs);
 }
 
 struct ByHand {

@@ -10,14 +10,18 @@ mod gpu;
 mod ispc;
 mod latency;
 mod measure;
+mod output;
 mod plain;
 mod policy;
 mod recording;
 mod scale;
+mod selection;
 mod transfers;
 mod workloads;
 
 use anyhow::{Result, ensure};
+use output::outln;
+use selection::is_chosen;
 
 type Section = (&'static str, fn() -> Result<()>);
 
@@ -46,14 +50,8 @@ fn main() -> Result<()> {
         );
     }
     for (name, run) in SECTIONS.iter().filter(|(name, _)| is_chosen(name, names())) {
-        println!("\n## {name}");
+        outln!("\n## {name}");
         run()?;
     }
     Ok(())
-}
-
-/// Whether the command line names `name`, or none of its `kind`.
-fn is_chosen(name: &str, mut kind: impl Iterator<Item = &'static str>) -> bool {
-    let is_named = |name: &str| std::env::args().skip(1).any(|word| word == name);
-    is_named(name) || !kind.any(is_named)
 }

@@ -1,5 +1,6 @@
 //! The first GPU through plain `ocl` calls, as a program without kernite has it.
 
+use crate::output::outln;
 use anyhow::Result;
 use ocl::enums::ProfilingInfo;
 use ocl::flags::{CommandQueueProperties, DeviceType};
@@ -16,10 +17,10 @@ impl Plain {
     /// The GPU as kernite and as `ocl` see it, or nothing once it has said that there is none.
     pub fn gpu() -> Result<Option<(kernite::Device, Self)>> {
         let Ok(ours) = kernite::Device::find("gpu") else {
-            println!("skipped: there is no OpenCL GPU");
+            outln!("skipped: there is no OpenCL GPU");
             return Ok(None);
         };
-        println!("{ours}");
+        outln!("{ours}");
         for platform in Platform::list() {
             if let Some(&device) = ocl::Device::list(platform, Some(DeviceType::GPU))?.first() {
                 let context = Context::builder().platform(platform).devices(device).build()?;

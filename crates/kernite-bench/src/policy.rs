@@ -5,6 +5,7 @@
 //! hindsight: for each kernel and size, the time of whichever device alone was quicker.
 
 use crate::measure::{ms, on, wall};
+use crate::output::outln;
 use anyhow::{Result, ensure};
 use kernite::prelude::*;
 use kernite::{Policy, ProfileRegistry};
@@ -46,7 +47,7 @@ impl Kernel for Scale<'_> {
 const KERNELS: [&str; 2] = ["heavy", "light"];
 
 /// A position in [`KERNELS`], and a size.
-type Call = (usize, usize);
+type Case = (usize, usize);
 
 fn items(size: usize) -> usize {
     10_f64.powf(2.0 + size as f64 / 2.0).round() as usize
@@ -58,7 +59,7 @@ struct Side {
     data: (Vec<u8>, Vec<f32>),
 }
 
-fn side(executor: &Executor, calls: &[Call], sizes: usize) -> Result<Side> {
+fn side(executor: &Executor, calls: &[Case], sizes: usize) -> Result<Side> {
     let (mut bytes, mut floats) = (vec![1; items(sizes - 1)], vec![1.0; items(sizes - 1)]);
     let mut times = [[Duration::ZERO; SIZES]; 2];
     for &(kernel, size) in calls {
@@ -95,18 +96,18 @@ pub fn run() -> Result<()> {
     let fastest = side(&executor, &calls, sizes)?;
     ensure!(alone.iter().all(|side| side.data == fastest.data), "the sides disagree");
 
-    println!("{CALLS} calls; first is {}, second is {}", devices[0], devices[1]);
-    println!("{:16}{:>11}{:>11}{:>11}{:>11}", "ms", "first", "second", "best", "Fastest");
-    let row = |&(kernel, size): &Call| {
+    outln!("{CALLS} calls; first is {}, second is {}", devices[0], devices[1]);
+    outln!("{:16}{:>11}{:>11}{:>11}{:>11}", "ms", "first", "second", "best", "Fastest");
+    let row = |&(kernel, size): &Case| {
         let [first, second, ours] =
             [&alone[0], &alone[1], &fastest].map(|side| side.times[kernel][size]);
         [first, second, first.min(second), ours].map(ms)
     };
-    let print = |name: &str, kinds: &[Call]| {
+    let print = |name: &str, kinds: &[Case]| {
         let sums =
             [0, 1, 2, 3].map(|column| kinds.iter().map(|kind| row(kind)[column]).sum::<f64>());
         let [first, second, best, ours] = sums;
-        println!("{name:16}{first:11.2}{second:11.2}{best:11.2}{ours:11.2}");
+        outln!("{name:16}{first:11.2}{second:11.2}{best:11.2}{ours:11.2}");
         sums
     };
     for (name, kinds) in KERNELS.iter().zip(kinds.chunks(sizes)) {
@@ -115,7 +116,7 @@ pub fn run() -> Result<()> {
     }
     let all = print("all", &kinds);
     let [first, second, best] = [0, 1, 2].map(|column| all[3] / all[column]);
-    println!(
+    outln!(
         "Fastest takes {best:.3} of best's time, {first:.3} of first's, {second:.3} of second's"
     );
     Ok(())

@@ -1,6 +1,7 @@
 //! What the registry takes to record one run, on one thread and on all at once.
 
 use crate::measure::medians;
+use crate::output::outln;
 use anyhow::{Result, ensure};
 use kernite::{CommandKind, Device, ProfileRegistry};
 use kernite_profile::recording::{self, Run, Timeline};
@@ -66,17 +67,11 @@ pub fn run() -> Result<()> {
     let launch = (NdRangeKernel, "Recorded");
     let with_transfers = [(WriteBuffer, "x"), (WriteBuffer, "y"), launch, (ReadBuffer, "y")];
     let threads = thread::available_parallelism()?.get();
-    println!(
-        "{:24}{:>11}{:>11}{:>8}",
-        "ns a run",
-        "1 thread",
-        format!("{threads} threads"),
-        "ratio"
-    );
+    outln!("{:24}{:>11}{:>11}{:>8}", "ns a run", "1 thread", format!("{threads} threads"), "ratio");
     let row = |name: &str, cost: &dyn Fn(usize) -> Result<Duration>| {
         let [one, all] = medians(7, [&mut || cost(1), &mut || cost(threads)])?;
         let ratio = all.div_duration_f64(one);
-        println!("{name:24}{:11}{:11}{ratio:8.2}", one.as_nanos(), all.as_nanos());
+        outln!("{name:24}{:11}{:11}{ratio:8.2}", one.as_nanos(), all.as_nanos());
         Ok(())
     };
     row("a launch", &|threads| cost(threads, &[launch]))?;

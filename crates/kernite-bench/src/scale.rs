@@ -1,12 +1,13 @@
 //! Growth: ten times the usual size, and more than 2^32 items.
 
 use crate::measure::{medians, ms, on, wall};
+use crate::output::outln;
 use crate::workloads::{Strict, Triad, Workload};
 use anyhow::{Result, ensure};
 use kernite::prelude::*;
 
 pub fn run() -> Result<()> {
-    println!("{:40}{:>13}{:>11}{:>11}{:>13}", "triad", "items", "call ms", "ns an item", "host MB");
+    outln!("{:40}{:>13}{:>11}{:>11}{:>13}", "triad", "items", "call ms", "ns an item", "host MB");
     for device in [Device::cpu()].into_iter().chain(Device::find("gpu")) {
         for items in [Triad::cpu_size(), 10 * Triad::cpu_size()] {
             let (executor, before) = (on(device.clone()), resident_bytes());
@@ -20,7 +21,7 @@ pub fn run() -> Result<()> {
                 .map(|(now, before)| now.saturating_sub(before) / 1_000_000);
             let (each, grown) =
                 (ms(time) * 1e6 / items as f64, grown.map_or("?".into(), |mb| mb.to_string()));
-            println!("{:40}{items:13}{:11.2}{each:11.4}{grown:>13}", device.name(), ms(time));
+            outln!("{:40}{items:13}{:11.2}{each:11.4}{grown:>13}", device.name(), ms(time));
         }
     }
     Device::find("gpu").map_or(Ok(()), past_32_bits)
@@ -49,7 +50,7 @@ impl Kernel for Number<'_> {
 fn past_32_bits(gpu: Device) -> Result<()> {
     let len = (1 << 32) + 1009;
     if gpu.limits().max_allocation < len {
-        println!("skipped {len} items: {gpu} cannot hold them");
+        outln!("skipped {len} items: {gpu} cannot hold them");
         return Ok(());
     }
     let mut bytes = Buffer::zeroed(len);
@@ -58,7 +59,7 @@ fn past_32_bits(gpu: Device) -> Result<()> {
         bytes.read()?.iter().zip((0..251).cycle()).all(|(&byte, expected)| byte == expected),
         "a byte is wrong"
     );
-    println!(
+    outln!(
         "{len} items, each with a byte of one buffer: all right, kernel {:.1?}",
         report.time(kernite::Stage::Kernel)
     );

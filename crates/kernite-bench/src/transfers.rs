@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::measure::{check_agreement, medians, ms, on, wall};
+use crate::output::outln;
 use crate::plain::Plain;
 use anyhow::Result;
 use kernite::Stage;
@@ -47,7 +48,7 @@ pub fn run() -> Result<()> {
     let executor = on(device);
     peak_memory(&executor)?;
     let by_hand = ByHand::new(&plain)?;
-    println!("{:44}{:>11}{:>11}{:>8}", "triad of 2^24", "plain ocl", "kernite", "ratio");
+    outln!("{:44}{:>11}{:>11}{:>8}", "triad of 2^24", "plain ocl", "kernite", "ratio");
     from_slices(&executor, &by_hand)?;
     from_buffers(&executor, &by_hand, &plain)
 }
@@ -64,7 +65,7 @@ fn from_slices(executor: &Executor, by_hand: &ByHand) -> Result<()> {
     let times = medians(ROUNDS, [&mut plainly, &mut by_kernite])?;
     check_agreement("triad", &ours, &theirs, 0.0)?;
     let [theirs, ours] = times.map(ms);
-    println!("{:44}{theirs:11.2}{ours:11.2}{:8.2}", "from slices, ms", theirs / ours);
+    outln!("{:44}{theirs:11.2}{ours:11.2}{:8.2}", "from slices, ms", theirs / ours);
     Ok(())
 }
 
@@ -97,7 +98,7 @@ fn from_buffers(executor: &Executor, by_hand: &ByHand, plain: &Plain) -> Result<
     check_agreement("triad", a.read()?, theirs, 0.0)?;
     let [theirs, ours] = times.map(|time| BYTES as f64 / 1e9 / time.as_secs_f64());
     let name = "from Buffers, beside pinned memory, GB/s";
-    println!("{name:44}{theirs:11.2}{ours:11.2}{:8.2}", ours / theirs);
+    outln!("{name:44}{theirs:11.2}{ours:11.2}{:8.2}", ours / theirs);
     Ok(())
 }
 
@@ -110,7 +111,7 @@ fn peak_memory(executor: &Executor) -> Result<()> {
     // Writing 5 there starts the peak afresh.
     let Some(before) = std::fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| peak_kib())
     else {
-        println!("skipped peak memory: the system does not tell");
+        outln!("skipped peak memory: the system does not tell");
         return Ok(());
     };
     std::thread::scope(|scope| {
@@ -128,7 +129,7 @@ fn peak_memory(executor: &Executor) -> Result<()> {
         a.read()?;
     }
     let grown = peak_kib().map_or(0, |after| after - before) / 1024;
-    println!("peak host memory beyond {} MiB of data: {grown} MiB", (10 * BYTES / 3) >> 20);
+    outln!("peak host memory beyond {} MiB of data: {grown} MiB", (10 * BYTES / 3) >> 20);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! `devices`: what this machine offers, and what `Executor::new` makes of it.
 
-use crate::print;
+use crate::output::print;
 use anyhow::Result;
 use kernite::{Device, DeviceKind, Limits};
 use kernite_profile::Bytes;

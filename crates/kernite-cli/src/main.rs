@@ -1,11 +1,11 @@
 //! The `kernite` command: lists devices, and shows and compares saved profiles.
 
 mod devices;
+mod output;
 mod profiles;
 
 use anyhow::Result;
 use clap::Parser;
-use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -57,12 +57,4 @@ fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
     let number = number.filter(|number| number.is_finite() && *number >= 0.0);
     number.ok_or("expected a percentage of zero or more with its sign, as in 10% or 2.5%")
-}
-
-/// Prints a line. A reader that has seen enough, such as `head`, must not change the exit status.
-fn print(text: impl std::fmt::Display) -> io::Result<()> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
 }

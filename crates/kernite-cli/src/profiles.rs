@@ -1,6 +1,6 @@
 //! `show` and `diff`, which read snapshots.
 
-use crate::print;
+use crate::output::print;
 use anyhow::{Context, Result, ensure};
 use kernite::{Snapshot, SnapshotError};
 use kernite_profile::{Comparison, MAX_SNAPSHOT_BYTES, WithAdvice};

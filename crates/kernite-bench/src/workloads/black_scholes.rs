@@ -1,6 +1,6 @@
 //! Prices of European calls: exponentials, logarithms and divisions.
 
-use super::{Body, Peer, Workload, floats};
+use super::workload::{Body, Peer, Workload, floats};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

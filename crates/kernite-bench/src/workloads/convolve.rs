@@ -1,6 +1,6 @@
 //! A 5 by 5 filter over an image whose edges are clamped.
 
-use super::{Body, Peer, Workload, floats};
+use super::workload::{Body, Peer, Workload, floats};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! Kernels that suit SIMD lanes badly, because their indices come from memory.
 
-use super::{Body, Workload, floats};
+use super::workload::{Body, Workload, floats};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

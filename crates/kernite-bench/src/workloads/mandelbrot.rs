@@ -1,6 +1,6 @@
 //! Escape times of the Mandelbrot set: a loop that neighbours leave at different times.
 
-use super::{Body, Peer, Workload};
+use super::workload::{Body, Peer, Workload};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! A product of square matrices, by tiles in group memory. Its rayon loop is the naive one.
 
-use super::{Body, Peer, Workload, floats};
+use super::workload::{Body, Peer, Workload, floats};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! The gravity of all pairs of bodies, each of which is x, y, z and a mass.
 
-use super::{Body, Peer, Workload, floats};
+use super::workload::{Body, Peer, Workload, floats};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! The sum of each run of 256 floats: by a tree in group memory, and by `group_sum`.
 
-use super::{Body, Peer, Workload, floats};
+use super::workload::{Body, Peer, Workload, floats};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! `a = b + s * c`: nothing but memory traffic.
 
-use super::{Body, Peer, Workload, floats};
+use super::workload::{Body, Peer, Workload, floats};
 use anyhow::Result;
 use kernite::prelude::*;
 use rayon::prelude::*;

@@ -1,6 +1,7 @@
 //! What to do about a profile. Each rule speaks only where the figures bear it out.
 
-use super::{DeviceEntry, KernelEntry, Snapshot, ranks};
+use super::data::{DeviceEntry, KernelEntry, Snapshot};
+use super::ranks;
 use crate::Stage;
 use crate::figures::{Figures, Size};
 use crate::text::{Count, Time, printable};

@@ -3,7 +3,8 @@
 //! Rows are compared by the median of `Execution`. Unlike a sum, that does not depend on the number
 //! of runs, on one run that was disturbed, or on whether the driver had the build in its cache.
 
-use super::{Snapshot, columns};
+use super::columns;
+use super::data::Snapshot;
 use crate::Stage;
 use crate::text::{Count, Time, printable};
 use std::collections::{BTreeMap, HashSet};

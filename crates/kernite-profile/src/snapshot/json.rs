@@ -1,8 +1,8 @@
 //! The saved form of a snapshot. Whatever is read is checked, so the rest of the crate trusts it.
 
-use super::{KernelEntry, Snapshot};
+use super::data::{KernelEntry, Snapshot};
 use crate::text::printable;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 const FORMAT: &str = "kernite-profile";
 /// Goes up when an older reader would misread a file. Readers ignore keys that they do not know.
@@ -31,7 +31,7 @@ pub enum SnapshotError {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Document {
+struct Document {
     format: String,
     version: u64,
     unoptimised: bool,
@@ -91,9 +91,17 @@ impl Header {
     }
 }
 
-impl From<Snapshot> for Document {
-    fn from(Snapshot { kernels, unoptimised }: Snapshot) -> Self {
-        Self { format: FORMAT.to_owned(), version: VERSION, unoptimised, kernels }
+impl Serialize for Snapshot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { kernels, unoptimised } = self.clone();
+        let format = FORMAT.to_owned();
+        Document { format, version: VERSION, unoptimised, kernels }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Snapshot {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Document::deserialize(deserializer)?.try_into().map_err(de::Error::custom)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The snapshot of a job of several processes. A device's name carries its rank: `rank 2: cpu`.
 
-use super::{KernelEntry, Snapshot};
+use super::data::{KernelEntry, Snapshot};
 use crate::Stage;
 use crate::text::Time;
 use std::collections::BTreeMap;

@@ -1,6 +1,7 @@
 //! The profile table: a row for each kernel and device, costliest first, in at most 100 columns.
 
-use super::{DeviceEntry, Snapshot, columns};
+use super::columns;
+use super::data::{DeviceEntry, Snapshot};
 use crate::figures::Figures;
 use crate::text::{Bytes, Count, Time, printable};
 use crate::{Stage, Totals};
