@@ -38,6 +38,7 @@ mod arithmetic;
 mod control;
 mod debugging;
 mod groups;
+mod large_programs;
 mod large_ranges;
 mod methods;
 mod names;

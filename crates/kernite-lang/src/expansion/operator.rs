@@ -43,8 +43,9 @@ comparable!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64);
 
 impl<T: Comparable, const N: usize> Comparable for [T; N] {}
 impl<T: Comparable> Comparable for Option<T> {}
-impl<T: Comparable> Comparable for &T {}
-impl<T: Comparable> Comparable for &mut T {}
+impl<T: Comparable> Comparable for [T] {}
+impl<T: Comparable + ?Sized> Comparable for &T {}
+impl<T: Comparable + ?Sized> Comparable for &mut T {}
 
 macro_rules! comparable_tuples {
     ($(($($part:ident),*))*) => {$(

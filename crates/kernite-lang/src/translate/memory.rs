@@ -125,6 +125,12 @@ impl Translator {
         })
     }
 
+    /// The length of `slice`, if it is a constant and small enough for work on it to be written out.
+    pub fn unrolled_len(&self, slice: &Place) -> Option<usize> {
+        let len = self.code.term(self.len(slice)).bits()? as usize;
+        (len.saturating_mul(slice.ty.scalars().max(1)) <= MAX_UNROLLED_SCALARS).then_some(len)
+    }
+
     /// Runs `visit` with each index of `slice`.
     pub fn for_each_index(
         &mut self,
@@ -132,9 +138,7 @@ impl Translator {
         mut visit: impl FnMut(&mut Self, ir::Value) -> Flow<()>,
     ) -> Flow<()> {
         let len = self.len(slice);
-        if let Some(len) = self.code.term(len).bits().map(|len| len as usize)
-            && len.saturating_mul(slice.ty.scalars().max(1)) <= MAX_UNROLLED_SCALARS
-        {
+        if let Some(len) = self.unrolled_len(slice) {
             return (0..len).try_for_each(|index| visit(self, self.code.size(index).value));
         }
         let (done, first) = (self.builder().begin_block(), self.code.size(0).value);

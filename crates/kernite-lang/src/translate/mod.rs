@@ -9,6 +9,7 @@
 
 mod call;
 mod code;
+mod compare;
 mod control;
 mod counter;
 mod expression;

@@ -1,5 +1,6 @@
 //! Patterns: whether one matches, and what it binds.
 
+use super::compare::By;
 use super::place::{form, part};
 use super::state::{Flow, Translator, Variable};
 use super::value::{Form, Subject, Value};
@@ -215,7 +216,7 @@ impl Translator {
         })
     }
 
-    fn is_some(&mut self, option: &Subject) -> Flow<ir::Value> {
+    pub fn is_some(&mut self, option: &Subject) -> Flow<ir::Value> {
         let flag = self.member(option.clone(), "0", Mutability::Shared)?;
         self.read(flag).and_then(|flag| self.scalar(flag))
     }
@@ -292,8 +293,7 @@ impl Translator {
         {
             return self.is_some(&subject).map(|is_some| (!self.code.term(is_some)).value);
         }
-        let value = self.read(subject)?;
-        self.compare_parts(op, value, constant, false)
+        self.compare(op, [subject, Subject::Value(constant)], By::Structure)
     }
 
     fn scalar_type(&mut self, subject: &Subject) -> Flow<Scalar> {

@@ -9,8 +9,9 @@ mod integer;
 mod item;
 mod slice;
 
+use super::compare::By;
 use super::state::{Flow, Translator};
-use super::value::{Form, Range, Value};
+use super::value::{Form, Range, Subject, Value};
 use crate::facts::Type;
 use crate::syntax::{Mutability, Op};
 use kernite_ir::{self as ir, Scalar};
@@ -113,7 +114,8 @@ impl Translator {
         let mut holds = self.code.truth(true).value;
         for (op, bound) in [(Op::Ge, &range.start), (below, &range.end)] {
             let Some(bound) = bound else { continue };
-            let within = self.compare_parts(op, value.clone(), bound.clone(), true)?;
+            let operands = [value, bound].map(|operand| Subject::Value(operand.clone()));
+            let within = self.compare(op, operands, By::Operator)?;
             holds = (self.code.term(holds) & self.code.term(within)).value;
         }
         Ok(Value::Scalar(holds))

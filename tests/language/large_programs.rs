@@ -1,0 +1,54 @@
+//! Large values, long bodies and deep calls, on a thread with the stack that threads usually have.
+
+use crate::every_device;
+use crate::support::on;
+use kernite::prelude::*;
+
+fn on_a_usual_stack(test: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
+}
+
+#[test]
+fn long_arrays_are_compared_by_a_loop() {
+    const PAGE: usize = 16384;
+
+    #[derive(KernelArgs)]
+    struct Compare(Vec<[u8; PAGE]>, Vec<[bool; 5]>);
+
+    #[kernel]
+    impl Kernel for Compare {
+        fn run(&mut self, item: WorkItem) {
+            let i = item.global_id(0);
+            self.1[i] = [
+                self.0[i] == self.0[0],
+                self.0[i] < self.0[0],
+                (1, &self.0[i]) >= (1, &self.0[0]),
+                self.0.get(i + 1) != Some(&[7; PAGE]),
+                matches!(self.0[i], SEVENS),
+            ];
+        }
+    }
+    const SEVENS: [u8; PAGE] = [7; PAGE];
+
+    on_a_usual_stack(|| {
+        assert!(kernite::opencl_source::<Compare>().unwrap().lines().count() < 2000);
+        let mut pages = vec![SEVENS; 4];
+        (pages[1][0], pages[3][PAGE - 1]) = (8, 6);
+        for device in every_device() {
+            let mut kernel = Compare(pages.clone(), vec![[false; 5]; 4]);
+            on(&device).execute(&mut kernel, 4).unwrap();
+            let expected = [[1, 0, 1, 1, 1], [0, 0, 1, 0, 0], [1, 0, 1, 1, 1], [0, 1, 0, 1, 0]];
+            assert_eq!(kernel.1, expected.map(|row| row.map(|bit| bit == 1)), "on {device}");
+        }
+    });
+}
+
+#[test]
+#[allow(clippy::op_ref, reason = "slices are compared by reference")]
+fn slices_and_nested_values_are_compared_part_by_part() {
+    agree!(|i, data| -> [bool; 5] {
+        let (a, b) = (&data[..i % 4], &data[i % 2..i % 2 + i % 3]);
+        let (x, y) = (([i as f32, f32::NAN], Some(i % 3)), ([3.0, 1.0], Some(1)));
+        [a == b, a < b, &a >= &b, x <= y, (x.1, [i % 2; 2]) > (y.1, [0, 1])]
+    });
+}
