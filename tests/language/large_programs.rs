@@ -52,3 +52,72 @@ fn slices_and_nested_values_are_compared_part_by_part() {
         [a == b, a < b, &a >= &b, x <= y, (x.1, [i % 2; 2]) > (y.1, [0, 1])]
     });
 }
+
+#[test]
+fn the_length_of_group_memory_may_be_a_long_formula() {
+    #[derive(KernelArgs)]
+    struct Lengths(usize, u32, Vec<[usize; 3]>);
+
+    #[kernel]
+    impl Kernel for Lengths {
+        fn run(&mut self, item: WorkItem) {
+            let root = item.local_slice::<u8>(self.0.pow(self.1 + 1).isqrt());
+            let power = item.local_slice::<u8>(self.0.pow(self.1));
+            let capped = item.local_slice::<u8>((self.0 as u8).saturating_pow(2 * self.1).into());
+            self.2[item.global_id(0)] = [root.len(), power.len(), capped.len()];
+        }
+    }
+
+    on_a_usual_stack(|| {
+        for device in every_device() {
+            let mut kernel = Lengths(5, 3, vec![[0; 3]; 4]);
+            on(&device).execute(&mut kernel, NdRange::new(4).group(2)).unwrap();
+            assert_eq!(kernel.2, [[25, 125, 255]; 4], "on {device}");
+        }
+    });
+}
+
+#[test]
+fn a_length_that_differs_between_items_is_refused_as_such() {
+    #[derive(KernelArgs)]
+    struct Ragged(Vec<u8>);
+
+    #[kernel]
+    impl Kernel for Ragged {
+        fn run(&mut self, item: WorkItem) {
+            self.0[item.global_id(0)] = item.local_slice::<u8>(item.local_id(0) + 1)[0];
+        }
+    }
+
+    for device in every_device() {
+        let result = on(&device).execute(&mut Ragged(vec![0; 4]), NdRange::new(4).group(2));
+        let text = result.unwrap_err().to_string();
+        assert!(text.contains("length") && !text.contains("needs #[kernel]"), "{text}");
+    }
+}
+
+/// Repeats `statements` twice for each token before them.
+macro_rules! long_body {
+    (|$x:ident, $data:ident| [] $($statements:tt)*) => {
+        agree!(|$x, $data| -> usize {
+            let mut $x = $x;
+            $($statements)*
+            $x
+        })
+    };
+    (|$x:ident, $data:ident| [$first:tt $($rest:tt)*] $($statements:tt)*) => {
+        long_body!(|$x, $data| [$($rest)*] $($statements)* $($statements)*)
+    };
+}
+
+#[test]
+fn a_body_may_have_a_thousand_statements() {
+    on_a_usual_stack(|| {
+        long_body!(|x, data| [2 4 8 16 32 64 128 256]
+            x = x.wrapping_mul(31) ^ (x >> 7);
+            let y = x & 0xffff;
+            x += y * 3;
+            x ^= data.len();
+        );
+    });
+}

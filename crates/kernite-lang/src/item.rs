@@ -81,8 +81,10 @@ impl WorkItem {
     /// the sizes of the range and the group.
     #[track_caller]
     pub fn local_slice<T: Element>(self, len: usize) -> LocalSlice<T> {
-        let _ = len;
-        needs_translation("local_slice")
+        panic!(
+            "`local_slice({len})` cannot run as written; it takes a `#[kernel] impl Kernel` and a \
+             length that is integer arithmetic on by-value fields, constants and sizes"
+        )
     }
 
     /// Waits until the whole group is here, and orders its accesses to group memory and to fields.

@@ -5,17 +5,27 @@ use kernite_ir::{
     Scalar, Unary,
 };
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// The builder, and the place in the user's source that is being translated.
 pub(super) struct Code {
     builder: RefCell<Builder>,
     pub location: Cell<Location>,
+    /// The formulas of the results of loops that have one.
+    pub formulas: RefCell<HashMap<ir::Value, Formula>>,
+}
+
+/// A way to compute a value with no control flow, which the host can follow before a launch.
+#[derive(Clone, Copy)]
+pub(super) struct Formula {
+    pub operands: [ir::Value; 2],
+    pub apply: for<'c> fn(Term<'c>, Term<'c>) -> Term<'c>,
 }
 
 impl Code {
     pub fn new(builder: Builder, location: Location) -> Self {
-        Self { builder: builder.into(), location: location.into() }
+        Self { builder: builder.into(), location: location.into(), formulas: RefCell::default() }
     }
 
     pub fn builder(&mut self) -> &mut Builder {

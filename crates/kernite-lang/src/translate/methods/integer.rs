@@ -1,6 +1,6 @@
 //! The methods of integers, as they are in a release build.
 
-use crate::translate::code::Term;
+use crate::translate::code::{Formula, Term};
 use crate::translate::operator::{divide, division_overflows, forbid_zero_divisor};
 use crate::translate::value::Value;
 use kernite_ir::{Binary, Scalar, Unary};
@@ -165,21 +165,38 @@ fn multiply<'c>(x: Term<'c>, y: Term<'c>) -> Flagged<'c> {
     (low, x.binary(Binary::MulHigh, y).ne(sign))
 }
 
-/// Square and multiply. A square that overflows counts only if it is still going to be used.
+/// A loop of [`square_and_multiply`]. The length of group memory takes it written out.
 fn power<'c>(x: Term<'c>, exponent: Term<'c>) -> Flagged<'c> {
-    let round = |[power, base, left, overflowed]: [Term<'c>; 4]| {
-        let (odd, (product, too_large), (square, base_too_large)) =
-            ((left & 1).ne(0), multiply(power, base), multiply(base, base));
-        [
-            odd.select(product, power),
-            square,
-            left >> 1,
-            overflowed | (odd & too_large) | (left.gt(1) & base_too_large),
-        ]
-    };
     let first = [x.with(1), x, exponent, x.code.truth(false)];
-    let [power, .., overflowed] = x.code.iterate(first, |[_, _, left, _]| left.ne(0), round);
+    let [power, .., overflowed] =
+        x.code.iterate(first, |[_, _, left, _]| left.ne(0), square_and_multiply);
+    if exponent.bits().is_none() {
+        let operands = [x.value, exponent.value];
+        x.code.formulas.borrow_mut().extend([
+            (power.value, Formula { operands, apply: |x, n| unrolled_power(x, n).0 }),
+            (overflowed.value, Formula { operands, apply: |x, n| unrolled_power(x, n).1 }),
+        ]);
+    }
     (power, overflowed)
+}
+
+fn unrolled_power<'c>(x: Term<'c>, exponent: Term<'c>) -> Flagged<'c> {
+    let first = [x.with(1), x, exponent, x.code.truth(false)];
+    let [power, .., overflowed] =
+        (0..exponent.ty().bits()).fold(first, |state, _| square_and_multiply(state));
+    (power, overflowed)
+}
+
+/// One bit of an exponent. A square that overflows counts only if it is still going to be used.
+fn square_and_multiply([power, base, left, overflowed]: [Term<'_>; 4]) -> [Term<'_>; 4] {
+    let (odd, (product, too_large), (square, base_too_large)) =
+        ((left & 1).ne(0), multiply(power, base), multiply(base, base));
+    [
+        odd.select(product, power),
+        square,
+        left >> 1,
+        overflowed | (odd & too_large) | (left.gt(1) & base_too_large),
+    ]
 }
 
 /// A division that, where it is `undefined`, is by one instead, which gives the wrapped result.

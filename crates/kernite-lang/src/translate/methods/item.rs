@@ -4,9 +4,10 @@ use crate::facts::Type;
 use crate::translate::state::{Flow, Translator};
 use crate::translate::value::{Place, Value};
 use kernite_ir::{
-    self as ir, Binary, Collective, Expr, Id, Input, Memory, MessageId, Program, Scalar, Space,
+    self as ir, Binary, Collective, Definition, Expr, Id, Input, Memory, MessageId, Scalar, Space,
     Statement,
 };
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 impl Translator {
@@ -44,6 +45,7 @@ impl Translator {
                 Value::Reference(self.group_memory(array, self.code.size(1).value)?)
             }
             ("local_slice", &[len], Some(element)) => {
+                let len = self.at_launch(len)?;
                 Value::Reference(Place { len: Some(len), ..self.group_memory(element, len)? })
             }
             _ => return Ok(None),
@@ -75,21 +77,42 @@ impl Translator {
         if self.nesting > 0 {
             return self.fail("group memory must be declared outside loops and branches");
         }
-        if !is_known_at_launch(self.builder().program(), len) {
-            return self.fail(
-                "the length of group memory must be integer arithmetic on by-value fields, constants and sizes",
-            );
-        }
         let memory =
             Memory { name: "".into(), element: element.layout(), space: Space::Group(len) };
         Ok(Place::whole(self.builder().memory(memory), element))
     }
-}
 
-/// Floats are out: the host allocates by its own result, and a device's may differ.
-fn is_known_at_launch(program: &Program, value: ir::Value) -> bool {
-    let expr = program[value].expr;
-    let mut known = expr.is_pure() && !matches!(expr, Expr::Id(_)) && !program[value].ty.is_float();
-    expr.operands(|operand| known &= is_known_at_launch(program, operand));
-    known
+    /// `len` as an expression of inputs and constants, which the host can evaluate.
+    fn at_launch(&mut self, len: ir::Value) -> Flow<ir::Value> {
+        let formulas = self.code.formulas.borrow().clone();
+        let (mut needed, mut pending) = (BTreeSet::new(), vec![len]);
+        while let Some(value) = pending.pop() {
+            let Definition { ty, expr, .. } = self.builder().program()[value];
+            match formulas.get(&value) {
+                _ if !needed.insert(value) => {}
+                Some(formula) => pending.extend(formula.operands),
+                // Floats are out: the host allocates by its own result, and a device's may differ.
+                None if expr.is_pure() && !matches!(expr, Expr::Id(_)) && !ty.is_float() => {
+                    expr.operands(|operand| pending.push(operand))
+                }
+                None => return self.fail(
+                    "the length of group memory must be integer arithmetic on by-value fields, constants and sizes",
+                ),
+            }
+        }
+        // Values are numbered in the order of their definitions, so operands come first.
+        let mut rebuilt = HashMap::new();
+        for value in needed {
+            let Definition { ty, expr, .. } = self.builder().program()[value];
+            let new = match formulas.get(&value) {
+                Some(formula) => {
+                    let [a, b] = formula.operands.map(|operand| self.code.term(rebuilt[&operand]));
+                    (formula.apply)(a, b).value
+                }
+                None => self.builder().emit(ty, expr.map(|operand| rebuilt[&operand])),
+            };
+            rebuilt.insert(value, new);
+        }
+        Ok(rebuilt[&len])
+    }
 }
