@@ -70,7 +70,7 @@ pub enum Type {
 }
 
 /// Where the translator keeps what a reference may point to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PointeeId(pub(crate) usize);
 
 /// Where the translator keeps the one value of a [`Type::Fixed`].

@@ -25,9 +25,7 @@ impl Translator {
                 self.member(base, name, mutability)
             }
             Expr::Index(base, index, line) => {
-                let base = self.locate(base, mutability)?;
-                let base = self.look_through(base)?;
-                let index = self.evaluate(index)?;
+                let (base, index) = self.base_and_index(base, index, mutability)?;
                 self.code.at(line);
                 self.subscript(base, index, mutability)
             }
@@ -174,6 +172,31 @@ impl Translator {
         bound.clone().map(|bound| self.scalar(bound)).transpose()
     }
 
+    /// The operands of `base[index]`. Where indexing is built in, Rust follows the references in
+    /// `base` only after it has evaluated `index`, which may re-point them.
+    fn base_and_index(
+        &mut self,
+        base: &Expr,
+        index: &Expr,
+        mutability: Mutability,
+    ) -> Flow<(Subject, Value)> {
+        let locate = |this: &mut Self| {
+            this.locate(base, mutability).and_then(|base| this.look_through(base))
+        };
+        let loads = self.references.loads.len();
+        let early = locate(self)?;
+        let (loads, stores) = (loads..self.references.loads.len(), self.references.stores.len());
+        let index = self.evaluate(index)?;
+        let stored = &self.references.stores[stores..];
+        let has_moved = self.references.loads[loads].iter().any(|id| stored.contains(id));
+        let is_built_in = matches!(index, Value::Scalar(_)) && self.nominal(&early).is_none();
+        match has_moved && is_built_in {
+            false => Ok((early, index)),
+            true if is_path(base) => Ok((locate(self)?, index)),
+            true => self.fail("this index re-points what it indexes; put the index in a `let`"),
+        }
+    }
+
     /// `base[index]`
     fn subscript(&mut self, base: Subject, index: Value, mutability: Mutability) -> Flow<Subject> {
         if self.nominal(&base).is_some() {
@@ -220,6 +243,14 @@ impl Translator {
         let base = self.borrow(base, mutability)?;
         let element = Subject::Value(self.call(target, "index", vec![base, index])?);
         Ok(self.dereference(&element)?.unwrap_or(element))
+    }
+}
+
+/// Whether `place` has no operands, so that locating it has no effects.
+fn is_path(place: &Expr) -> bool {
+    match *place {
+        Expr::Field(base, _) | Expr::Deref(base) => is_path(base),
+        _ => matches!(place, Expr::Local(_)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the references in variables may point to, as far as it is known.
 
-use crate::facts::Type;
+use crate::facts::{PointeeId, Type};
 use kernite_ir::MemoryId;
 use std::collections::BTreeSet;
 
@@ -14,6 +14,10 @@ pub(super) struct References {
     pub stale: bool,
     /// The number of pointees and of memories at the start of each open loop.
     pub loops: Vec<(usize, usize)>,
+    /// Each reference that has been read, in order.
+    pub loads: Vec<PointeeId>,
+    /// Each one that has been written.
+    pub stores: Vec<PointeeId>,
 }
 
 pub(super) struct Pointee {

@@ -42,6 +42,7 @@ impl Translator {
             return self
                 .fail("this reference outlives the round of its loop; take it before the loop");
         }
+        self.references.stores.push(id);
         let before = pointee.targets.clone();
         pointee.targets.memories.extend(&target.memories);
         pointee.targets.sliced |= target.len.is_some() || len != pointee.len;
@@ -60,6 +61,7 @@ impl Translator {
     pub fn load_reference(&mut self, variable: &Place, id: PointeeId) -> Flow<Place> {
         let mut word = |at| self.load_scalar(&variable.part(at, &WORD), Scalar::U64);
         let (selector, offset, len) = (word(0)?, word(8)?, word(16)?);
+        self.references.loads.push(id);
         let existing = self.builder().program().memories.len();
         let pointee = &mut self.references.pointees[id.0];
         pointee.read = true;

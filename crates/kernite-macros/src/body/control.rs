@@ -1,11 +1,12 @@
 //! Branches and loops.
 
+use super::alternatives::distribute;
 use super::lowering::Lowering;
 use super::pattern::Refutable;
-use super::search::binds_or_indexes;
 use super::tokens::optional;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Block, Expr, Label, Lifetime, ReturnType};
 
 impl Lowering<'_> {
@@ -116,6 +117,9 @@ impl Lowering<'_> {
     fn arm(&mut self, arm: &mut syn::Arm) -> TokenStream {
         self.forbid_conditions(arm.to_token_stream());
         self.scopes.open();
+        if arm.guard.is_some() {
+            arm.pat = distribute(&arm.pat);
+        }
         let pattern = self.pattern(&mut arm.pat, Refutable::Yes);
         let (guard, body) =
             self.conditional(arm.guard.as_mut().map(|(_, guard)| &mut **guard), false, |this| {
@@ -173,4 +177,17 @@ impl Lowering<'_> {
     fn operand(&mut self, value: Option<&mut Expr>) -> TokenStream {
         optional(value.map(|value| self.expr(value)).map(|value| quote!(&#value)))
     }
+}
+
+fn binds_or_indexes(test: &mut Expr) -> bool {
+    struct Find(bool);
+    impl VisitMut for Find {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            self.0 |= matches!(expr, Expr::Let(_) | Expr::Index(_));
+            visit_mut::visit_expr_mut(self, expr);
+        }
+    }
+    let mut find = Find(false);
+    find.visit_expr_mut(test);
+    find.0
 }

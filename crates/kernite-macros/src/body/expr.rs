@@ -2,8 +2,7 @@
 
 use super::lowering::Lowering;
 use super::probes::Probe;
-use super::search::{assigned_by, is_index_of};
-use super::tokens::{bare, is_update, line, member_name, mutability, names, optional, own_self};
+use super::tokens::{bare, line, member_name, mutability, optional, own_self};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -221,12 +220,6 @@ impl Lowering<'_> {
         let (line, (name, mirror)) = (line(left.span()), names(op));
         let updates = is_update(op);
         let permits = if updates { self.permits(left) } else { quote!() };
-        if updates
-            && self.is_generic()
-            && let Some(name) = assigned_by(right).into_iter().find(|name| is_index_of(name, left))
-        {
-            self.errors.at(name, "whether the place or the value comes first here depends on the types; put the value in a `let`");
-        }
         let a = self.expr(left);
         if let BinOp::And(_) | BinOp::Or(_) = op {
             let b = self.branch(|this| this.expr(right));
@@ -293,4 +286,44 @@ fn preceded_by(statements: TokenStream, expr: &mut Expr) {
     if !statements.is_empty() {
         *expr = Expr::Verbatim(quote_spanned!(expr.span()=> ({ #statements #expr })));
     }
+}
+
+fn is_update(op: &BinOp) -> bool {
+    names(op).0.to_string().ends_with("Assign")
+}
+
+/// The name of `op` in the syntax, and that of its trait.
+fn names(op: &BinOp) -> (Ident, Ident) {
+    const NAMES: [(&str, &str); 18] = [
+        ("+", "Add"),
+        ("-", "Sub"),
+        ("*", "Mul"),
+        ("/", "Div"),
+        ("%", "Rem"),
+        ("&", "BitAnd"),
+        ("|", "BitOr"),
+        ("^", "BitXor"),
+        ("<<", "Shl"),
+        (">>", "Shr"),
+        ("&&", "And"),
+        ("||", "Or"),
+        ("==", "Eq"),
+        ("!=", "Ne"),
+        ("<", "Lt"),
+        ("<=", "Le"),
+        (">", "Gt"),
+        (">=", "Ge"),
+    ];
+    let sign = op.to_token_stream().to_string();
+    let plain = |sign: &str| NAMES.iter().find(|(known, _)| *known == sign).map(|(_, name)| *name);
+    let name = plain(&sign).map_or_else(
+        || format!("{}Assign", plain(sign.trim_end_matches('=')).unwrap_or_default()),
+        String::from,
+    );
+    let mirror = match &*name {
+        "Eq" | "Ne" => "PartialEq",
+        "Lt" | "Le" | "Gt" | "Ge" => "PartialOrd",
+        name => name,
+    };
+    (format_ident!("{name}"), Ident::new(mirror, op.span()))
 }

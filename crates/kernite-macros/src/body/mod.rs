@@ -4,6 +4,7 @@
 //! type in `kernite_lang::syntax`. And it edits the node in place into the *copy* that
 //! rustc type-checks, with a probe wherever the translator will need a type.
 
+mod alternatives;
 mod block;
 mod call;
 mod control;
@@ -14,7 +15,6 @@ mod method;
 mod pattern;
 mod probes;
 mod scopes;
-mod search;
 mod tokens;
 
 pub use lowering::{Context, RECURSION};

@@ -1,10 +1,9 @@
 //! Small pieces of syntax that every kind of node reads or writes.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
-use syn::{BinOp, Expr, Ident};
+use syn::{Expr, Ident};
 
 /// The name of `self` in the copy, which is a closure.
 pub fn own_self(span: Span) -> Ident {
@@ -48,44 +47,4 @@ pub fn member_name(member: &syn::Member) -> String {
         syn::Member::Named(name) => name.unraw().to_string(),
         syn::Member::Unnamed(index) => index.index.to_string(),
     }
-}
-
-pub fn is_update(op: &BinOp) -> bool {
-    names(op).0.to_string().ends_with("Assign")
-}
-
-/// The name of `op` in the syntax, and that of its trait.
-pub fn names(op: &BinOp) -> (Ident, Ident) {
-    const NAMES: [(&str, &str); 18] = [
-        ("+", "Add"),
-        ("-", "Sub"),
-        ("*", "Mul"),
-        ("/", "Div"),
-        ("%", "Rem"),
-        ("&", "BitAnd"),
-        ("|", "BitOr"),
-        ("^", "BitXor"),
-        ("<<", "Shl"),
-        (">>", "Shr"),
-        ("&&", "And"),
-        ("||", "Or"),
-        ("==", "Eq"),
-        ("!=", "Ne"),
-        ("<", "Lt"),
-        ("<=", "Le"),
-        (">", "Gt"),
-        (">=", "Ge"),
-    ];
-    let sign = op.to_token_stream().to_string();
-    let plain = |sign: &str| NAMES.iter().find(|(known, _)| *known == sign).map(|(_, name)| *name);
-    let name = plain(&sign).map_or_else(
-        || format!("{}Assign", plain(sign.trim_end_matches('=')).unwrap_or_default()),
-        String::from,
-    );
-    let mirror = match &*name {
-        "Eq" | "Ne" => "PartialEq",
-        "Lt" | "Le" | "Gt" | "Ge" => "PartialOrd",
-        name => name,
-    };
-    (format_ident!("{name}"), Ident::new(mirror, op.span()))
 }
