@@ -64,8 +64,8 @@ pub enum Expr {
     And(Sub, Sub),
     Or(Sub, Sub),
     Assign(Sub, Sub, Line),
-    /// `place op= value`
-    Update(Op, Sub, Sub, FactId, Line),
+    /// `place op= value`, with the facts of its target and of whether `value` is evaluated first.
+    Update(Op, Sub, Sub, [FactId; 2], Line),
     Call(Call),
     /// The first argument is the receiver.
     MethodCall(Call),

@@ -154,9 +154,31 @@ pub trait Unknown {
     fn target_in_kernel(&self) -> fn() -> Target {
         || Target::Deferred
     }
+
+    /// A compound assignment evaluates its place first.
+    fn value_is_first(&self) -> bool {
+        false
+    }
 }
 
 impl<O, A, B> Unknown for Question<O, A, B> {}
+
+/// A number or a `bool`, and no type parameter: no bound implies this.
+pub trait Plain {}
+
+macro_rules! plain {
+    ($($ty:ty)*) => { $(impl Plain for $ty {})* };
+}
+
+plain!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+
+impl<O, A: Plain, B: Plain> Question<O, A, B> {
+    /// Whether a compound assignment evaluates its value before its place. Rust does that only if
+    /// it sees two primitives, before generics are filled in; otherwise it calls a method.
+    pub fn value_is_first(self) -> bool {
+        true
+    }
+}
 
 /// The `operator` of a [`Nominal`](super::Nominal) for type `$ty`.
 #[doc(hidden)]

@@ -39,8 +39,8 @@ impl Translator {
                 self.code.at(line);
                 self.assign(place, value).map(|()| Value::unit())
             }
-            Expr::Update(op, place, value, target, line) => {
-                self.update(op, place, value, target, line)
+            Expr::Update(op, place, value, facts, line) => {
+                self.update(op, place, value, facts, line)
             }
             Expr::Call(ref call) => self.evaluate_call(call, false),
             Expr::MethodCall(ref call) => self.evaluate_call(call, true),

@@ -41,18 +41,18 @@ impl Translator {
         }
     }
 
-    /// `place op= value`. For numbers Rust evaluates the value first, and otherwise the place.
+    /// `place op= value`
     pub fn update(
         &mut self,
         op: Op,
         place: &Expr,
         value: &Expr,
-        target: FactId,
+        [target, order]: [FactId; 2],
         line: u32,
     ) -> Flow<Value> {
-        let early = matches!(self.target(target)?, Target::Builtin(_))
-            .then(|| self.evaluate(value))
-            .transpose()?;
+        let order = self.known_constant(order, "").and_then(|order| self.scalar(order))?;
+        let value_is_first = self.code.term(order).bits() == Some(1);
+        let early = value_is_first.then(|| self.evaluate(value)).transpose()?;
         let subject = self
             .locate(place, Mutability::Mutable)
             .and_then(|subject| self.look_through(subject))?;

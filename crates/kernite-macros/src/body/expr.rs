@@ -236,15 +236,21 @@ impl Lowering<'_> {
         quote!(Expr::#kind(Op::#name, &#a, &#b, #target, #line))
     }
 
-    /// A probe for the operands of the trait `mirror`, and the fact of what it stands for.
-    fn operator(&mut self, mirror: &Ident, span: Span) -> (TokenStream, usize) {
+    /// A probe for the operands of the trait `mirror`, and the fact of what it stands for; for a
+    /// compound assignment, also that of its order.
+    fn operator(&mut self, mirror: &Ident, span: Span) -> (TokenStream, TokenStream) {
         let Probe { in_copy, in_facts: probe } = self.probes.probe(span);
         let fact = self.fact(match self.is_generic() {
             // A bound such as `T: Add` does not prove the mirror, so it is asked for, not required.
             true => quote!(target(__kernite::operator::ask(__kernite::operator::#mirror, #probe).target_in_kernel())),
             false => quote_spanned!(span=> operator(::kernite::__private::operator::#mirror, #probe)),
         });
-        (in_copy, fact)
+        if !mirror.to_string().ends_with("Assign") {
+            return (in_copy, quote!(#fact));
+        }
+        let order = quote!(&__kernite::operator::ask((), #probe).value_is_first());
+        let order = self.constant(quote!(__kernite::probe::<bool>()), order);
+        (in_copy, quote!([#fact, #order]))
     }
 }
 
