@@ -42,6 +42,7 @@ mod large_programs;
 mod large_ranges;
 mod methods;
 mod names;
+mod order;
 mod references;
 mod source;
 mod strict_lints;

@@ -1,5 +1,6 @@
 //! Calls and patterns whose spelling misleads. Each means what it means to rustc.
 #![allow(non_snake_case, non_upper_case_globals, non_camel_case_types)]
+#![allow(clippy::manual_unwrap_or, clippy::redundant_pattern_matching, clippy::into_iter_on_ref)]
 
 use crate::support::{assert_error, on};
 use kernite::ErrorKind::Unsupported;
