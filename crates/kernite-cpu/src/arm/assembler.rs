@@ -4,8 +4,8 @@
 //! Only comparisons change the flags.
 
 use super::opcodes::*;
-use super::{SPARE, ZERO};
-use crate::machine::Label;
+use super::registers::{SPARE, ZERO};
+use crate::machine::{GeneralReg, Label, Register, VectorReg};
 use std::collections::HashMap;
 
 /// How far conditional branches must go.
@@ -89,55 +89,67 @@ impl Assembler {
         self.code.push(opcode);
     }
 
-    pub fn unary(&mut self, opcode: Opcode, out: u8, a: u8) {
-        self.plain(opcode | u32::from(a) << 5 | u32::from(out));
+    pub fn unary(&mut self, opcode: Opcode, out: impl Register, a: impl Register) {
+        self.plain(opcode | field(a) << 5 | field(out));
     }
 
-    pub fn binary(&mut self, opcode: Opcode, out: u8, a: u8, b: u8) {
-        self.unary(opcode | u32::from(b) << 16, out, a);
+    pub fn binary<R: Register>(&mut self, opcode: Opcode, out: R, a: R, b: R) {
+        self.unary(opcode | field(b) << 16, out, a);
     }
 
     /// An instruction with a second operand below 4096.
-    pub fn with_immediate(&mut self, opcode: Opcode, out: u8, a: u8, immediate: u32) {
+    pub fn with_immediate(
+        &mut self,
+        opcode: Opcode,
+        out: GeneralReg,
+        a: GeneralReg,
+        immediate: u32,
+    ) {
         assert!(immediate < 1 << 12);
         self.unary(opcode | immediate << 10, out, a);
     }
 
     /// `out = base + (index << scale)`
-    pub fn add_scaled(&mut self, out: u8, base: u8, index: u8, scale: u32) {
+    pub fn add_scaled(&mut self, out: GeneralReg, base: GeneralReg, index: GeneralReg, scale: u32) {
         self.binary(ADD | scale << 10, out, base, index);
     }
 
     /// `out = from - a * b`
-    pub fn subtract_product(&mut self, out: u8, from: u8, a: u8, b: u8) {
-        self.binary(MSUB | u32::from(from) << 10, out, a, b);
+    pub fn subtract_product(
+        &mut self,
+        out: GeneralReg,
+        from: GeneralReg,
+        a: GeneralReg,
+        b: GeneralReg,
+    ) {
+        self.binary(MSUB | field(from) << 10, out, a, b);
     }
 
-    pub fn copy(&mut self, to: u8, from: u8) {
+    pub fn copy(&mut self, to: GeneralReg, from: GeneralReg) {
         if to != from {
             self.binary(ORR, to, ZERO, from);
         }
     }
 
-    pub fn copy_vector(&mut self, to: u8, from: u8) {
+    pub fn copy_vector(&mut self, to: VectorReg, from: VectorReg) {
         if to != from {
             self.binary(ORR_VECTOR, to, from, from);
         }
     }
 
     /// Starts from all zeroes or all ones, and replaces the 16-bit parts that differ.
-    pub fn set(&mut self, out: u8, bits: u64) {
+    pub fn set(&mut self, out: GeneralReg, bits: u64) {
         let part = |index: u32| u32::from((bits >> (16 * index)) as u16);
         let (start, blank) = if (bits as i64) < 0 { (MOVN, 0xffff) } else { (MOVZ, 0) };
         let first = (0..4).find(|&index| part(index) != blank).unwrap_or(0);
-        self.plain(start | first << 21 | (part(first) ^ blank) << 5 | u32::from(out));
+        self.plain(start | first << 21 | (part(first) ^ blank) << 5 | field(out));
         for index in (first + 1..4).filter(|&index| part(index) != blank) {
-            self.plain(MOVK | index << 21 | part(index) << 5 | u32::from(out));
+            self.plain(MOVK | index << 21 | part(index) << 5 | field(out));
         }
     }
 
     /// `out = a + amount`
-    pub fn add(&mut self, out: u8, a: u8, amount: i64) {
+    pub fn add(&mut self, out: GeneralReg, a: GeneralReg, amount: i64) {
         match amount {
             0..4096 => self.with_immediate(ADD_IMM, out, a, amount as u32),
             -4095..0 => self.with_immediate(SUB_IMM, out, a, -amount as u32),
@@ -149,12 +161,18 @@ impl Assembler {
     }
 
     /// Moves a register to or from `[base + offset]`.
-    pub fn transfer(&mut self, transfer: Transfer, register: u8, base: u8, offset: i32) {
+    pub fn transfer(
+        &mut self,
+        transfer: Transfer,
+        register: impl Register,
+        base: GeneralReg,
+        offset: i32,
+    ) {
         const SCALED: Opcode = 1 << 24;
         let Transfer { opcode, scale } = transfer;
         let steps = offset >> scale;
         if steps << scale == offset && (0..4096).contains(&steps) {
-            self.with_immediate(opcode | SCALED, register, base, steps as u32);
+            self.unary(opcode | SCALED | (steps as u32) << 10, register, base);
         } else if (-256..256).contains(&offset) {
             self.unary(opcode | (offset as u32 & 0x1ff) << 12, register, base);
         } else {
@@ -167,12 +185,16 @@ impl Assembler {
     pub fn indexed(
         &mut self,
         Transfer { opcode, scale }: Transfer,
-        register: u8,
-        base: u8,
-        index: u8,
+        register: impl Register,
+        base: GeneralReg,
+        index: GeneralReg,
     ) {
         const BY_REGISTER: Opcode = 0x0020_6800;
-        self.binary(opcode | BY_REGISTER | u32::from(scale > 0) << 12, register, base, index);
+        self.unary(
+            opcode | BY_REGISTER | u32::from(scale > 0) << 12 | field(index) << 16,
+            register,
+            base,
+        );
     }
 
     fn refer(&mut self, opcode: Opcode, to: Label, shift: u32, bits: u32) {
@@ -181,8 +203,13 @@ impl Assembler {
     }
 
     /// The address of a label within 1 MiB.
-    pub fn address(&mut self, out: u8, label: Label) {
-        self.refer(ADR | u32::from(out), label, 5, 19);
+    pub fn address(&mut self, out: GeneralReg, label: Label) {
+        self.refer(ADR | field(out), label, 5, 19);
+    }
+
+    /// `BR` or `BLR`.
+    pub fn branch_to(&mut self, opcode: Opcode, address: GeneralReg) {
+        self.plain(opcode | field(address) << 5);
     }
 
     pub fn jump(&mut self, label: Label) {
@@ -194,8 +221,8 @@ impl Assembler {
     }
 
     /// `CBZ` or `CBNZ`.
-    pub fn jump_on(&mut self, opcode: Opcode, register: u8, label: Label) {
-        self.branch(opcode | u32::from(register), label);
+    pub fn jump_on(&mut self, opcode: Opcode, register: GeneralReg, label: Label) {
+        self.branch(opcode | field(register), label);
     }
 
     fn branch(&mut self, branch: Opcode, label: Label) {
@@ -210,7 +237,11 @@ impl Assembler {
     }
 
     /// Jumps, by less than 32 KiB, unless one of the low 32 bits of a register is set.
-    pub fn skip_unless(&mut self, register: u8, bit: u32, label: Label) {
-        self.refer(TBZ | bit << 19 | u32::from(register), label, 5, 14);
+    pub fn skip_unless(&mut self, register: GeneralReg, bit: u32, label: Label) {
+        self.refer(TBZ | bit << 19 | field(register), label, 5, 14);
     }
+}
+
+fn field(register: impl Register) -> u32 {
+    register.number().into()
 }

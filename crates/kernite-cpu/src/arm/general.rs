@@ -1,8 +1,9 @@
 //! Instructions on general registers.
 
+use super::emitter::Emitter;
 use super::opcodes::*;
-use super::{Emitter, FRAME, SPARE, V0, X13, X14, X15, X16, ZERO};
-use crate::machine::{General, Label, Location, Op};
+use super::registers::{FRAME, SPARE, V0, X13, X14, X15, X16, ZERO};
+use crate::machine::{General, GeneralReg, Label, Location, Op, Register};
 use kernite_ir::Compare;
 use kernite_ir::Scalar::{self, U64};
 
@@ -29,7 +30,7 @@ fn extension(ty: Scalar) -> Opcode {
 impl Emitter {
     pub(super) fn general(&mut self, op: Op, result: Location, operands: [Location; 4]) {
         let [a, b, c, _] = operands;
-        let mut out = if let Location::Register(register) = result { register } else { X16 };
+        let mut out = if let Location::General(register) = result { register } else { X16 };
         match op {
             Op::Move if matches!(result, Location::Slot(_)) => out = self.in_general(a, X13),
             Op::Move => self.load_general(out, a),
@@ -71,7 +72,8 @@ impl Emitter {
             }
             Op::FetchAdd(ty) => self.fetch_add(ty, out, a, b),
             Op::Prefetch(displacement) => {
-                const PLDL1KEEP: u8 = 0;
+                /// The sort of prefetch stands in place of a register.
+                const PLDL1KEEP: GeneralReg = GeneralReg(0);
                 let base = self.in_general(a, X13);
                 self.asm.transfer(PRFM, PLDL1KEEP, base, displacement);
             }
@@ -87,15 +89,15 @@ impl Emitter {
         }
     }
 
-    pub(super) fn load_general(&mut self, register: u8, from: Location) {
+    pub(super) fn load_general(&mut self, register: GeneralReg, from: Location) {
         let from = self.in_general(from, register);
         self.asm.copy(register, from);
     }
 
     /// The register that holds `location`, which is `scratch` if it has none.
-    pub(super) fn in_general(&mut self, location: Location, scratch: u8) -> u8 {
+    pub(super) fn in_general(&mut self, location: Location, scratch: GeneralReg) -> GeneralReg {
         match location {
-            Location::Register(register) => return register,
+            Location::General(register) => return register,
             Location::Frame => return FRAME,
             Location::Slot(offset) => self.asm.transfer(LDR_X, scratch, FRAME, offset),
             Location::Immediate(bits) => self.asm.set(scratch, bits),
@@ -104,12 +106,12 @@ impl Emitter {
         scratch
     }
 
-    fn unary(&mut self, opcode: Opcode, out: u8, a: Location) {
+    fn unary(&mut self, opcode: Opcode, out: impl Register, a: Location) {
         let a = self.in_general(a, X13);
         self.asm.unary(opcode, out, a);
     }
 
-    fn binary(&mut self, op: General, out: u8, a: Location, b: Location) {
+    fn binary(&mut self, op: General, out: GeneralReg, a: Location, b: Location) {
         use General::*;
         let commutes = matches!(op, Add | And | Or | Xor);
         let (a, b) = if commutes && matches!(a, Location::Immediate(_)) { (b, a) } else { (a, b) };
@@ -147,7 +149,7 @@ impl Emitter {
     }
 
     /// Uses exclusive accesses, since `LDADD` is missing from the first version of the architecture.
-    fn fetch_add(&mut self, ty: Scalar, out: u8, pointer: Location, amount: Location) {
+    fn fetch_add(&mut self, ty: Scalar, out: GeneralReg, pointer: Location, amount: Location) {
         let (pointer, amount) = (self.in_general(pointer, X13), self.in_general(amount, X14));
         let (old, new, failed, again) = (X15, X16, SPARE, self.asm.label());
         self.asm.bind(again);

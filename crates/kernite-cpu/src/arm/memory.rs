@@ -3,19 +3,20 @@
 //! None touches a scalar outside its mask: another thread may own it, or it may not exist. NEON has
 //! no masked or scattered moves, so only consecutive scalars under a full mask move at once.
 
+use super::emitter::Emitter;
 use super::opcodes::*;
-use super::{Emitter, V0, V1, X13, X14, X15, X16, ZERO};
-use crate::machine::{Location, Op};
+use super::registers::{V0, V1, X13, X14, X15, X16, ZERO};
+use crate::machine::{GeneralReg, Location, Op, VectorReg};
 use kernite_ir::Scalar;
 
 /// The scalars that an instruction moves.
 #[derive(Clone, Copy)]
 struct Access {
     ty: Scalar,
-    base: u8,
+    base: GeneralReg,
     displacement: i32,
     /// The vector that is read or written.
-    vector: u8,
+    vector: VectorReg,
     stores: bool,
 }
 
@@ -27,7 +28,12 @@ impl Access {
 
 impl Emitter {
     /// Gives the register in which it has left what it loads: `out`, unless it needs another.
-    pub(super) fn access(&mut self, op: Op, out: u8, [pointer, mask, c, d]: [Location; 4]) -> u8 {
+    pub(super) fn access(
+        &mut self,
+        op: Op,
+        out: VectorReg,
+        [pointer, mask, c, d]: [Location; 4],
+    ) -> VectorReg {
         let base = self.in_general(pointer, X13);
         let (ty, displacement, value, indices) = match op {
             Op::LoadBroadcast(ty, displacement) => {
@@ -58,7 +64,7 @@ impl Emitter {
         vector
     }
 
-    fn consecutive(&mut self, access: Access, mask: u8) {
+    fn consecutive(&mut self, access: Access, mask: GeneralReg) {
         let (partial, done, lanes) = (self.asm.label(), self.asm.label(), access.lanes());
         self.asm.unary(bitfield(UBFM, 0, lanes - 1), X15, mask);
         self.asm.with_immediate(SUBS_IMM, ZERO, X15, (1 << lanes) - 1);
@@ -86,7 +92,12 @@ impl Emitter {
     }
 
     /// Moves one scalar at a time, by way of a general register.
-    fn lane_by_lane(&mut self, access: Access, mask: Option<u8>, indices: Option<u8>) {
+    fn lane_by_lane(
+        &mut self,
+        access: Access,
+        mask: Option<GeneralReg>,
+        indices: Option<VectorReg>,
+    ) {
         let Access { ty, mut base, displacement, vector, stores } = access;
         if displacement != 0 {
             self.asm.add(X13, base, displacement.into());

@@ -2,9 +2,10 @@
 //!
 //! NEON has no mask registers: a mask in use is a vector whose lanes are all ones or all zeroes.
 
+use super::emitter::Emitter;
 use super::opcodes::*;
-use super::{Emitter, FRAME, POOL, V0, V1, V2, X13, X14, X15};
-use crate::machine::{Lanewise, Location, Op, Ramp, Rounding};
+use super::registers::{FRAME, POOL, V0, V1, V2, X13, X14, X15};
+use crate::machine::{GeneralReg, Lanewise, Location, Op, Ramp, Rounding, VectorReg};
 use kernite_ir::Compare;
 use kernite_ir::Scalar::{self, F32, F64, I32, I64, U32, U64};
 
@@ -33,7 +34,7 @@ fn instruction(op: Lanewise, ty: Scalar) -> Option<Opcode> {
 impl Emitter {
     pub(super) fn vector(&mut self, op: Op, result: Location, operands: [Location; 4]) {
         let [a, b, c, d] = operands;
-        let mut out = if let Location::Register(register) = result { register } else { V0 };
+        let mut out = if let Location::Vector(register) = result { register } else { V0 };
         match op {
             Op::Lanewise(op, ty) => self.lanewise(op, ty, out, a, b),
             Op::ShiftLeft(ty, amount) | Op::ShiftRight(ty, amount) => {
@@ -59,7 +60,7 @@ impl Emitter {
                 if result != c && (out == a || out == b) {
                     out = V0;
                 }
-                self.move_vector(Location::Register(out), c);
+                self.copy_vector(Location::Vector(out), c);
                 self.asm.binary(sized(FMLA, ty), out, a, b);
             }
             Op::Convert(from, to) => self.convert(from, to, out, a),
@@ -74,8 +75,8 @@ impl Emitter {
             Op::Shuffle(pattern) => {
                 let bytes = |lane| 0x0302_0100 + 0x0404_0404 * u64::from(pattern[lane as usize]);
                 let offset = self.asm.constant(4, bytes);
-                self.move_vector(Location::Register(V0), a);
-                self.move_vector(Location::Register(V1), b);
+                self.copy_vector(Location::Vector(V0), a);
+                self.copy_vector(Location::Vector(V1), b);
                 self.asm.transfer(LDR_Q, V2, POOL, offset);
                 self.asm.binary(TBL_2, out, V0, V2);
             }
@@ -93,14 +94,14 @@ impl Emitter {
             _ => out = self.access(op, out, operands),
         }
         if result != Location::Nowhere {
-            self.move_vector(result, Location::Register(out));
+            self.copy_vector(result, Location::Vector(out));
         }
     }
 
     /// The register that holds `location`, which is `scratch` if it has none.
-    pub(super) fn in_vector(&mut self, location: Location, scratch: u8) -> u8 {
+    pub(super) fn in_vector(&mut self, location: Location, scratch: VectorReg) -> VectorReg {
         let (base, offset) = match location {
-            Location::Register(register) => return register,
+            Location::Vector(register) => return register,
             Location::Slot(offset) => (FRAME, offset),
             Location::Constant(Ramp { size, first, step }) => {
                 let lane = |lane: u64| first.wrapping_add(lane.wrapping_mul(step));
@@ -112,9 +113,9 @@ impl Emitter {
         scratch
     }
 
-    pub(super) fn move_vector(&mut self, to: Location, from: Location) {
+    pub(super) fn copy_vector(&mut self, to: Location, from: Location) {
         match to {
-            Location::Register(register) => {
+            Location::Vector(register) => {
                 let from = self.in_vector(from, register);
                 self.asm.copy_vector(register, from);
             }
@@ -127,16 +128,16 @@ impl Emitter {
     }
 
     /// Applies instructions of one operand, one after the other.
-    fn steps(&mut self, opcodes: &[Opcode], out: u8, a: Location) {
+    fn steps(&mut self, opcodes: &[Opcode], out: VectorReg, a: Location) {
         let mut a = self.in_vector(a, V0);
         for &opcode in opcodes {
             self.asm.unary(opcode, out, std::mem::replace(&mut a, out));
         }
     }
 
-    fn lanewise(&mut self, op: Lanewise, ty: Scalar, out: u8, a: Location, b: Location) {
+    fn lanewise(&mut self, op: Lanewise, ty: Scalar, out: VectorReg, a: Location, b: Location) {
         let (a, b) = (self.in_vector(a, V1), self.in_vector(b, V2));
-        let [x, y] = [a, b].map(Location::Register);
+        let [x, y] = [a, b].map(Location::Vector);
         match (op, instruction(op, ty)) {
             (_, Some(opcode)) => self.asm.binary(opcode, out, a, b),
             (Lanewise::Min | Lanewise::Max, _) => {
@@ -164,7 +165,7 @@ impl Emitter {
         }
     }
 
-    fn convert(&mut self, from: Scalar, to: Scalar, out: u8, a: Location) {
+    fn convert(&mut self, from: Scalar, to: Scalar, out: VectorReg, a: Location) {
         let opcodes: &[Opcode] = match (from, to) {
             (I32, F32) => &[sized(SCVTF, F32)],
             (I32, F64) => &[xtl(true, 4), sized(SCVTF, F64)],
@@ -179,7 +180,7 @@ impl Emitter {
         self.steps(opcodes, out, a);
     }
 
-    fn broadcast(&mut self, ty: Scalar, out: u8, from: Location) {
+    fn broadcast(&mut self, ty: Scalar, out: VectorReg, from: Location) {
         let from = self.in_general(from, X13);
         self.asm.unary(at_lane(DUP_GENERAL, ty, 0), out, from);
     }
@@ -212,7 +213,7 @@ impl Emitter {
         &mut self,
         op: Compare,
         ty: Scalar,
-        out: u8,
+        out: GeneralReg,
         a: Location,
         b: Location,
     ) {
@@ -224,7 +225,7 @@ impl Emitter {
     }
 
     /// `x` in the lanes of the mask in the first vector, else `y`.
-    fn blend(&mut self, out: u8, x: Location, y: Location) {
+    fn blend(&mut self, out: VectorReg, x: Location, y: Location) {
         let (x, y) = (self.in_vector(x, V1), self.in_vector(y, V2));
         if out == y {
             self.asm.binary(BIT, out, x, V0);

@@ -1,7 +1,9 @@
 //! Lowers the atomics on integers that need no call: additions and subtractions anywhere, and all
 //! others in group memory, which only one thread touches. Lanes take their turns in order.
 
-use super::{Entry, Lowering, OPERAND_BYTES};
+use super::lowering::Lowering;
+use super::site::OPERAND_BYTES;
+use super::table::TableEntry;
 use crate::machine::{General, Op, Reg, Scope, Word};
 use kernite_ir::Scalar::{self, U64};
 use kernite_ir::{Address, Atomic, Binary, Compare, Space, Value};
@@ -21,7 +23,7 @@ impl Lowering<'_> {
         if ty.is_float() || !is_owned && !is_sum {
             return None;
         }
-        let memory = self.entry(Entry::Address(at.memory), U64);
+        let memory = self.entry(TableEntry::Address(at.memory), U64);
         let current = if let Atomic::CompareExchange(current) = op { current } else { operand };
         let apply = |this: &mut Self, [index, operand, current]: [Reg; 3]| {
             let pointer = this.code.pure(Op::Offset(ty), &[memory, index]);

@@ -3,12 +3,13 @@
 //! A bundle's loads happen at its first member and its stores at its last, so nothing between the
 //! members may see the difference. Only one item's view matters: items that could see it race.
 
-use super::memory::without_constant;
-use super::{Shape, Shapes};
-use kernite_ir::{Address, Expr, Program, Scalar, Space, Statement, Value};
+use super::divergence::{Divergence, Variability};
+use kernite_ir::{Address, Binary, Expr, Program, Scalar, Space, Statement, Value};
 
 /// The greatest stride at which moving whole vectors beats a gather.
 const LONGEST_STRIDE: i64 = 8;
+/// Each access is compared with the bundles that it may still join, so there are only this many.
+const MAX_OPEN: usize = 128;
 
 /// Loads, or stores, at distinct offsets from one index, all within one stride.
 pub(crate) struct Bundle {
@@ -32,7 +33,7 @@ pub(crate) struct Member {
 
 impl Bundle {
     /// The bundles among the statements of `body` itself.
-    pub fn all(program: &Program, shapes: &Shapes, body: &[Statement]) -> Vec<Self> {
+    pub fn all(program: &Program, divergence: &Divergence, body: &[Statement]) -> Vec<Self> {
         let (mut open, mut closed) = (Vec::<Self>::new(), Vec::new());
         for (position, statement) in body.iter().enumerate() {
             let (at, value, stores) = match *statement {
@@ -57,7 +58,9 @@ impl Bundle {
                 shares_memory(bundle) && (bundle.stores || stores) && !is_apart
             }));
 
-            let Shape::Linear(stride @ 2..=LONGEST_STRIDE) = shapes.get(index) else { continue };
+            let Variability::Linear(stride @ 2..=LONGEST_STRIDE) = divergence.get(index) else {
+                continue;
+            };
             if matches!(program[at.memory].space, Space::Private) {
                 continue;
             }
@@ -65,6 +68,7 @@ impl Bundle {
                 is_alike(bundle) && bundle.stores == stores && bundle.has_room_for(offset)
             };
             let own = open.iter().position(fits).unwrap_or_else(|| {
+                closed.extend((open.len() == MAX_OPEN).then(|| open.remove(0)));
                 open.push(Self { base, ty, stride: stride as usize, stores, members: Vec::new() });
                 open.len() - 1
             });
@@ -100,4 +104,23 @@ fn may_overlap(program: &Program, a: Address, b: Address) -> bool {
         (Space::Field(a), Space::Field(b)) => a == b,
         _ => a.memory == b.memory,
     }
+}
+
+/// Splits a small constant off an index, so that neighbouring accesses share one pointer. What
+/// is left is close enough to a narrow integer not to have wrapped.
+pub(super) fn without_constant(program: &Program, index: Value) -> (Value, i32) {
+    const SMALL: i64 = 1 << 14;
+    let (mut rest, mut total) = (index, 0i64);
+    while let Expr::Binary(op, a, b) | Expr::Exact(op, a, b) = program[rest].expr {
+        let sum = match (op, program.constant(b)) {
+            (Binary::Add, Some(bits)) => total.wrapping_add(bits as i64),
+            (Binary::Sub, Some(bits)) => total.wrapping_sub(bits as i64),
+            _ => break,
+        };
+        if !(-SMALL..SMALL).contains(&sum) {
+            break;
+        }
+        (rest, total) = (a, sum);
+    }
+    (rest, total as i32)
 }

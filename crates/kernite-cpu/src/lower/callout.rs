@@ -1,28 +1,11 @@
-//! The places at which generated code turns to Rust code.
-//!
-//! Operands are left in rows behind [`Word::Operands`], as canonical bits for each lane, and a
-//! result comes back in the first row.
+//! Lowers what Rust code does for a gang, at a [`Site`].
 
+use super::lowering::Lowering;
+use super::site::{OPERAND_BYTES, Site};
+use super::table::TableEntry;
 use super::values::lane_type;
-use super::{Entry, Lowering};
 use crate::machine::{General, Op, Reg, Word};
-use kernite_ir::{Collective, Expr, MessageId, Scalar, Value};
-
-/// The size of a row, which has room for the widest gang.
-pub(crate) const OPERAND_BYTES: usize = 64 * 8;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Site {
-    /// A call that evaluates an expression whose first operand has the type `from`. The operands
-    /// are in the order of [`Expr::operands`].
-    Evaluate { expr: Expr, from: Scalar, ty: Scalar },
-    /// A call that prints.
-    Print(MessageId),
-    /// The gang has returned for good.
-    Fault(MessageId),
-    /// The gang is suspended, with its values behind [`Word::Exchange`] if there is a collective.
-    Barrier(MessageId, Option<(Collective, Scalar)>),
-}
+use kernite_ir::{Collective, MessageId, Scalar, Value};
 
 impl Lowering<'_> {
     /// Fills a row for each value; `only_first` fills just lane 0, of values that are uniform.
@@ -41,8 +24,8 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn call(&mut self, site: Site, mask: Reg) {
-        self.code.effect(Op::Call(self.sites.len() as u32), &[mask]);
+    pub(super) fn callout(&mut self, site: Site, mask: Reg) {
+        self.code.effect(Op::Callout(self.sites.len() as u32), &[mask]);
         self.sites.push(site);
     }
 
@@ -63,7 +46,7 @@ impl Lowering<'_> {
             mask = self.code.immediate(1);
         }
         self.leave_operands(&operands, self.is_uniform(value));
-        self.call(Site::Evaluate { expr, from: self.ty(operands[0]), ty }, mask);
+        self.callout(Site::Evaluate { expr, from: self.ty(operands[0]), ty }, mask);
         let (rows, all) = (self.word(Word::Operands), self.code.immediate(u64::MAX));
         if self.is_uniform(value) {
             return vec![
@@ -120,7 +103,7 @@ impl Lowering<'_> {
             return self.settle(value, sums);
         }
         // The first gang may reach the next collective before the last has read this result.
-        let (table, offset) = (self.word(Word::Table), Entry::Reduced.offset(self.program));
+        let (table, offset) = (self.word(Word::Table), TableEntry::Reduced.offset(self.program));
         self.load_uniform(ty, (table, offset))
     }
 }

@@ -1,7 +1,7 @@
 //! Rust's `as`, on vectors.
 
-use super::Lowering;
 use super::float::bits;
+use super::lowering::Lowering;
 use super::values::lane_type;
 use crate::machine::Lanewise::{Add, And, Max, Min, Or, Sub, Xor};
 use crate::machine::{General, Op, Reg, Rounding};

@@ -5,21 +5,12 @@
 //! and control moves on to the nearest place at which other lanes wait. A lane that has left a loop
 //! never reads what the loop carries, so carried values need no mask.
 
-use super::{Bundle, Lowering, Site};
+use super::bundle::Bundle;
+use super::lowering::{Exit, Lowering};
+use super::site::Site;
 use crate::machine::{Class, General, Label, Op, Reg, Scope, Word};
 use kernite_ir::{Carried, Scalar, Statement, Value};
 use std::collections::HashMap;
-
-/// A block that jumps can leave.
-#[derive(Clone)]
-pub(super) struct Exit {
-    end: Label,
-    results: Vec<Value>,
-    /// The lanes that have jumped to it, unless all that enter it must do so.
-    arrived: Option<Reg>,
-    /// The number of loops around it.
-    loops: usize,
-}
 
 impl Lowering<'_> {
     /// Lowers `body`, after which other lanes wait at `end`.
@@ -37,7 +28,8 @@ impl Lowering<'_> {
     }
 
     fn body(&mut self, body: &[Statement]) {
-        let (bundles, mut bundled) = (Bundle::all(self.program, self.shapes, body), HashMap::new());
+        let (bundles, mut bundled) =
+            (Bundle::all(self.program, self.divergence, body), HashMap::new());
         for bundle in &bundles {
             bundled.extend(bundle.members.iter().map(|member| (member.position, bundle)));
         }
@@ -61,7 +53,7 @@ impl Lowering<'_> {
                 }
                 Statement::Print(message, arguments) => {
                     self.leave_operands(arguments, false);
-                    self.call(Site::Print(*message), self.mask);
+                    self.callout(Site::Print(*message), self.mask);
                 }
                 Statement::Barrier(_) if self.converges => {
                     self.code.effect(Op::Suspend(Word::Ring), &[]);
@@ -130,7 +122,7 @@ impl Lowering<'_> {
     fn loses_lanes(&self, body: &[Statement]) -> bool {
         Statement::any(body, &|statement| match *statement {
             Statement::Jump(to, _) => {
-                self.exits[to.index()].is_some() && self.shapes.is_divergent(to)
+                self.exits[to.index()].is_some() && self.divergence.is_divergent(to)
             }
             _ => false,
         })
@@ -145,7 +137,7 @@ impl Lowering<'_> {
         }
         self.exits[label.index()] =
             Some(Exit { end, results: results.to_vec(), arrived, loops: self.loops });
-        if self.shapes.is_divergent(label) {
+        if self.divergence.is_divergent(label) {
             // Each jump writes only some lanes, so the variables must live through the whole block.
             // A mask must start empty: it may have no bits beyond the gang's lanes.
             let none = self.code.immediate(0);
@@ -169,7 +161,7 @@ impl Lowering<'_> {
 
     fn jump(&mut self, label: kernite_ir::Label, arguments: &[Value]) {
         let exit = self.exits[label.index()].clone().expect("a jump is in its block");
-        let divergent = self.shapes.is_divergent(label);
+        let divergent = self.divergence.is_divergent(label);
         for (&result, &argument) in exit.results.iter().zip(arguments) {
             let (ty, values) = (self.ty(result), self.as_merged(argument, result));
             let variables = self.registers[result.index()].clone();

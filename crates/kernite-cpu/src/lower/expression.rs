@@ -1,6 +1,7 @@
-//! Lowers an expression by its kind, type and shape.
+//! Lowers an expression by its kind, type and variability.
 
-use super::{Lowering, Shape};
+use super::divergence::Variability;
+use super::lowering::Lowering;
 use crate::machine::{General, Lanewise, Op, Reg};
 use kernite_ir::{Binary, Compare, Expr, Scalar, Unary, Value};
 
@@ -10,7 +11,7 @@ impl Lowering<'_> {
         let (ty, expr) = (self.ty(value), self.program[value].expr);
         let mut on_integers = !ty.is_float();
         expr.operands(|operand| on_integers &= !self.ty(operand).is_float());
-        if on_integers && expr.is_pure() && self.shapes.get(value) != Shape::Varying {
+        if on_integers && expr.is_pure() && self.divergence.get(value) != Variability::Varying {
             return vec![self.in_general_registers(value)];
         }
         let vectors = match expr {

@@ -1,6 +1,6 @@
 //! Float operations on vectors. Those that give `None` are left to Rust code.
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::machine::Lanewise::{Add, And, Div, Max, Min, Mul, Or, Sub, Xor};
 use crate::machine::{Op, Reg, Rounding};
 use kernite_ir::{Binary, Compare, Expr, Scalar, Unary, Value, evaluate};

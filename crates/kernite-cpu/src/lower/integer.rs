@@ -1,7 +1,7 @@
 //! Integer operations on vectors.
 
-use super::Lowering;
 use super::cast::TWO_TO_52;
+use super::lowering::Lowering;
 use super::values::lane_type;
 use crate::machine::Lanewise::{self, Add, And, Mul, MulHalves, Or, Sub, Xor};
 use crate::machine::{Op, Reg, Rounding};

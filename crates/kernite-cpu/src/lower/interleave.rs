@@ -4,8 +4,9 @@
 //! first scalar or after the last.
 
 use super::bundle::{Bundle, Member};
+use super::lowering::Lowering;
 use super::memory::Start;
-use super::{Entry, Lowering};
+use super::table::TableEntry;
 use crate::machine::Lanewise::{And, Or};
 use crate::machine::{Class, General, Op, Reg, Scope};
 use kernite_ir::Scalar::{self, U32, U64};
@@ -16,7 +17,7 @@ impl Lowering<'_> {
         let mut members = bundle.members.clone();
         members.sort_unstable_by_key(|member| member.offset);
         let (memory, index) =
-            (self.entry(Entry::Address(base.memory), U64), self.register(base.index));
+            (self.entry(TableEntry::Address(base.memory), U64), self.register(base.index));
         let pointer = self.code.pure(Op::Offset(ty), &[memory, index]);
         let start = |member: &Member| (pointer, member.offset * ty.size() as i32);
         let channels: Vec<_> =

@@ -3,8 +3,8 @@
 //! The coefficients for `f32` are those of the Cephes library; `f64` uses Taylor series. A lane's
 //! result never depends on its neighbours.
 
-use super::Lowering;
 use super::float::{bits, sign_bit};
+use super::lowering::Lowering;
 use crate::machine::Lanewise::{Add, And, Div, Max, Min, Mul, Sub, Xor};
 use crate::machine::{Op, Reg, Rounding};
 use kernite_ir::Scalar::{F32, F64, I32};

@@ -3,11 +3,13 @@
 //! Private arrays are laid out by index and then by lane, so that a uniform index is one vector.
 //! Varying indices are cut to 32 bits: a launch with a memory too large for that gets one lane.
 
-use super::shape::SHORT_STRIDE;
-use super::{Entry, Lowering};
+use super::bundle::without_constant;
+use super::divergence::SHORT_STRIDE;
+use super::lowering::Lowering;
+use super::table::TableEntry;
 use crate::machine::{Class, General, Lanewise, Op, Reg, Scope, Word};
 use kernite_ir::Scalar::I32;
-use kernite_ir::{Address, Binary, Compare, Expr, Program, Scalar, Space, Value};
+use kernite_ir::{Address, Compare, Expr, Scalar, Space, Value};
 
 /// A pointer and a displacement.
 pub(super) type Start = (Reg, i32);
@@ -20,25 +22,6 @@ enum Pattern {
     Scattered(Start, Vec<Reg>),
     /// Scattered, unless the indices turn out to be consecutive.
     Unknown(Start, Vec<Reg>),
-}
-
-/// Splits a small constant off an index, so that neighbouring accesses share one pointer. What
-/// is left is close enough to a narrow integer not to have wrapped.
-pub(super) fn without_constant(program: &Program, index: Value) -> (Value, i32) {
-    const SMALL: i64 = 1 << 14;
-    let (mut rest, mut total) = (index, 0i64);
-    while let Expr::Binary(op, a, b) | Expr::Exact(op, a, b) = program[rest].expr {
-        let sum = match (op, program.constant(b)) {
-            (Binary::Add, Some(bits)) => total.wrapping_add(bits as i64),
-            (Binary::Sub, Some(bits)) => total.wrapping_sub(bits as i64),
-            _ => break,
-        };
-        if !(-SMALL..SMALL).contains(&sum) {
-            break;
-        }
-        (rest, total) = (a, sum);
-    }
-    (rest, total as i32)
 }
 
 impl Lowering<'_> {
@@ -123,8 +106,8 @@ impl Lowering<'_> {
         if let Space::Private = self.program[at.memory].space {
             return self.private_pattern(Address { index, ..at }, ty, offset);
         }
-        let base = self.entry(Entry::Address(at.memory), Scalar::U64);
-        match self.shapes.get(index).stride().filter(|s| s.unsigned_abs() <= SHORT_STRIDE) {
+        let base = self.entry(TableEntry::Address(at.memory), Scalar::U64);
+        match self.divergence.get(index).stride().filter(|s| s.unsigned_abs() <= SHORT_STRIDE) {
             Some(stride) => {
                 let first = self.register(index);
                 let start = (self.code.pure(Op::Offset(ty), &[base, first]), offset);
@@ -134,7 +117,7 @@ impl Lowering<'_> {
                     _ => Pattern::Scattered(start, self.ramps(I32, stride)),
                 }
             }
-            None if self.shapes.may_count_up(index) => {
+            None if self.divergence.may_count_up(index) => {
                 Pattern::Unknown((base, offset), self.indices(index))
             }
             None => Pattern::Scattered((base, offset), self.indices(index)),

@@ -4,7 +4,7 @@ use kernite_ir::{MemoryId, Program};
 
 /// A `u64` in the table.
 #[derive(Clone, Copy)]
-pub(crate) enum Entry {
+pub(crate) enum TableEntry {
     /// The address of what calls from generated code work with. It comes first.
     Running,
     Pass,
@@ -21,7 +21,7 @@ pub(crate) enum Entry {
     Size(MemoryId),
 }
 
-impl Entry {
+impl TableEntry {
     const FIXED: usize = 9;
 
     pub fn count(program: &Program) -> usize {

@@ -1,6 +1,8 @@
 //! Gives a value in the form that its user needs.
 
-use super::{Entry, Lowering, Shape};
+use super::divergence::Variability;
+use super::lowering::Lowering;
+use super::table::TableEntry;
 use crate::machine::{Class, General, Lanewise, Op, Reg, Word};
 use kernite_ir::{Compare, Expr, Id, Scalar, Value};
 
@@ -19,12 +21,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_uniform(&self, value: Value) -> bool {
-        self.shapes.get(value) == Shape::Uniform
+        self.divergence.get(value) == Variability::Uniform
     }
 
     /// The lanes of one vector that holds `ty`s.
     pub(super) fn width(&self, ty: Scalar) -> usize {
-        self.gang.target.vector_bytes / lane_type(ty).size()
+        self.gang.target.vector_bytes() / lane_type(ty).size()
     }
 
     /// The vectors of a varying `ty`.
@@ -34,9 +36,9 @@ impl Lowering<'_> {
 
     /// The classes of the registers of `value`.
     pub(super) fn classes(&self, value: Value) -> Vec<Class> {
-        match (self.ty(value), self.shapes.get(value)) {
+        match (self.ty(value), self.divergence.get(value)) {
             (Scalar::Bool, _) => vec![Class::General],
-            (ty, Shape::Varying) => vec![Class::Vector; self.count(ty)],
+            (ty, Variability::Varying) => vec![Class::Vector; self.count(ty)],
             (ty, _) if ty.is_float() => vec![Class::Vector],
             _ => vec![Class::General],
         }
@@ -48,13 +50,13 @@ impl Lowering<'_> {
         match self.program[value].expr {
             Expr::Constant(bits) if ty.is_float() => self.code.splat(ty, bits),
             Expr::Constant(bits) => self.code.immediate(bits),
-            Expr::Input(input) => self.entry(Entry::Input(input), ty),
+            Expr::Input(input) => self.entry(TableEntry::Input(input), ty),
             Expr::Id(id) => self.id(id),
             _ => self.registers[value.index()][0],
         }
     }
 
-    pub(super) fn entry(&mut self, entry: Entry, ty: Scalar) -> Reg {
+    pub(super) fn entry(&mut self, entry: TableEntry, ty: Scalar) -> Reg {
         let (table, offset) = (self.word(Word::Table), entry.offset(self.program));
         let load = if ty.is_float() { Op::LoadBroadcast } else { Op::Load };
         self.code.pure(load(ty, offset), &[table])
@@ -62,10 +64,10 @@ impl Lowering<'_> {
 
     fn id(&mut self, id: Id) -> Reg {
         match id {
-            Id::Pass => self.entry(Entry::Pass, Scalar::U64),
-            Id::Group(dim) => self.entry(Entry::Group(dim.into()), Scalar::U64),
+            Id::Pass => self.entry(TableEntry::Pass, Scalar::U64),
+            Id::Group(dim) => self.entry(TableEntry::Group(dim.into()), Scalar::U64),
             Id::Global(dim) if self.gang.grouped => {
-                let origin = self.entry(Entry::Origin(dim.into()), Scalar::U64);
+                let origin = self.entry(TableEntry::Origin(dim.into()), Scalar::U64);
                 let local = self.id(Id::Local(dim));
                 self.code.general(General::Add, origin, local)
             }
@@ -88,25 +90,25 @@ impl Lowering<'_> {
     /// Any value, as vectors. A `bool` is 0 or 1.
     pub(super) fn vectors(&mut self, value: Value) -> Vec<Reg> {
         let (ty, lane) = (self.ty(value), lane_type(self.ty(value)));
-        match self.shapes.get(value) {
-            Shape::Uniform => {
+        match self.divergence.get(value) {
+            Variability::Uniform => {
                 let mut vector = self.register(value);
                 if !ty.is_float() {
                     vector = self.code.pure(Op::Broadcast(lane), &[vector]);
                 }
                 vec![vector; self.count(ty)]
             }
-            Shape::Linear(stride) => {
+            Variability::Linear(stride) => {
                 let first = self.register(value);
                 self.spread(lane, first, stride)
             }
-            Shape::Varying if ty == Scalar::Bool => {
+            Variability::Varying if ty == Scalar::Bool => {
                 let mask = self.register(value);
                 let [one, zero] =
                     [1, 0].map(|bits| vec![self.code.splat(ty, bits); self.count(ty)]);
                 self.blend(ty, mask, &one, &zero)
             }
-            Shape::Varying => self.registers[value.index()].clone(),
+            Variability::Varying => self.registers[value.index()].clone(),
         }
     }
 
@@ -136,11 +138,11 @@ impl Lowering<'_> {
         self.code.pure(Op::Choose, &[register, all, none])
     }
 
-    /// The registers of `value` in the shape of `merge`, which is at least as general.
+    /// The registers of `value` in the variability of `merge`, which is at least as general.
     pub(super) fn as_merged(&mut self, value: Value, merge: Value) -> Vec<Reg> {
-        match (self.ty(merge), self.shapes.get(merge)) {
-            (Scalar::Bool, Shape::Varying) => vec![self.as_mask(value)],
-            (_, Shape::Varying) => self.vectors(value),
+        match (self.ty(merge), self.divergence.get(merge)) {
+            (Scalar::Bool, Variability::Varying) => vec![self.as_mask(value)],
+            (_, Variability::Varying) => self.vectors(value),
             _ => vec![self.register(value)],
         }
     }

@@ -3,20 +3,20 @@
 //! A life is an interval of *points*: instruction `i` reads at `2i` and writes at `2i + 1`, so a
 //! result may share the place of an operand that dies there. The most valuable lives choose first.
 
-use super::{Class, Frame, Function, Kind, Op, Ramp, Reg, Scope, Target};
+use super::frame::Frame;
+use super::function::{Function, Kind};
+use super::instruction::{Class, Op, Reg, Scope};
+use super::location::{GeneralReg, Location, VectorReg};
+use super::occupancy::Occupancy;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Location {
-    Nowhere,
-    Register(u8),
-    /// At this offset in the frame.
-    Slot(i32),
-    Immediate(u64),
-    Constant(Ramp),
-    /// In the register that points to the frame.
-    Frame,
+/// The real registers that may be allocated, one bit each.
+#[derive(Debug)]
+pub(crate) struct RegisterFile {
+    pub generals: u32,
+    pub vectors: u32,
+    pub vector_bytes: usize,
 }
 
 pub(crate) struct Allocation {
@@ -30,10 +30,16 @@ impl Allocation {
         self.locations[register.index()]
     }
 
-    /// The real registers of a class whose values are needed after the instruction at `position`.
-    pub fn live_after(&self, position: usize, class: Class) -> impl Iterator<Item = u8> + use<> {
-        let busy = self.busy[class as usize].during(2 * position + 1, 2 * position + 1);
-        (0..32).filter(move |register| busy >> register & 1 != 0)
+    /// The real registers whose values are needed after the instruction at `position`.
+    pub fn live_after(&self, position: usize) -> (Vec<GeneralReg>, Vec<VectorReg>) {
+        let live = |class: Class| {
+            let busy = self.busy[class as usize].during(2 * position + 1, 2 * position + 1);
+            (0..32).filter(move |register| busy >> register & 1 != 0)
+        };
+        (
+            live(Class::General).map(GeneralReg).collect(),
+            live(Class::Vector).map(VectorReg).collect(),
+        )
     }
 }
 
@@ -47,7 +53,7 @@ struct Life {
     partner: Reg,
 }
 
-pub(crate) fn allocate(function: &Function, target: &Target) -> Allocation {
+pub(crate) fn allocate(function: &Function, file: &RegisterFile) -> Allocation {
     let lives = lives(function);
     let suspensions: Vec<_> = (function.code.iter().enumerate())
         .filter(|(_, instruction)| matches!(instruction.op, Op::Suspend(_)))
@@ -71,23 +77,31 @@ pub(crate) fn allocate(function: &Function, target: &Target) -> Allocation {
     let mut spilled = Vec::new();
     for (_, register, class, life) in queue {
         let busy = &mut busy[class as usize];
-        let free = target.registers[class as usize] & !busy.during(life.start, life.end);
+        let all = if class == Class::General { file.generals } else { file.vectors };
+        let free = all & !busy.during(life.start, life.end);
         let next_suspension = suspensions.get(suspensions.partition_point(|&at| at < life.start));
         if free == 0 || next_suspension.is_some_and(|&at| at < life.end) {
             spilled.push((register, class, life));
             continue;
         }
         let real = match locations[life.partner.index()] {
-            Location::Register(real) if free >> real & 1 != 0 => real,
+            Location::General(GeneralReg(real)) | Location::Vector(VectorReg(real))
+                if free >> real & 1 != 0 =>
+            {
+                real
+            }
             _ => free.trailing_zeros() as u8,
         };
         busy.take(life.start, life.end, 1 << real);
-        locations[register] = Location::Register(real);
+        locations[register] = match class {
+            Class::General => Location::General(GeneralReg(real)),
+            Class::Vector => Location::Vector(VectorReg(real)),
+        };
     }
 
     spilled.sort_unstable_by_key(|&(register, _, life)| (life.start, register));
     let mut frame_size = Frame::HEADER;
-    for (class, size) in [(Class::Vector, target.vector_bytes), (Class::General, 8)] {
+    for (class, size) in [(Class::Vector, file.vector_bytes), (Class::General, 8)] {
         let mut slots = BinaryHeap::new();
         for &(register, _, life) in spilled.iter().filter(|spill| spill.1 == class) {
             let offset = match slots.peek() {
@@ -151,48 +165,4 @@ fn lives(function: &Function) -> Vec<Option<Life>> {
         }
     }
     lives
-}
-
-/// Which real registers are taken at each point. Whole blocks of points have summaries, so that a
-/// long life costs little more than a short one.
-struct Occupancy {
-    points: Vec<u32>,
-    /// For each block, the registers taken at all of its points, and at any.
-    blocks: Vec<(u32, u32)>,
-}
-
-impl Occupancy {
-    const BLOCK: usize = 128;
-
-    fn new(points: usize) -> Self {
-        Self { points: vec![0; points], blocks: vec![(0, 0); points.div_ceil(Self::BLOCK)] }
-    }
-
-    /// Each block from `start` to `end` inclusive, with the points in it unless it is all of them.
-    fn pieces(
-        start: usize,
-        end: usize,
-    ) -> impl Iterator<Item = (usize, Option<std::ops::Range<usize>>)> {
-        (start / Self::BLOCK..=end / Self::BLOCK).map(move |block| {
-            let points = start.max(block * Self::BLOCK)..(end + 1).min((block + 1) * Self::BLOCK);
-            (block, (points.len() < Self::BLOCK).then_some(points))
-        })
-    }
-
-    fn during(&self, start: usize, end: usize) -> u32 {
-        Self::pieces(start, end).fold(0, |busy, (block, points)| {
-            let (all, any) = self.blocks[block];
-            busy | points.map_or(any, |points| self.points[points].iter().fold(all, |a, b| a | b))
-        })
-    }
-
-    fn take(&mut self, start: usize, end: usize, register: u32) {
-        for (block, points) in Self::pieces(start, end) {
-            self.blocks[block].1 |= register;
-            match points {
-                Some(points) => self.points[points].iter_mut().for_each(|busy| *busy |= register),
-                None => self.blocks[block].0 |= register,
-            }
-        }
-    }
 }

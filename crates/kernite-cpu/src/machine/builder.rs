@@ -4,19 +4,11 @@
 //! lands outside every loop that it does not depend on. Those that nothing uses are dropped at the
 //! end, so callers may emit a form of a value that turns out to be needless.
 
-use super::{
-    Class, Function, General, Instruction, Kind, Label, Lanewise, Location, Op, Ramp, Reg,
-};
+use super::function::{Function, Kind};
+use super::instruction::{Class, General, Instruction, Label, Lanewise, Op, Reg, Scope};
+use super::location::{Location, Ramp};
 use kernite_ir::{Compare, Scalar, evaluate};
 use std::collections::HashMap;
-
-/// A stretch of code whose results are not visible after it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Scope {
-    Plain,
-    Loop,
-    Cold,
-}
 
 type Key = (Op, [Reg; 4]);
 

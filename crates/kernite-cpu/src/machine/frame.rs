@@ -40,7 +40,7 @@ pub(crate) enum Word {
     Exchange,
     /// The same for 64-bit lanes, apart so that no gang overwrites what another has yet to read.
     WideExchange,
-    /// The address of the function behind [`super::Op::Call`].
+    /// The address of the function behind callouts.
     Callout,
 }
 

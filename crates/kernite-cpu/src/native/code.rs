@@ -30,7 +30,7 @@ pub(super) struct Codes {
 impl Code {
     pub fn compile(program: &Program, gang: Gang) -> io::Result<Self> {
         let lowered = lower(program, gang);
-        let allocation = allocate(&lowered.function, gang.target);
+        let allocation = allocate(&lowered.function, &gang.target.registers);
         let image = (gang.target.emit)(&lowered.function, &allocation);
         Ok(Self {
             pages: executable(&image.bytes)?,

@@ -1,6 +1,6 @@
 //! Estimates what a program asks of a gang, to choose how many lanes it gets.
 
-use crate::lower::{Bundle, Shape, Shapes};
+use crate::lower::{Bundle, Divergence, Variability};
 use crate::machine::Target;
 use kernite_ir::{Address, Binary, Expr, MemoryId, Program, Space, Statement, Unary, Usage};
 use std::collections::HashSet;
@@ -43,7 +43,7 @@ impl Cost {
         let private_bytes = Usage::of(program).private_bytes;
         let mut cost = Self { private_bytes, alone: SCALAR_ROUND, ..Self::default() };
         let nest = Nest { carried: 0, frequency: 1.0, waste: 1.0 };
-        cost.add(program, &Shapes::of(program, true), &program.body, nest);
+        cost.add(program, &Divergence::of(program, true), &program.body, nest);
         cost.scattered.sort_unstable();
         cost.scattered.dedup();
         cost
@@ -60,7 +60,7 @@ impl Cost {
 
     /// Several vectors hide latency and share the uniform work, as long as registers last.
     pub fn vectors(&self, target: &Target) -> usize {
-        let registers = target.registers[1].count_ones() as usize;
+        let registers = target.registers.vectors.count_ones() as usize;
         let fits = |vectors: usize| {
             vectors * self.carried * 3 / 2 <= registers
                 && vectors * self.statements < 2 * LARGE
@@ -69,8 +69,8 @@ impl Cost {
         [4, 2].into_iter().find(|&vectors| fits(vectors)).unwrap_or(1)
     }
 
-    fn add(&mut self, program: &Program, shapes: &Shapes, body: &[Statement], nest: Nest) {
-        let bundles = Bundle::all(program, shapes, body);
+    fn add(&mut self, program: &Program, divergence: &Divergence, body: &[Statement], nest: Nest) {
+        let bundles = Bundle::all(program, divergence, body);
         let bundled: HashSet<_> =
             bundles.iter().flat_map(|b| &b.members).map(|m| m.position).collect();
         for (position, statement) in body.iter().enumerate() {
@@ -85,11 +85,12 @@ impl Cost {
                     _ => {}
                 },
                 Statement::Loop { carried, body } => {
-                    let varying = carried.iter().filter(|c| shapes.get(c.value) == Shape::Varying);
+                    let varying =
+                        carried.iter().filter(|c| divergence.get(c.value) == Variability::Varying);
                     let sizes = varying.map(|c| program[c.value].ty.size().div_ceil(4));
                     inner.carried += sizes.sum::<usize>();
                     inner.frequency *= ROUNDS;
-                    if body.iter().any(|statement| parts_lanes(shapes, statement)) {
+                    if body.iter().any(|statement| parts_lanes(divergence, statement)) {
                         inner.waste = 2.0;
                     }
                     self.alone += inner.frequency * SCALAR_ROUND;
@@ -97,28 +98,28 @@ impl Cost {
                 _ => {}
             }
             let extra = access.filter(|&(at, _)| {
-                self.is_scattered(program, shapes, at) && !bundled.contains(&position)
+                self.is_scattered(program, divergence, at) && !bundled.contains(&position)
             });
             let in_lanes = operations * SCALAR_OPERATION / LANES_GAIN + extra.map_or(0.0, |e| e.1);
             self.alone += nest.frequency * operations * SCALAR_OPERATION;
             self.in_lanes += nest.frequency * nest.waste * in_lanes;
             self.statements += usize::from(nest.frequency > 0.0);
             self.carried = self.carried.max(inner.carried);
-            self.add(program, shapes, statement.body(), inner);
+            self.add(program, divergence, statement.body(), inner);
         }
     }
 
     /// Notes an access, and tells whether it is likely to need a gather or a scatter.
-    fn is_scattered(&mut self, program: &Program, shapes: &Shapes, at: Address) -> bool {
-        if matches!(shapes.get(at.index), Shape::Uniform | Shape::Linear(1)) {
+    fn is_scattered(&mut self, program: &Program, divergence: &Divergence, at: Address) -> bool {
+        if matches!(divergence.get(at.index), Variability::Uniform | Variability::Linear(1)) {
             return false;
         }
         self.scattered.push(at.memory);
-        !shapes.may_count_up(at.index) || matches!(program[at.memory].space, Space::Private)
+        !divergence.may_count_up(at.index) || matches!(program[at.memory].space, Space::Private)
     }
 }
 
-fn parts_lanes(shapes: &Shapes, statement: &Statement) -> bool {
+fn parts_lanes(divergence: &Divergence, statement: &Statement) -> bool {
     matches!(statement, Statement::If(test, body)
-        if shapes.get(*test) != Shape::Uniform && !Statement::always_faults(body))
+        if divergence.get(*test) != Variability::Uniform && !Statement::always_faults(body))
 }

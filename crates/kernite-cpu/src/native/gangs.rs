@@ -77,7 +77,7 @@ fn narrowest() -> &'static Target {
 }
 
 fn lanes_of(target: &Target) -> usize {
-    target.vector_bytes / 4
+    target.vector_bytes() / 4
 }
 
 /// Such as `AVX2, 32 lanes`.

@@ -19,7 +19,7 @@ pub(crate) fn target() -> Option<&'static Target> {
             "avx2" => 32,
             _ => usize::MAX,
         };
-        TARGETS.iter().copied().find(|target| target.vector_bytes <= widest)
+        TARGETS.iter().copied().find(|target| target.vector_bytes() <= widest)
     });
     *CHOSEN
 }

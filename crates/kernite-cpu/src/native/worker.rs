@@ -4,7 +4,7 @@
 use super::code::Code;
 use super::icache;
 use crate::limits::memory_size;
-use crate::lower::{Entry, OPERAND_BYTES, Site};
+use crate::lower::{OPERAND_BYTES, Site, TableEntry};
 use crate::machine::Word;
 use crate::runtime::lanes::{self, Lane, specialise};
 use crate::runtime::{Arena, Pass, Print, Region, advance, position};
@@ -85,7 +85,7 @@ impl<'a> Worker<'a> {
             used += bytes.next_multiple_of(64);
             start..used
         };
-        reserve(8 * Entry::count(program));
+        reserve(8 * TableEntry::count(program));
         let rows = program.messages.iter().fold(3, |rows, message| message.arity.max(rows));
         let operands = reserve(rows * OPERAND_BYTES);
         let [exchange, wide_exchange] =
@@ -102,14 +102,17 @@ impl<'a> Worker<'a> {
             Self { pass, print, arena, operands, group_memory, frames, stride, gangs, panic };
 
         let address = |offset: usize| worker.arena.region().address() + offset as u64;
-        worker.set(Entry::Pass, pass.number as u64);
+        worker.set(TableEntry::Pass, pass.number as u64);
         for (input, &bits) in launch.inputs.iter().enumerate() {
-            worker.set(Entry::Input(input), bits);
+            worker.set(TableEntry::Input(input), bits);
         }
         let mut next = worker.group_memory.start;
         for (id, _) in program.each_memory() {
-            worker.set(Entry::Address(id), pass.region(id).map_or(address(next), Region::address));
-            worker.set(Entry::Size(id), group_size(id) as u64);
+            worker.set(
+                TableEntry::Address(id),
+                pass.region(id).map_or(address(next), Region::address),
+            );
+            worker.set(TableEntry::Size(id), group_size(id) as u64);
             next += group_size(id).next_multiple_of(64);
         }
         for gang in 0..gangs {
@@ -161,8 +164,8 @@ impl<'a> Worker<'a> {
         for _ in groups {
             let origin = [0, 1, 2].map(|dim| group[dim] * launch.group[dim]);
             for dim in 0..3 {
-                self.set(Entry::Group(dim), group[dim] as u64);
-                self.set(Entry::Origin(dim), origin[dim] as u64);
+                self.set(TableEntry::Group(dim), group[dim] as u64);
+                self.set(TableEntry::Origin(dim), origin[dim] as u64);
             }
             self.arena.region().part(self.group_memory.start, self.group_memory.len()).clear();
             while self.run_phase(&running, origin)? {}
@@ -208,7 +211,7 @@ impl<'a> Worker<'a> {
     }
 
     fn enter(&self, running: &Running) {
-        self.set(Entry::Running, std::ptr::from_ref(running).expose_provenance() as u64);
+        self.set(TableEntry::Running, std::ptr::from_ref(running).expose_provenance() as u64);
         // SAFETY: The entry is a function of this type, for a target that the processor has, and
         // the frames are laid out for this code. It does what the program does, which the maker of
         // the pass vouches is in bounds. To other threads its accesses are relaxed atomic ones: it
@@ -230,7 +233,7 @@ impl<'a> Worker<'a> {
         // SAFETY: The arena has an aligned lane there for each item, and no code is running on it.
         let values: &mut [L] = unsafe { std::slice::from_raw_parts_mut(start, items) };
         lanes::combine(op, ty, values);
-        self.set(Entry::Reduced, values[0].into());
+        self.set(TableEntry::Reduced, values[0].into());
     }
 
     fn serve(&self, site: Site, mask: u64) {
@@ -269,9 +272,9 @@ impl<'a> Worker<'a> {
     fn region(&self, memory: MemoryId) -> Region<'_> {
         self.pass.region(memory).unwrap_or_else(|| {
             let arena = self.arena.region();
-            let get = |entry: Entry| arena.load(U64, entry.index(self.pass.program));
-            let offset = get(Entry::Address(memory)) - arena.address();
-            arena.part(offset as usize, get(Entry::Size(memory)) as usize)
+            let get = |entry: TableEntry| arena.load(U64, entry.index(self.pass.program));
+            let offset = get(TableEntry::Address(memory)) - arena.address();
+            arena.part(offset as usize, get(TableEntry::Size(memory)) as usize)
         })
     }
 
@@ -294,7 +297,7 @@ impl<'a> Worker<'a> {
         Some(code.sites[(self.word(gang, Word::Site) as usize).checked_sub(1)?])
     }
 
-    fn set(&self, entry: Entry, bits: u64) {
+    fn set(&self, entry: TableEntry, bits: u64) {
         self.arena.region().store(U64, entry.index(self.pass.program), bits);
     }
 

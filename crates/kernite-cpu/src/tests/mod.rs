@@ -9,6 +9,7 @@ mod math;
 mod memory;
 mod operations;
 mod random;
+mod scaling;
 mod threads;
 
 use crate::native::TARGETS;

@@ -1,19 +1,36 @@
 //! Encodes instructions, and resolves labels and constants.
 
 use super::opcodes::{Condition, Extended, JMP, Map, Opcode, Prefix, Wide, jcc};
-use crate::machine::{Label, Ramp};
+use crate::machine::{GeneralReg, Label, Ramp, Register, VectorReg};
 use std::collections::HashMap;
+
+/// One of the mask registers of AVX-512.
+#[derive(Clone, Copy)]
+pub(super) struct MaskReg(pub u8);
+
+impl Register for MaskReg {
+    fn number(self) -> u8 {
+        self.0
+    }
+}
+
+/// How an instruction with only two operands encodes its first source.
+pub(super) const NO_SOURCE: VectorReg = VectorReg(0);
+
+/// The number of a register of any sort, as an instruction holds it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Encoded(u8);
 
 /// The operand that may be a register or memory.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operand {
-    Register(u8),
+    Register(Encoded),
     /// `[base + displacement]`
-    At(u8, i32),
+    At(GeneralReg, i32),
     /// `[base + index * size + displacement]`; the index is a vector in gathers and scatters.
     Indexed {
-        base: u8,
-        index: u8,
+        base: GeneralReg,
+        index: Encoded,
         size: usize,
         displacement: i32,
     },
@@ -26,23 +43,38 @@ pub(super) enum Operand {
 /// A VEX or EVEX instruction.
 #[derive(Clone, Copy)]
 pub(super) struct Simd {
-    pub opcode: Opcode,
-    pub register: u8,
-    /// The first source of an instruction with three operands, else zero.
-    pub source: u8,
-    pub operand: Operand,
-    pub immediate: Option<u8>,
+    opcode: Opcode,
+    register: Encoded,
+    /// The first source of an instruction with three operands.
+    source: Encoded,
+    operand: Operand,
+    immediate: Option<u8>,
     /// The length in bytes, if it is not that of a whole vector.
-    pub length: Option<usize>,
-    /// The mask register of EVEX, or zero.
-    pub mask: u8,
-    pub zeroing: bool,
+    length: Option<usize>,
+    mask: Option<MaskReg>,
+    zeroing: bool,
 }
 
 impl Simd {
-    pub fn new(opcode: Opcode, register: u8, source: u8, operand: Operand) -> Self {
+    pub fn new(
+        opcode: Opcode,
+        register: impl Register,
+        source: impl Register,
+        operand: Operand,
+    ) -> Self {
+        let (register, source) = (Encoded(register.number()), Encoded(source.number()));
         let (immediate, length) = (None, None);
-        Self { opcode, register, source, operand, immediate, length, mask: 0, zeroing: false }
+        Self { opcode, register, source, operand, immediate, length, mask: None, zeroing: false }
+    }
+
+    /// Leaves the lanes outside `mask` as they are, if there is one.
+    pub fn under(self, mask: Option<MaskReg>) -> Self {
+        Self { mask, ..self }
+    }
+
+    /// Clears the lanes outside `mask`, if there is one.
+    pub fn zeroing_outside(self, mask: Option<MaskReg>) -> Self {
+        Self { mask, zeroing: mask.is_some(), ..self }
     }
 
     pub fn with(self, immediate: u8) -> Self {
@@ -150,8 +182,8 @@ impl Assembler {
     }
 
     /// An instruction without VEX. Its immediate, if it has one, is the caller's to add.
-    pub fn general(&mut self, opcode: Opcode, register: u8, operand: Operand) {
-        let (index, base) = operand.extensions();
+    pub fn general(&mut self, opcode: Opcode, register: impl Register, operand: Operand) {
+        let (register, (index, base)) = (register.number(), operand.extensions());
         match opcode.prefix {
             Prefix::None => {}
             Prefix::X66 => self.code.push(0x66),
@@ -176,7 +208,7 @@ impl Assembler {
     }
 
     /// An instruction whose register is part of its opcode.
-    pub fn compact(&mut self, opcode: Opcode, register: u8) {
+    pub fn compact(&mut self, opcode: Opcode, GeneralReg(register): GeneralReg) {
         self.rex(opcode, register >> 3);
         self.code.push(opcode.byte | register & 7);
     }
@@ -194,7 +226,8 @@ impl Assembler {
     }
 
     pub fn vex(&mut self, simd: Simd) {
-        let Simd { opcode, register, source, operand, .. } = simd;
+        let Simd { opcode, register: Encoded(register), source: Encoded(source), operand, .. } =
+            simd;
         let (index, base) = operand.extensions();
         let wide = u8::from(opcode.wide == Wide::Always);
         let long = u8::from(simd.length.unwrap_or(self.vector_bytes) == 32);
@@ -207,20 +240,22 @@ impl Assembler {
     }
 
     fn evex(&mut self, simd: Simd) {
-        let Simd { opcode, register, source, operand, .. } = simd;
+        let Simd { opcode, register: Encoded(register), source: Encoded(source), operand, .. } =
+            simd;
         let (index, base) = operand.extensions();
         let wide = u8::from(opcode.wide != Wide::Never);
         let length = (simd.length.unwrap_or(self.vector_bytes) / 32) as u8;
         let high_source = match operand {
-            Operand::Indexed { index, .. } => index >> 4,
+            Operand::Indexed { index, .. } => index.0 >> 4,
             _ => source >> 4,
         };
+        let mask = simd.mask.map_or(0, MaskReg::number);
         let extensions = (register >> 3 & 1) << 3 | index << 2 | base << 1 | register >> 4;
         self.bytes(&[
             0x62,
             !extensions << 4 | opcode.map as u8,
             wide << 7 | (!source & 15) << 3 | 4 | opcode.prefix as u8,
-            u8::from(simd.zeroing) << 7 | length << 5 | (!high_source & 1) << 3 | simd.mask,
+            u8::from(simd.zeroing) << 7 | length << 5 | (!high_source & 1) << 3 | mask,
         ]);
         // EVEX scales a one-byte displacement by a size that differs between instructions.
         self.simd_tail(simd, false);
@@ -228,7 +263,7 @@ impl Assembler {
 
     fn simd_tail(&mut self, simd: Simd, may_shorten: bool) {
         self.code.push(simd.opcode.byte);
-        self.operands(simd.register, simd.operand, may_shorten, simd.immediate.iter().len());
+        self.operands(simd.register.0, simd.operand, may_shorten, simd.immediate.iter().len());
         self.code.extend(simd.immediate);
     }
 
@@ -238,14 +273,18 @@ impl Assembler {
         const RELATIVE: u8 = 5;
         let register = (register & 7) << 3;
         let (base, scaled_index, displacement) = match operand {
-            Operand::Register(other) => return self.code.push(0xc0 | register | other & 7),
+            Operand::Register(Encoded(other)) => {
+                return self.code.push(0xc0 | register | other & 7);
+            }
             Operand::Constant(_) | Operand::Code(_) => {
                 self.code.push(register | RELATIVE);
                 return self.refer(operand, trailing);
             }
-            Operand::At(base, at) => (base & 7, (base & 7 == HAS_SIB).then_some(HAS_SIB), at),
+            Operand::At(GeneralReg(base), at) => {
+                (base & 7, (base & 7 == HAS_SIB).then_some(HAS_SIB), at)
+            }
             Operand::Indexed { base, index, size, displacement } => {
-                (base & 7, Some((size.ilog2() as u8) << 3 | index & 7), displacement)
+                (base.0 & 7, Some((size.ilog2() as u8) << 3 | index.0 & 7), displacement)
             }
         };
         let (mode, len) = match displacement {
@@ -260,12 +299,20 @@ impl Assembler {
 }
 
 impl Operand {
+    pub fn of(register: impl Register) -> Self {
+        Self::Register(Encoded(register.number()))
+    }
+
+    pub fn indexed(base: GeneralReg, index: impl Register, size: usize, displacement: i32) -> Self {
+        Self::Indexed { base, index: Encoded(index.number()), size, displacement }
+    }
+
     /// The X and B bits of a prefix.
     fn extensions(self) -> (u8, u8) {
         match self {
-            Self::Register(register) => (register >> 4, register >> 3 & 1),
-            Self::At(base, _) => (0, base >> 3),
-            Self::Indexed { base, index, .. } => (index >> 3 & 1, base >> 3),
+            Self::Register(Encoded(register)) => (register >> 4, register >> 3 & 1),
+            Self::At(base, _) => (0, base.0 >> 3),
+            Self::Indexed { base, index, .. } => (index.0 >> 3 & 1, base.0 >> 3),
             Self::Constant(_) | Self::Code(_) => (0, 0),
         }
     }

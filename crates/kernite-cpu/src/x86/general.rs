@@ -1,10 +1,10 @@
 //! Instructions on general registers.
 
 use super::assembler::{Operand, Simd};
+use super::emitter::Emitter;
 use super::opcodes::*;
-use super::vector::sized;
-use super::{Emitter, RAX, RBP, RCX, RDX};
-use crate::machine::{General, Location, Op};
+use super::registers::{RAX, RBP, RCX, RDX};
+use crate::machine::{General, GeneralReg, Location, Op};
 use kernite_ir::{Compare, Scalar};
 
 /// The location as a sign-extended 32-bit immediate.
@@ -16,9 +16,9 @@ fn short(location: Location) -> Option<i32> {
 }
 
 /// The register in which to compute a result, while `later` has yet to be read.
-pub(super) fn workspace(result: Location, later: Location) -> u8 {
+pub(super) fn workspace(result: Location, later: Location) -> GeneralReg {
     match result {
-        Location::Register(register) if result != later => register,
+        Location::General(register) if result != later => register,
         _ => RAX,
     }
 }
@@ -54,13 +54,13 @@ impl Emitter {
             Op::Extend(ty) => self.unary(extension(ty), out, a),
             Op::Offset(ty) => {
                 let (base, index) = (self.in_general(a, RAX), self.in_general(b, RCX));
-                let address = Operand::Indexed { base, index, size: ty.size(), displacement: 0 };
+                let address = Operand::indexed(base, index, ty.size(), 0);
                 self.asm.general(LEA, out, address);
             }
             Op::Test(op, ty) => {
                 let condition = self.compare_general(op, ty, a, b);
-                self.asm.extended(setcc(condition), Operand::Register(RAX));
-                self.asm.general(MOVZX_8, out, Operand::Register(RAX));
+                self.asm.extended(setcc(condition), Operand::of(RAX));
+                self.asm.general(MOVZX_8, out, Operand::of(RAX));
             }
             Op::Branch(op, ty, label) => {
                 let condition = self.compare_general(op, ty, a, b);
@@ -85,7 +85,7 @@ impl Emitter {
                 self.load_general(RCX, b);
                 self.asm.bytes(LOCK);
                 self.asm.general(sized(XADD, ty), RCX, address);
-                self.asm.general(extension(ty), out, Operand::Register(RCX));
+                self.asm.general(extension(ty), out, Operand::of(RCX));
             }
             Op::Prefetch(displacement) => {
                 let address = Operand::At(self.in_general(a, RAX), displacement);
@@ -96,29 +96,29 @@ impl Emitter {
             _ => return self.vector(op, result, operands),
         }
         match result {
-            Location::Register(register) => self.load_general(register, Location::Register(out)),
+            Location::General(register) => self.load_general(register, Location::General(out)),
             Location::Slot(offset) => self.asm.general(MOV_STORE, out, Operand::At(RBP, offset)),
             _ => {}
         }
     }
 
     /// Leaves the flags alone.
-    pub(super) fn load_general(&mut self, register: u8, from: Location) {
+    pub(super) fn load_general(&mut self, register: GeneralReg, from: Location) {
         match (from, short(from)) {
-            (_, Some(bits)) => self.asm.extended_with(MOV_IMM32, Operand::Register(register), bits),
+            (_, Some(bits)) => self.asm.extended_with(MOV_IMM32, Operand::of(register), bits),
             (Location::Immediate(bits), _) => {
                 self.asm.compact(MOV_IMM64, register);
                 self.asm.bytes(&bits.to_le_bytes());
             }
-            _ if from == Location::Register(register) => {}
+            _ if from == Location::General(register) => {}
             _ => self.unary(MOV, register, from),
         }
     }
 
     /// The register that holds `location`, which is `scratch` if it has none.
-    pub(super) fn in_general(&mut self, location: Location, scratch: u8) -> u8 {
+    pub(super) fn in_general(&mut self, location: Location, scratch: GeneralReg) -> GeneralReg {
         match location {
-            Location::Register(register) => register,
+            Location::General(register) => register,
             Location::Frame => RBP,
             _ => {
                 self.load_general(scratch, location);
@@ -130,18 +130,23 @@ impl Emitter {
     fn general_operand(&mut self, location: Location) -> Operand {
         match location {
             Location::Slot(offset) => Operand::At(RBP, offset),
-            _ => Operand::Register(self.in_general(location, RCX)),
+            _ => Operand::of(self.in_general(location, RCX)),
         }
     }
 
-    fn unary(&mut self, opcode: Opcode, out: u8, a: Location) {
+    fn unary(&mut self, opcode: Opcode, out: GeneralReg, a: Location) {
         let a = self.general_operand(a);
         self.asm.general(opcode, out, a);
     }
 
-    fn arithmetic(&mut self, Arithmetic(opcode, immediate): Arithmetic, out: u8, b: Location) {
+    fn arithmetic(
+        &mut self,
+        Arithmetic(opcode, immediate): Arithmetic,
+        out: GeneralReg,
+        b: Location,
+    ) {
         match short(b) {
-            Some(bits) => self.asm.extended_with(immediate, Operand::Register(out), bits),
+            Some(bits) => self.asm.extended_with(immediate, Operand::of(out), bits),
             None => self.unary(opcode, out, b),
         }
     }
@@ -160,7 +165,7 @@ impl Emitter {
     }
 
     /// Gives the register in which it has left `a op b`.
-    fn binary(&mut self, op: General, result: Location, a: Location, b: Location) -> u8 {
+    fn binary(&mut self, op: General, result: Location, a: Location, b: Location) -> GeneralReg {
         use General::*;
         let commutes = matches!(op, Add | Mul | And | Or | Xor);
         let (a, b) = if commutes && (result == b || short(a).is_some()) { (b, a) } else { (a, b) };
@@ -202,10 +207,16 @@ impl Emitter {
         out
     }
 
-    fn shift(&mut self, (fixed, variable): (Extended, Opcode), out: u8, a: Location, b: Location) {
+    fn shift(
+        &mut self,
+        (fixed, variable): (Extended, Opcode),
+        out: GeneralReg,
+        a: Location,
+        b: Location,
+    ) {
         if let Some(amount) = short(b) {
             self.load_general(out, a);
-            self.asm.extended(fixed, Operand::Register(out));
+            self.asm.extended(fixed, Operand::of(out));
             self.asm.bytes(&[amount as u8]);
         } else {
             let (amount, a) = (self.in_general(b, RDX), self.general_operand(a));
@@ -217,7 +228,7 @@ impl Emitter {
     /// would trap.
     fn divide(&mut self, signed: bool, a: Location, b: Location) {
         let (negate, done) = (self.asm.label(), self.asm.label());
-        let divisor = Operand::Register(self.in_general(b, RCX));
+        let divisor = Operand::of(self.in_general(b, RCX));
         self.load_general(RAX, a);
         self.load_general(RDX, Location::Immediate(0));
         self.asm.extended_with(CMP.1, divisor, 0);
@@ -229,7 +240,7 @@ impl Emitter {
             self.asm.extended(IDIV, divisor);
             self.asm.jump(done);
             self.asm.bind(negate);
-            self.asm.extended(NEG, Operand::Register(RAX));
+            self.asm.extended(NEG, Operand::of(RAX));
         } else {
             self.asm.extended(DIV, divisor);
         }

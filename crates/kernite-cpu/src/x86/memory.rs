@@ -2,19 +2,19 @@
 //!
 //! None touches a scalar outside its mask: another thread may own it, or it may not exist.
 
-use super::assembler::{Operand, Simd};
+use super::assembler::{MaskReg, NO_SOURCE, Operand, Simd};
+use super::emitter::Emitter;
 use super::general::{extension, truncation};
 use super::opcodes::*;
-use super::vector::sized;
-use super::{Emitter, K1, RAX, RCX, RDX, RSP, V0, V1, V2, general_place, vector_place};
-use crate::machine::{Location, Op, Ramp};
+use super::registers::{K1, RAX, RCX, RDX, RSP, V0, V1, V2, general_place, vector_place};
+use crate::machine::{GeneralReg, Location, Op, Ramp, Register, VectorReg};
 use kernite_ir::Scalar;
 
 /// The scalars that an instruction moves.
 #[derive(Clone, Copy)]
 struct Access {
     ty: Scalar,
-    base: u8,
+    base: GeneralReg,
     displacement: i32,
     /// `None` stands for all lanes.
     mask: Option<Location>,
@@ -27,19 +27,23 @@ impl Access {
         Operand::At(self.base, self.displacement)
     }
 
-    fn indexed(self, index: u8) -> Operand {
-        let Self { base, displacement, ty, .. } = self;
-        Operand::Indexed { base, index, size: ty.size(), displacement }
+    fn indexed(self, index: impl Register) -> Operand {
+        Operand::indexed(self.base, index, self.ty.size(), self.displacement)
     }
 }
 
 impl Emitter {
     /// Gives the register in which it has left what it loads: `out`, unless it needs another.
-    pub(super) fn access(&mut self, op: Op, out: u8, [pointer, mask, c, d]: [Location; 4]) -> u8 {
+    pub(super) fn access(
+        &mut self,
+        op: Op,
+        out: VectorReg,
+        [pointer, mask, c, d]: [Location; 4],
+    ) -> VectorReg {
         let base = self.in_general(pointer, RAX);
         let (ty, displacement, value, indices) = match op {
             Op::LoadBroadcast(ty, displacement) => {
-                self.simd(sized(VPBROADCAST, ty), out, 0, Operand::At(base, displacement));
+                self.simd(sized(VPBROADCAST, ty), out, NO_SOURCE, Operand::At(base, displacement));
                 return out;
             }
             Op::LoadLanes(ty, displacement) => (ty, displacement, None, None),
@@ -66,20 +70,20 @@ impl Emitter {
         out
     }
 
-    fn consecutive(&mut self, access: Access, out: u8, value: Option<Location>) {
+    fn consecutive(&mut self, access: Access, out: VectorReg, value: Option<Location>) {
         let Access { ty, mask, .. } = access;
-        let Some(mask) = mask else { return self.whole(access, out, value, 0) };
+        let Some(mask) = mask else { return self.whole(access, out, value, None) };
         if self.is_avx512() {
             self.load_mask(ty, mask);
-            return self.whole(access, out, value, K1);
+            return self.whole(access, out, value, Some(K1));
         }
         // The masked moves of AVX2 are slow or missing, and most masks are full.
         let (partial, done) = (self.asm.label(), self.asm.label());
         self.load_general(RCX, mask);
-        self.asm.extended_with(OR.1, Operand::Register(RCX), !self.all_lanes(ty));
-        self.asm.extended_with(CMP.1, Operand::Register(RCX), -1);
+        self.asm.extended_with(OR.1, Operand::of(RCX), !self.all_lanes(ty));
+        self.asm.extended_with(CMP.1, Operand::of(RCX), -1);
         self.asm.jump_if(Condition::NotEqual, partial);
-        self.whole(access, out, value, 0);
+        self.whole(access, out, value, None);
         self.asm.jump(done);
         self.asm.bind(partial);
         if ty.size() < 4 {
@@ -95,8 +99,14 @@ impl Emitter {
         self.asm.bind(done);
     }
 
-    /// Moves consecutive scalars with one instruction, under a mask register unless that is zero.
-    fn whole(&mut self, access: Access, out: u8, value: Option<Location>, mask: u8) {
+    /// Moves consecutive scalars with one instruction, under a mask register if one is given.
+    fn whole(
+        &mut self,
+        access: Access,
+        out: VectorReg,
+        value: Option<Location>,
+        mask: Option<MaskReg>,
+    ) {
         let ty = access.ty;
         let Some(value) = value else {
             let opcode = match (ty.size(), ty.is_signed()) {
@@ -106,8 +116,8 @@ impl Emitter {
                 (2, false) => VPMOVZXWD,
                 _ => sized(VMOVUP, ty),
             };
-            let load = Simd::new(opcode, out, 0, access.start());
-            return self.asm.simd(Simd { mask, zeroing: mask != 0, ..load });
+            let load = Simd::new(opcode, out, NO_SOURCE, access.start());
+            return self.asm.simd(load.zeroing_outside(mask));
         };
         let value = self.in_vector(value, V0);
         let opcode = match ty.size() {
@@ -116,20 +126,20 @@ impl Emitter {
             2 => VPMOVDW,
             _ => sized(VMOVUP_STORE, ty),
         };
-        self.asm.simd(Simd { mask, ..Simd::new(opcode, value, 0, access.start()) });
+        self.asm.simd(Simd::new(opcode, value, NO_SOURCE, access.start()).under(mask));
     }
 
-    fn pack_and_store(&mut self, access: Access, value: u8) {
+    fn pack_and_store(&mut self, access: Access, value: VectorReg) {
         let low_bits = Ramp { size: 4, first: access.ty.unsigned().wrap(!0), step: 0 };
         let low_bits = self.asm.constant(low_bits);
         self.simd(VPAND[0], V0, value, low_bits);
-        self.asm.simd(Simd::new(VEXTRACTI128, V0, 0, Operand::Register(V1)).with(1));
-        self.asm.simd(Simd::new(VPACKUSDW, V0, V0, Operand::Register(V1)).short());
+        self.asm.simd(Simd::new(VEXTRACTI128, V0, NO_SOURCE, Operand::of(V1)).with(1));
+        self.asm.simd(Simd::new(VPACKUSDW, V0, V0, Operand::of(V1)).short());
         if access.ty.size() == 1 {
-            self.asm.simd(Simd::new(VPACKUSWB, V0, V0, Operand::Register(V0)).short());
-            self.asm.simd(Simd::new(VMOVQ_STORE, V0, 0, access.start()).short());
+            self.asm.simd(Simd::new(VPACKUSWB, V0, V0, Operand::of(V0)).short());
+            self.asm.simd(Simd::new(VMOVQ_STORE, V0, NO_SOURCE, access.start()).short());
         } else {
-            self.asm.simd(Simd::new(VMOVUP_STORE[0], V0, 0, access.start()).short());
+            self.asm.simd(Simd::new(VMOVUP_STORE[0], V0, NO_SOURCE, access.start()).short());
         }
     }
 
@@ -140,12 +150,12 @@ impl Emitter {
             Some(value) => (VPSCATTERD, self.in_vector(value, V0)),
             None => {
                 // A gather merges into its result, and would wait for the old one.
-                self.simd(VPXOR[0], V0, V0, Operand::Register(V0));
+                self.simd(VPXOR[0], V0, V0, Operand::of(V0));
                 (VPGATHERD, V0)
             }
         };
-        let (mask, signs) = if self.is_avx512() { (K1, 0) } else { (0, V2) };
-        self.asm.simd(Simd { mask, ..Simd::new(sized(pair, access.ty), register, signs, address) });
+        let (mask, signs) = if self.is_avx512() { (Some(K1), NO_SOURCE) } else { (None, V2) };
+        self.asm.simd(Simd::new(sized(pair, access.ty), register, signs, address).under(mask));
     }
 
     /// Scatters all lanes with AVX2. Stores to the stack would take places in the queue from those
@@ -159,27 +169,27 @@ impl Emitter {
             for (vector, scratch, _) in halves.into_iter().filter(|&(.., byte)| byte == 16) {
                 let whole = std::mem::replace(vector, scratch);
                 self.asm
-                    .simd(Simd::new(VEXTRACTI128, whole, 0, Operand::Register(scratch)).with(1));
+                    .simd(Simd::new(VEXTRACTI128, whole, NO_SOURCE, Operand::of(scratch)).with(1));
             }
-            let index = Simd::new(VPEXTRD, indices, 0, Operand::Register(RDX));
+            let index = Simd::new(VPEXTRD, indices, NO_SOURCE, Operand::of(RDX));
             self.asm.simd(index.short().with(lane as u8 % 4));
-            self.asm.general(MOVSXD, RDX, Operand::Register(RDX));
-            let store = Simd::new(extract, value, 0, access.indexed(RDX));
+            self.asm.general(MOVSXD, RDX, Operand::of(RDX));
+            let store = Simd::new(extract, value, NO_SOURCE, access.indexed(RDX));
             self.asm.simd(store.short().with((lane * lane_size % 16 / size) as u8));
         }
     }
 
     /// Moves one scalar at a time, by way of the scratch registers' places on the stack.
-    fn lane_by_lane(&mut self, access: Access, out: u8, value: Option<Location>) {
+    fn lane_by_lane(&mut self, access: Access, out: VectorReg, value: Option<Location>) {
         let ty = access.ty;
         let lane_type = if ty.size() == 8 { Scalar::U64 } else { Scalar::U32 };
-        let lane_of = |vector: u8, lane: u32, ty: Scalar| {
-            Operand::At(RSP, 64 * i32::from(vector) + lane as i32 * ty.size() as i32)
+        let lane_of = |vector: VectorReg, lane: u32, ty: Scalar| {
+            Operand::At(RSP, 64 * i32::from(vector.0) + lane as i32 * ty.size() as i32)
         };
         for (vector, scratch) in [(value, V0), (access.indices, V1)] {
             if let Some(vector) = vector {
                 let register = self.in_vector(vector, scratch);
-                self.simd(VMOVUP_STORE[0], register, 0, vector_place(scratch));
+                self.simd(VMOVUP_STORE[0], register, NO_SOURCE, vector_place(scratch));
             }
         }
         if let Some(mask) = access.mask {
@@ -208,7 +218,7 @@ impl Emitter {
             self.asm.bind(skip);
         }
         if value.is_none() {
-            self.simd(VMOVUP[0], out, 0, vector_place(V0));
+            self.simd(VMOVUP[0], out, NO_SOURCE, vector_place(V0));
         }
     }
 }

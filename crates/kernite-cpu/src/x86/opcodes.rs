@@ -2,6 +2,9 @@
 //!
 //! A pair holds the forms for lanes of 32 and of 64 bits.
 
+use crate::machine::Register;
+use kernite_ir::Scalar;
+
 /// A mandatory prefix, as VEX numbers it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Prefix {
@@ -36,9 +39,24 @@ pub(super) struct Opcode {
     pub wide: Wide,
 }
 
-/// An opcode that takes a digit in place of a register.
-pub(super) type Extended = (Opcode, u8);
+/// A part of an opcode that stands in place of a register.
+#[derive(Clone, Copy)]
+pub(super) struct Digit(u8);
+
+impl Register for Digit {
+    fn number(self) -> u8 {
+        self.0
+    }
+}
+
+/// An opcode that takes a digit.
+pub(super) type Extended = (Opcode, Digit);
 pub(super) type Pair = [Opcode; 2];
+
+/// The form for lanes that hold a `ty`.
+pub(super) fn sized(pair: Pair, ty: Scalar) -> Opcode {
+    pair[usize::from(ty.size() == 8)]
+}
 
 use Map::{Plain, X0f, X0f3a, X0f38};
 use Prefix::{X66, Xf2, Xf3};
@@ -70,7 +88,7 @@ const fn by_byte(map: Map, narrow: u8, wide: u8) -> Pair {
 pub(super) struct Arithmetic(pub Opcode, pub Extended);
 
 const fn arithmetic(digit: u8) -> Arithmetic {
-    Arithmetic(quad(digit << 3 | 3), (quad(0x81), digit))
+    Arithmetic(quad(digit << 3 | 3), (quad(0x81), Digit(digit)))
 }
 
 pub(super) const ADD: Arithmetic = arithmetic(0);
@@ -92,7 +110,7 @@ pub(super) enum Condition {
 }
 
 pub(super) const fn setcc(condition: Condition) -> Extended {
-    (op(NP, X0f, 0x90 | condition as u8, Never), 0)
+    (op(NP, X0f, 0x90 | condition as u8, Never), Digit(0))
 }
 
 pub(super) const fn jcc(condition: Condition) -> [u8; 2] {
@@ -178,24 +196,24 @@ instructions! {
         VEXTRACTI64X4 = op(X66, X0f3a, 0x3b, Always);
     }
     Extended {
-        MOV_IMM32 = (quad(0xc7), 0);
-        TEST_IMM32 = (quad(0xf7), 0);
-        NEG = (quad(0xf7), 3);
-        MUL_WIDE = (quad(0xf7), 4);
-        IMUL_WIDE = (quad(0xf7), 5);
-        DIV = (quad(0xf7), 6);
-        IDIV = (quad(0xf7), 7);
-        SHL = (quad(0xc1), 4);
-        SHR = (quad(0xc1), 5);
-        SAR = (quad(0xc1), 7);
-        PREFETCHT0 = (op(NP, X0f, 0x18, Never), 1);
-        CALL_INDIRECT = (op(NP, Plain, 0xff, Never), 2);
-        JMP_INDIRECT = (op(NP, Plain, 0xff, Never), 4);
+        MOV_IMM32 = (quad(0xc7), Digit(0));
+        TEST_IMM32 = (quad(0xf7), Digit(0));
+        NEG = (quad(0xf7), Digit(3));
+        MUL_WIDE = (quad(0xf7), Digit(4));
+        IMUL_WIDE = (quad(0xf7), Digit(5));
+        DIV = (quad(0xf7), Digit(6));
+        IDIV = (quad(0xf7), Digit(7));
+        SHL = (quad(0xc1), Digit(4));
+        SHR = (quad(0xc1), Digit(5));
+        SAR = (quad(0xc1), Digit(7));
+        PREFETCHT0 = (op(NP, X0f, 0x18, Never), Digit(1));
+        CALL_INDIRECT = (op(NP, Plain, 0xff, Never), Digit(2));
+        JMP_INDIRECT = (op(NP, Plain, 0xff, Never), Digit(4));
     }
-    (Pair, u8) {
-        VPSLL = (by_byte(X0f, 0x72, 0x73), 6);
-        VPSRL = (by_byte(X0f, 0x72, 0x73), 2);
-        VPSRA = (by_w(X0f, 0x72), 4);
+    (Pair, Digit) {
+        VPSLL = (by_byte(X0f, 0x72, 0x73), Digit(6));
+        VPSRL = (by_byte(X0f, 0x72, 0x73), Digit(2));
+        VPSRA = (by_w(X0f, 0x72), Digit(4));
     }
     Pair {
         XADD = [op(NP, X0f, 0xc1, Never), op(NP, X0f, 0xc1, Always)];

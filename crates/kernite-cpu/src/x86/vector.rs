@@ -1,15 +1,11 @@
 //! Instructions that compute with vectors.
 
-use super::assembler::{Operand, Simd};
+use super::assembler::{NO_SOURCE, Operand, Simd};
+use super::emitter::Emitter;
 use super::opcodes::*;
-use super::{Emitter, K1, RBP, RCX, V0, V1, V2};
-use crate::machine::{Lanewise, Location, Op, Ramp, Rounding};
+use super::registers::{K1, RBP, RCX, V0, V1, V2};
+use crate::machine::{GeneralReg, Lanewise, Location, Op, Ramp, Rounding, VectorReg};
 use kernite_ir::{Compare, Scalar};
-
-/// The form for lanes that hold a `ty`.
-pub(super) fn sized(pair: Pair, ty: Scalar) -> Opcode {
-    pair[usize::from(ty.size() == 8)]
-}
 
 fn lanewise(op: Lanewise, ty: Scalar) -> Opcode {
     let (float, signed) = (ty.is_float(), ty.is_signed());
@@ -39,13 +35,13 @@ fn lanewise(op: Lanewise, ty: Scalar) -> Opcode {
 }
 
 fn is_register(location: Location) -> bool {
-    matches!(location, Location::Register(_))
+    matches!(location, Location::Vector(_))
 }
 
 impl Emitter {
     pub(super) fn vector(&mut self, op: Op, result: Location, operands: [Location; 4]) {
         let [a, b, c, d] = operands;
-        let mut out = if let Location::Register(register) = result { register } else { V0 };
+        let mut out = if let Location::Vector(register) = result { register } else { V0 };
         match op {
             Op::Lanewise(op, ty) => {
                 use Lanewise::*;
@@ -60,12 +56,12 @@ impl Emitter {
                     _ if ty.is_signed() => VPSRA,
                     _ => VPSRL,
                 };
-                let a = Operand::Register(self.in_vector(a, V0));
+                let a = Operand::of(self.in_vector(a, V0));
                 self.asm.simd(Simd::new(sized(pair, ty), digit, out, a).with(amount));
             }
             Op::Sqrt(ty) => {
                 let a = self.vector_operand(a);
-                self.simd(sized(VSQRTP, ty), out, 0, a);
+                self.simd(sized(VSQRTP, ty), out, NO_SOURCE, a);
             }
             Op::Round(rounding, ty) => {
                 const QUIETLY: u8 = 8;
@@ -76,7 +72,8 @@ impl Emitter {
                     Rounding::Zero => 3,
                 };
                 let a = self.vector_operand(a);
-                self.asm.simd(Simd::new(sized(VROUNDP, ty), out, 0, a).with(mode | QUIETLY));
+                self.asm
+                    .simd(Simd::new(sized(VROUNDP, ty), out, NO_SOURCE, a).with(mode | QUIETLY));
             }
             Op::MulAdd(ty) => {
                 let swaps = result == b || result != a && !is_register(b);
@@ -90,7 +87,7 @@ impl Emitter {
             Op::HighHalf => {
                 let opcode = if self.is_avx512() { VEXTRACTI64X4 } else { VEXTRACTI128 };
                 let a = self.in_vector(a, V0);
-                self.asm.simd(Simd::new(opcode, a, 0, Operand::Register(out)).with(1));
+                self.asm.simd(Simd::new(opcode, a, NO_SOURCE, Operand::of(out)).with(1));
             }
             Op::Join => {
                 let opcode = if self.is_avx512() { VINSERTI64X4 } else { VINSERTI128 };
@@ -110,11 +107,17 @@ impl Emitter {
             _ => out = self.access(op, out, operands),
         }
         if result != Location::Nowhere {
-            self.move_vector(result, Location::Register(out));
+            self.copy_vector(result, Location::Vector(out));
         }
     }
 
-    pub(super) fn simd(&mut self, opcode: Opcode, register: u8, source: u8, operand: Operand) {
+    pub(super) fn simd(
+        &mut self,
+        opcode: Opcode,
+        register: VectorReg,
+        source: VectorReg,
+        operand: Operand,
+    ) {
         self.asm.simd(Simd::new(opcode, register, source, operand));
     }
 
@@ -125,36 +128,36 @@ impl Emitter {
 
     pub(super) fn vector_operand(&mut self, location: Location) -> Operand {
         match location {
-            Location::Register(register) => Operand::Register(register),
+            Location::Vector(register) => Operand::of(register),
             Location::Slot(offset) => Operand::At(RBP, offset),
             Location::Constant(ramp) => self.asm.constant(ramp),
             _ => unreachable!("{location:?} holds no vector"),
         }
     }
 
-    fn load_vector(&mut self, register: u8, from: Location) {
-        if from != Location::Register(register) {
+    fn load_vector(&mut self, register: VectorReg, from: Location) {
+        if from != Location::Vector(register) {
             let from = self.vector_operand(from);
-            self.simd(VMOVUP[0], register, 0, from);
+            self.simd(VMOVUP[0], register, NO_SOURCE, from);
         }
     }
 
     /// The register that holds `location`, which is `scratch` if it has none.
-    pub(super) fn in_vector(&mut self, location: Location, scratch: u8) -> u8 {
-        let register = if let Location::Register(own) = location { own } else { scratch };
+    pub(super) fn in_vector(&mut self, location: Location, scratch: VectorReg) -> VectorReg {
+        let register = if let Location::Vector(own) = location { own } else { scratch };
         self.load_vector(register, location);
         register
     }
 
-    pub(super) fn move_vector(&mut self, to: Location, from: Location) {
-        if let Location::Register(register) = to {
+    pub(super) fn copy_vector(&mut self, to: Location, from: Location) {
+        if let Location::Vector(register) = to {
             return self.load_vector(register, from);
         }
         let (from, to) = (self.in_vector(from, V0), self.vector_operand(to));
-        self.simd(VMOVUP_STORE[0], from, 0, to);
+        self.simd(VMOVUP_STORE[0], from, NO_SOURCE, to);
     }
 
-    fn convert(&mut self, from: Scalar, to: Scalar, out: u8, a: Location) {
+    fn convert(&mut self, from: Scalar, to: Scalar, out: VectorReg, a: Location) {
         use Scalar::{F32, F64, I32, I64, U32};
         let opcode = match (from, to) {
             (I32, F32) => VCVTDQ2PS,
@@ -167,25 +170,31 @@ impl Emitter {
             (U32, I64) => VPMOVZXDQ,
             (I64, I32) if self.is_avx512() => {
                 let a = self.in_vector(a, V0);
-                return self.simd(VPMOVQD, a, 0, Operand::Register(out));
+                return self.simd(VPMOVQD, a, NO_SOURCE, Operand::of(out));
             }
             (I64, I32) => {
                 const EVEN_PARTS: u8 = 0b10_00;
                 let a = self.vector_operand(a);
-                self.asm.simd(Simd::new(VPSHUFD, out, 0, a).with(EVEN_PARTS));
-                let shuffled = Operand::Register(out);
-                return self.asm.simd(Simd::new(VPERMQ, out, 0, shuffled).with(EVEN_PARTS));
+                self.asm.simd(Simd::new(VPSHUFD, out, NO_SOURCE, a).with(EVEN_PARTS));
+                let shuffled = Operand::of(out);
+                return self.asm.simd(Simd::new(VPERMQ, out, NO_SOURCE, shuffled).with(EVEN_PARTS));
             }
             _ => unreachable!("no instruction converts {from:?} to {to:?}"),
         };
         let a = self.vector_operand(a);
-        self.simd(opcode, out, 0, a);
+        self.simd(opcode, out, NO_SOURCE, a);
     }
 
     /// Gives the register in which it has left the result: `out`, unless it needs another.
-    fn shuffle(&mut self, pattern: [u8; 16], out: u8, a: Location, b: Location) -> u8 {
+    fn shuffle(
+        &mut self,
+        pattern: [u8; 16],
+        out: VectorReg,
+        a: Location,
+        b: Location,
+    ) -> VectorReg {
         let indices = self.asm.lanes(4, |lane| pattern[lane].into());
-        self.simd(VMOVUP[0], V0, 0, indices);
+        self.simd(VMOVUP[0], V0, NO_SOURCE, indices);
         if self.is_avx512() {
             let (a, b) = (self.in_vector(a, V1), self.vector_operand(b));
             self.simd(VPERMI2D, V0, a, b);
@@ -196,33 +205,33 @@ impl Emitter {
             self.simd(VPERMD, permuted, V0, source);
         }
         let from_b = (0..8).map(|lane| u8::from(pattern[lane] >= 8) << lane).sum();
-        self.asm.simd(Simd::new(VPBLENDD, out, V1, Operand::Register(V2)).with(from_b));
+        self.asm.simd(Simd::new(VPBLENDD, out, V1, Operand::of(V2)).with(from_b));
         out
     }
 
-    fn broadcast(&mut self, ty: Scalar, out: u8, from: Location) {
+    fn broadcast(&mut self, ty: Scalar, out: VectorReg, from: Location) {
         if let Location::Slot(offset) = from {
-            return self.simd(sized(VPBROADCAST, ty), out, 0, Operand::At(RBP, offset));
+            return self.simd(sized(VPBROADCAST, ty), out, NO_SOURCE, Operand::At(RBP, offset));
         }
-        let from = Operand::Register(self.in_general(from, RCX));
+        let from = Operand::of(self.in_general(from, RCX));
         if self.is_avx512() {
-            self.simd(sized(VPBROADCAST_GENERAL, ty), out, 0, from);
+            self.simd(sized(VPBROADCAST_GENERAL, ty), out, NO_SOURCE, from);
         } else {
-            self.asm.simd(Simd::new(VMOVQ_FROM_GENERAL, out, 0, from).short());
-            self.simd(sized(VPBROADCAST, ty), out, 0, Operand::Register(out));
+            self.asm.simd(Simd::new(VMOVQ_FROM_GENERAL, out, NO_SOURCE, from).short());
+            self.simd(sized(VPBROADCAST, ty), out, NO_SOURCE, Operand::of(out));
         }
     }
 
-    pub(super) fn first_lane(&mut self, out: u8, a: Location) {
+    pub(super) fn first_lane(&mut self, out: GeneralReg, a: Location) {
         let a = self.in_vector(a, V0);
-        self.asm.simd(Simd::new(VMOVQ_TO_GENERAL, a, 0, Operand::Register(out)).short());
+        self.asm.simd(Simd::new(VMOVQ_TO_GENERAL, a, NO_SOURCE, Operand::of(out)).short());
     }
 
     /// Moves a mask to where instructions take it: `k1`, or the sign bits of the third vector.
     pub(super) fn load_mask(&mut self, ty: Scalar, mask: Location) {
         if self.is_avx512() {
-            let mask = Operand::Register(self.in_general(mask, RCX));
-            return self.asm.vex(Simd::new(KMOVW_FROM_GENERAL, K1, 0, mask).short());
+            let mask = Operand::of(self.in_general(mask, RCX));
+            return self.asm.vex(Simd::new(KMOVW_FROM_GENERAL, K1, NO_SOURCE, mask).short());
         }
         let size = ty.size().max(4) as u8;
         let to_sign = self.asm.constant(Ramp { size, first: 8 * u64::from(size) - 1, step: !0 });
@@ -245,9 +254,12 @@ impl Emitter {
                 _ if ty.is_signed() => VPCMP,
                 _ => VPCMPU,
             };
-            let mask = if self.is_avx512() { K1 } else { V2 };
             let (a, b) = (self.in_vector(a, V0), self.vector_operand(b));
-            self.asm.simd(Simd::new(sized(pair, ty), mask, a, b).with(predicate));
+            let compare = match self.is_avx512() {
+                true => Simd::new(sized(pair, ty), K1, a, b),
+                false => Simd::new(sized(pair, ty), V2, a, b),
+            };
+            self.asm.simd(compare.with(predicate));
             return true;
         }
         let (pair, a, b) = match op {
@@ -264,28 +276,28 @@ impl Emitter {
         &mut self,
         op: Compare,
         ty: Scalar,
-        out: u8,
+        out: GeneralReg,
         a: Location,
         b: Location,
     ) {
         let direct = self.compare(op, ty, a, b);
         if self.is_avx512() {
-            self.asm.vex(Simd::new(KMOVW_TO_GENERAL, out, 0, Operand::Register(K1)).short());
+            self.asm.vex(Simd::new(KMOVW_TO_GENERAL, out, NO_SOURCE, Operand::of(K1)).short());
         } else {
-            self.simd(sized(VMOVMSKP, ty), out, 0, Operand::Register(V2));
+            self.asm.simd(Simd::new(sized(VMOVMSKP, ty), out, NO_SOURCE, Operand::of(V2)));
         }
         if !direct {
-            self.asm.extended_with(XOR.1, Operand::Register(out), self.all_lanes(ty));
+            self.asm.extended_with(XOR.1, Operand::of(out), self.all_lanes(ty));
         }
     }
 
     /// `x` in the lanes of the loaded mask, else `y`.
-    fn blend(&mut self, ty: Scalar, out: u8, x: Location, y: Location) {
+    fn blend(&mut self, ty: Scalar, out: VectorReg, x: Location, y: Location) {
         let (y, x) = (self.in_vector(y, V0), self.vector_operand(x));
         self.asm.simd(if self.is_avx512() {
-            Simd { mask: K1, ..Simd::new(sized(VBLENDMP, ty), out, y, x) }
+            Simd::new(sized(VBLENDMP, ty), out, y, x).under(Some(K1))
         } else {
-            Simd::new(sized(VBLENDVP, ty), out, y, x).with(V2 << 4)
+            Simd::new(sized(VBLENDVP, ty), out, y, x).with(V2.0 << 4)
         });
     }
 }

@@ -6,14 +6,14 @@ use kernite_ir::{Binary, Collective, Expr, Id, Label, Program, Space, Statement,
 pub(super) const SHORT_STRIDE: u64 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum Variability {
     Uniform,
     /// Each lane is this much more than the one before, wrapping. Only of 32- and 64-bit integers.
     Linear(i64),
     Varying,
 }
 
-impl Shape {
+impl Variability {
     pub fn stride(self) -> Option<i64> {
         match self {
             Self::Uniform => Some(0),
@@ -23,29 +23,30 @@ impl Shape {
     }
 }
 
-pub(crate) struct Shapes {
+pub(crate) struct Divergence {
     /// `None` for a merge that nothing reaches.
-    values: Vec<Option<Shape>>,
+    values: Vec<Option<Variability>>,
     divergent: Vec<bool>,
     counts_up: Vec<bool>,
 }
 
-impl Shapes {
+impl Divergence {
     /// In a gang of one lane, which is not `wide`, everything is uniform.
     pub fn of(program: &Program, wide: bool) -> Self {
         let along_x = |expr| wide && matches!(expr, Expr::Id(Id::Global(0) | Id::Local(0)));
-        let values = program.values.iter().map(|d| along_x(d.expr).then_some(Shape::Linear(1)));
+        let values =
+            program.values.iter().map(|d| along_x(d.expr).then_some(Variability::Linear(1)));
         let (divergent, counts_up) = (vec![false; program.labels], vec![false; values.len()]);
-        let shapes = Self { values: values.collect(), divergent, counts_up };
-        let mut analysis = Analysis { program, shapes, open: Vec::new(), changed: wide };
-        while std::mem::take(&mut analysis.changed) {
+        let divergence = Self { values: values.collect(), divergent, counts_up };
+        let mut analysis = Analysis { program, divergence, open: Vec::new(), changed: false };
+        if wide {
             analysis.body(&program.body);
         }
-        analysis.shapes
+        analysis.divergence
     }
 
-    pub fn get(&self, value: Value) -> Shape {
-        self.values[value.index()].unwrap_or(Shape::Uniform)
+    pub fn get(&self, value: Value) -> Variability {
+        self.values[value.index()].unwrap_or(Variability::Uniform)
     }
 
     /// Whether a value is made in a way that often gives consecutive lanes, such as a clamp. This
@@ -67,7 +68,7 @@ enum Open<'p> {
 
 struct Analysis<'p> {
     program: &'p Program,
-    shapes: Shapes,
+    divergence: Divergence,
     open: Vec<Open<'p>>,
     /// Whether something that had been relied on turned out otherwise.
     changed: bool,
@@ -78,25 +79,39 @@ impl<'p> Analysis<'p> {
         for statement in body {
             match statement {
                 Statement::Let(value) => {
-                    self.shapes.values[value.index()] = Some(self.derive(*value));
-                    self.shapes.counts_up[value.index()] = self.keeps_counting(*value);
+                    self.divergence.values[value.index()] = Some(self.derive(*value));
+                    self.divergence.counts_up[value.index()] = self.keeps_counting(*value);
                 }
-                Statement::If(test, body) if self.shapes.get(*test) == Shape::Uniform => {
+                Statement::If(test, body) if self.divergence.get(*test) == Variability::Uniform => {
                     self.body(body);
                 }
                 Statement::If(_, body) => self.within(Open::VaryingIf, body),
                 Statement::Block { label, results, body } => {
-                    self.within(Open::Block(*label, results), body);
+                    self.until_stable(|this| this.within(Open::Block(*label, results), body));
                 }
                 Statement::Loop { carried, body } => {
                     carried.iter().for_each(|c| self.merge(c.value, c.first, false));
-                    self.body(body);
-                    carried.iter().for_each(|c| self.merge(c.value, c.next, false));
+                    self.until_stable(|this| {
+                        this.body(body);
+                        carried.iter().for_each(|c| this.merge(c.value, c.next, false));
+                    });
                 }
                 Statement::Jump(label, arguments) => self.jump(*label, arguments),
                 _ => {}
             }
         }
+    }
+
+    /// Settles a block or a loop before anything after it is looked at. Walking the whole program
+    /// again instead would take a walk for each loop in a chain.
+    fn until_stable(&mut self, walk: impl Fn(&mut Self)) {
+        let mut has_changed = std::mem::take(&mut self.changed);
+        walk(self);
+        while std::mem::take(&mut self.changed) {
+            has_changed = true;
+            walk(self);
+        }
+        self.changed = has_changed;
     }
 
     fn within(&mut self, open: Open<'p>, body: &'p [Statement]) {
@@ -107,35 +122,37 @@ impl<'p> Analysis<'p> {
 
     /// A jump diverges if it passes a place at which other lanes may be waiting.
     fn jump(&mut self, label: Label, arguments: &[Value]) {
-        let mut diverges = self.shapes.is_divergent(label);
+        let mut diverges = self.divergence.is_divergent(label);
         let results = self.open.iter().rev().find_map(|open| {
             match *open {
                 Open::Block(own, results) if own == label => return Some(results),
-                Open::Block(inner, _) => diverges |= self.shapes.is_divergent(inner),
+                Open::Block(inner, _) => diverges |= self.divergence.is_divergent(inner),
                 Open::VaryingIf => diverges = true,
             }
             None
         });
-        self.changed |= diverges != self.shapes.is_divergent(label);
-        self.shapes.divergent[label.index()] = diverges;
+        self.changed |= diverges != self.divergence.is_divergent(label);
+        self.divergence.divergent[label.index()] = diverges;
         for (&result, &argument) in results.expect("a jump is in its block").iter().zip(arguments) {
             self.merge(result, argument, diverges);
         }
     }
 
     fn merge(&mut self, value: Value, argument: Value, diverges: bool) {
-        let shape = if diverges { Shape::Varying } else { self.shapes.get(argument) };
-        self.shapes.counts_up[value.index()] |= self.shapes.may_count_up(argument);
-        let known = &mut self.shapes.values[value.index()];
-        if *known.get_or_insert(shape) != shape && *known != Some(Shape::Varying) {
-            *known = Some(Shape::Varying);
+        let variability =
+            if diverges { Variability::Varying } else { self.divergence.get(argument) };
+        self.divergence.counts_up[value.index()] |= self.divergence.may_count_up(argument);
+        let known = &mut self.divergence.values[value.index()];
+        if *known.get_or_insert(variability) != variability && *known != Some(Variability::Varying)
+        {
+            *known = Some(Variability::Varying);
             self.changed = true;
         }
     }
 
     fn keeps_counting(&self, value: Value) -> bool {
         use Binary::{Add, And, Max, Min, Rem, Sub};
-        let of = |operand| self.shapes.may_count_up(operand);
+        let of = |operand| self.divergence.may_count_up(operand);
         match self.program[value].expr {
             Expr::Cast(a) | Expr::Widen(a) => self.program[value].ty.is_integer() && of(a),
             Expr::Binary(op, a, b) | Expr::Exact(op, a, b) => {
@@ -146,29 +163,29 @@ impl<'p> Analysis<'p> {
         }
     }
 
-    fn derive(&self, value: Value) -> Shape {
+    fn derive(&self, value: Value) -> Variability {
         let (ty, expr) = (self.program[value].ty, self.program[value].expr);
         let mut uniform = true;
-        expr.operands(|operand| uniform &= self.shapes.get(operand) == Shape::Uniform);
+        expr.operands(|operand| uniform &= self.divergence.get(operand) == Variability::Uniform);
         match expr {
-            Expr::Collective(Collective::Reduce(_), ..) => Shape::Uniform,
-            Expr::Collective(..) | Expr::Atomic(..) => Shape::Varying,
+            Expr::Collective(Collective::Reduce(_), ..) => Variability::Uniform,
+            Expr::Collective(..) | Expr::Atomic(..) => Variability::Varying,
             Expr::Load(at) if matches!(self.program[at.memory].space, Space::Private) => {
-                Shape::Varying
+                Variability::Varying
             }
-            _ if uniform => Shape::Uniform,
-            _ if !ty.is_integer() || ty.size() < 4 => Shape::Varying,
+            _ if uniform => Variability::Uniform,
+            _ if !ty.is_integer() || ty.size() < 4 => Variability::Varying,
             _ => match self.stride(value).map(|stride| ty.signed().wrap(stride as u64) as i64) {
-                Some(0) => Shape::Uniform,
-                Some(stride) => Shape::Linear(stride),
-                None => Shape::Varying,
+                Some(0) => Variability::Uniform,
+                Some(stride) => Variability::Linear(stride),
+                None => Variability::Varying,
             },
         }
     }
 
     fn stride(&self, value: Value) -> Option<i64> {
         let (program, ty) = (self.program, self.program[value].ty);
-        let of = |operand| self.shapes.get(operand).stride();
+        let of = |operand| self.divergence.get(operand).stride();
         match program[value].expr {
             Expr::Binary(op, a, b) | Expr::Exact(op, a, b) => match op {
                 Binary::Add => Some(of(a)?.wrapping_add(of(b)?)),
