@@ -4,8 +4,8 @@
 //! counter of ids. A finished thread's shard goes to the next new thread: memory follows the
 //! greatest number of threads alive at once.
 //!
-//! Locks are taken in the order `shards`, a shard, `ids`. A reader holds `shards` and every shard, and
-//! ids are drawn under a shard's lock, so a reader sees exactly the runs 1 to n of each device.
+//! Locks are taken in the order `shards`, a shard, `ids`. A reader holds `shards` and every shard,
+//! and ids are drawn under a shard's lock, so a reader sees exactly the runs 1 to n of each device.
 
 use crate::distribution::Tally;
 use crate::experience::Recent;

@@ -34,6 +34,11 @@
 //! would panic there is an [`ErrorKind::KernelFault`]. A program needs no OpenCL library to build
 //! or start; without one, kernels run on [`Device::cpu`].
 
+// `unsafe` is denied but in these modules, whose interfaces are safe or say what they need:
+// - `memory`, `arguments` and `buffer::field` lend a kernel's data without its types;
+// - `drivers` talks to GPUs, and `gpu::device::staging` lends memory to transfers in flight;
+// - `gpu::launch::passes` and `host::cpu` run generated code;
+// - `process` adds handlers for `exit` and `fork`.
 mod any_kernel;
 mod arguments;
 mod blueprint;

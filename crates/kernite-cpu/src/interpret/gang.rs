@@ -122,14 +122,7 @@ impl<'a> Gang<'a> {
                 self.evaluate(*value, active, &mut out)?;
                 self.rows[self.slots.row(*value)] = out;
             }
-            Statement::Store(at, value) => {
-                let ty = self.program[*value].ty;
-                self.watch(Access::Write, *at, ty, active)?;
-                let (region, row) = (self.regions[at.memory.index()], self.row(*value));
-                specialise!(ty: Scalar => for (lane, index) in self.indices(*at, active) {
-                    region.store(ty, index, row[lane]);
-                });
-            }
+            Statement::Store(at, value) => self.store(*at, *value, active)?,
             Statement::If(condition, body) => {
                 let row = self.row(*condition);
 
@@ -172,6 +165,17 @@ impl<'a> Gang<'a> {
             Statement::Call(label) => self.body(self.routines[label.index()], active)?,
             Statement::Note(_) => {}
         }
+        Ok(())
+    }
+
+    /// Apart from `statement`, which recurses: unoptimised, its loops take kilobytes of stack.
+    fn store(&mut self, at: Address, value: Value, active: &[u16]) -> Result<(), Fault> {
+        let ty = self.program[value].ty;
+        self.watch(Access::Write, at, ty, active)?;
+        let (region, row) = (self.regions[at.memory.index()], self.row(value));
+        specialise!(ty: Scalar => for (lane, index) in self.indices(at, active) {
+            region.store(ty, index, row[lane]);
+        });
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use kernite_ir::{MemoryId, Program};
 /// A `u64` in the table.
 #[derive(Clone, Copy)]
 pub(crate) enum TableEntry {
-    /// The address of what calls from generated code work with. It comes first.
+    /// The address of what callouts work with. It comes first.
     Running,
     Pass,
     /// The id of the running group in a dimension.

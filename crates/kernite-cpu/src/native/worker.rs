@@ -1,4 +1,4 @@
-//! Runs machine code on one thread: lays out its memory, enters it, and serves its calls.
+//! Runs machine code on one thread: lays out its memory, enters it, and serves its callouts.
 #![allow(unsafe_code)]
 
 use super::code::Code;
