@@ -35,6 +35,7 @@ macro_rules! agree {
 }
 
 mod arithmetic;
+mod call_trees;
 mod control;
 mod debugging;
 mod groups;

@@ -1,4 +1,4 @@
-//! Calls, which are inlined.
+//! Calls, and the inlining of marked functions.
 
 use super::methods::{self, Receiver};
 use super::state::{Flow, Frame, Translator, Variable};
@@ -72,6 +72,17 @@ impl Translator {
 
     pub fn call(&mut self, target: Target, name: &str, arguments: Vec<Value>) -> Flow<Value> {
         match target {
+            Target::Function(function)
+                if self.frames.iter().any(|open| open.function == function.id) =>
+            {
+                let name = function.syntax.name;
+                self.fail(format!("`{name}` is recursive, which a kernel cannot be; write a loop"))
+            }
+            Target::Function(function)
+                if self.outlines.prefers_routine(function.id) && self.builder().is_reachable() =>
+            {
+                self.call_routine(function, arguments)
+            }
             Target::Function(function) => self.inline(function, arguments),
             Target::Builtin(produces) => self.method(name, produces, arguments),
             Target::Intrinsic(module, name) => self.intrinsic(module, name, &arguments),
@@ -100,17 +111,11 @@ impl Translator {
         }
     }
 
-    fn inline(
+    pub fn inline(
         &mut self,
         Function { id, syntax, facts }: Function,
         arguments: Vec<Value>,
     ) -> Flow<Value> {
-        if self.frames.iter().any(|frame| frame.function == id) {
-            return self.fail(format!(
-                "`{}` is recursive, which a kernel cannot be; write a loop",
-                syntax.name
-            ));
-        }
         if self.frames.len() >= MAX_DEPTH {
             return self.fail(format!("calls are nested more than {MAX_DEPTH} deep"));
         }
@@ -126,6 +131,7 @@ impl Translator {
             self.builder().effect(Statement::Note(syntax.name));
         }
         let caller = self.code.location.replace(Location { file: syntax.file, line: syntax.line });
+        let size = self.outlines.size;
         let result = self.merged(|this, exit| {
             let variables = vec![Variable::Deferred(""); syntax.slots];
             this.frames.push(Frame {
@@ -143,6 +149,9 @@ impl Translator {
             result
         });
         self.code.location.set(caller);
+        let history = self.outlines.functions.entry(id).or_default();
+        history.size = history.size.max(self.outlines.size - size);
+        history.gives_references |= result.as_ref().is_ok_and(Value::holds_references);
         result
     }
 }

@@ -9,6 +9,7 @@ use kernite_ir::{self as ir, MessageId};
 
 impl Translator {
     pub fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
+        self.outlines.size += 1;
         match *expr {
             Expr::Constant(fact, name) => self.known_constant(fact, name),
             Expr::Text(text) => Ok(Value::Text(text)),

@@ -117,12 +117,15 @@ impl Translator {
     /// Copies the elements of one slice to another that is as long.
     pub fn copy(&mut self, to: &Place, from: &Place) -> Flow<()> {
         self.for_each_index(to, |this, index| {
-            let source = from.element(index);
-            // An inner array goes straight across, without the copy that a value of it needs.
-            let is_array = matches!(source.ty, Type::Array(..));
-            let value = if is_array { Value::Array(source) } else { this.load(&source)? };
-            this.store(&to.element(index), value)
+            this.copy_value(&to.element(index), from.element(index))
         })
+    }
+
+    /// Copies one value. An array goes straight across, without the copy that a value of it needs.
+    pub fn copy_value(&mut self, to: &Place, from: Place) -> Flow<()> {
+        let is_array = matches!(from.ty, Type::Array(..));
+        let value = if is_array { Value::Array(from) } else { self.load(&from)? };
+        self.store(to, value)
     }
 
     /// The length of `slice`, if it is a constant and small enough for work on it to be written out.

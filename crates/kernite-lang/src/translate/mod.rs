@@ -1,6 +1,7 @@
 //! Translates a kernel by running its syntax on symbolic values.
 //!
-//! Calls are inlined, and tuples and structs taken apart. Whatever can change or be borrowed lives
+//! Calls are inlined, unless that makes too much code, and tuples and structs are taken apart.
+//! Whatever can change or be borrowed lives
 //! in private memory, which [`kernite_ir::optimise`] turns back into values where it can. Every
 //! access is checked against the type and length of its place, whatever the twin claims.
 //!
@@ -17,10 +18,12 @@ mod field;
 mod memory;
 mod methods;
 mod operator;
+mod outline;
 mod pattern;
 mod place;
 mod pointee;
 mod reference;
+mod routine;
 mod sequence;
 mod state;
 mod value;
@@ -32,6 +35,7 @@ use crate::expansion::Twin;
 use crate::facts::{Function, Target};
 use code::Code;
 use kernite_ir::{Builder, Location, Program};
+use outline::Outlines;
 use pointee::References;
 use state::{Stop, Translator};
 use value::Value;
@@ -54,31 +58,29 @@ fn translate(
 ) -> Result<Program, TranslateError> {
     let mut fields = Vec::new();
     kernel.flatten("", &mut fields);
-    let mut references = References::default();
-    for attempt in 1.. {
+    let (mut references, mut outlines, mut attempts) =
+        (References::default(), Outlines::default(), 1);
+    loop {
         let run = run();
         let start = Location { file: run.syntax.file, line: 1 };
         let code = Code::new(Builder::new(name, fields.clone()), start);
-        let mut translator = Translator::new(code, references);
+        let mut translator = Translator::new(code, references, outlines);
         let outcome = translator.field(kernel, &mut 0).and_then(|kernel| {
-            translator.call(Target::Function(run), "run", vec![kernel, Value::Item])?;
-            match attempt == MAX_ATTEMPTS && translator.references.are_stale() {
-                true => translator.fail("a reference points to too many different things"),
-                false => Ok(()),
-            }
+            translator.call(Target::Function(run), "run", vec![kernel, Value::Item])
         });
-        if let Err(Stop::Error(error)) = outcome {
-            return Err(error);
-        }
-        if !translator.references.are_stale() {
-            let program = Program {
-                fast_math,
-                uses_groups: translator.uses_groups,
-                ..translator.code.finish()
-            };
-            return Ok(kernite_ir::optimise(&program));
-        }
-        references = translator.references.for_next_attempt();
+        (references, attempts) = match outcome {
+            Err(Stop::Error(error)) => return Err(error),
+            Err(Stop::Restart) => (References::default(), 1),
+            _ if !translator.references.are_stale() => {
+                let uses_groups = translator.uses_groups;
+                let program = Program { fast_math, uses_groups, ..translator.code.finish() };
+                return Ok(kernite_ir::optimise(&program));
+            }
+            _ if attempts == MAX_ATTEMPTS => {
+                return Err(translator.error("a reference points to too many different things"));
+            }
+            _ => (translator.references.for_next_attempt(), attempts + 1),
+        };
+        outlines = translator.outlines.for_next_attempt();
     }
-    unreachable!("the last attempt succeeds or fails")
 }

@@ -1,6 +1,7 @@
 //! The state of a translation. The other modules each add the rules of one part of the language.
 
 use super::code::Code;
+use super::outline::Outlines;
 use super::pointee::References;
 use super::value::{Place, Subject, Value};
 use crate::facts::Fact;
@@ -21,6 +22,8 @@ pub struct TranslateError {
 pub(super) enum Stop {
     /// No item gets past this point.
     Diverged,
+    /// Other calls should have been inlined, so the translation starts again.
+    Restart,
     Error(TranslateError),
 }
 
@@ -31,6 +34,7 @@ pub(super) struct Translator {
     pub frames: Vec<Frame>,
     pub exits: Vec<Exit>,
     pub references: References,
+    pub outlines: Outlines,
     /// The values of [`crate::facts::Type::Fixed`].
     pub fixed: Vec<Value>,
     /// The memory of each distinct constant table.
@@ -76,12 +80,13 @@ pub(super) struct Level {
 }
 
 impl Translator {
-    pub fn new(code: Code, references: References) -> Self {
+    pub fn new(code: Code, references: References, outlines: Outlines) -> Self {
         Self {
             code,
             frames: Vec::new(),
             exits: Vec::new(),
             references,
+            outlines,
             fixed: Vec::new(),
             tables: HashMap::new(),
             nesting: 0,
@@ -93,11 +98,12 @@ impl Translator {
         self.code.builder()
     }
 
+    pub fn error(&self, problem: impl Into<String>) -> TranslateError {
+        TranslateError { problem: problem.into(), location: self.code.location.get() }
+    }
+
     pub fn fail<T>(&self, problem: impl Into<String>) -> Flow<T> {
-        Err(Stop::Error(TranslateError {
-            problem: problem.into(),
-            location: self.code.location.get(),
-        }))
+        Err(Stop::Error(self.error(problem)))
     }
 
     /// Runs `inner`, and gives nothing if no item gets to its end.

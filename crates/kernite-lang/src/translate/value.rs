@@ -107,6 +107,14 @@ impl Value {
         }
     }
 
+    /// Where an array lies, or what a reference points to.
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Array(place) | Self::Reference(place) => Some(place),
+            _ => None,
+        }
+    }
+
     pub fn is_unit(&self) -> bool {
         matches!(self, Self::Record(Form::Tuple, parts) if parts.is_empty())
     }

@@ -19,6 +19,9 @@ impl Translator {
     ) -> Flow<Option<Value>> {
         let operands = self.scalars(arguments)?;
         self.uses_groups |= !matches!(name, "global_id" | "global_size" | "pass");
+        if matches!(name, "barrier" | "local" | "local_slice") || collective(name).is_some() {
+            self.forbid_in_routines()?;
+        }
         let id = |id: fn(u8) -> Id| {
             move |this: &mut Self, dim| this.builder().emit(Scalar::U64, Expr::Id(id(dim)))
         };
@@ -37,10 +40,7 @@ impl Translator {
                 self.builder().effect(barrier);
                 Value::unit()
             }
-            ("group_sum", &[x], _) => self.collective(Collective::Reduce(Binary::Add), x),
-            ("group_min", &[x], _) => self.collective(Collective::Reduce(Binary::Min), x),
-            ("group_max", &[x], _) => self.collective(Collective::Reduce(Binary::Max), x),
-            ("group_prefix_sum", &[x], _) => self.collective(Collective::PrefixSum, x),
+            (_, &[x], _) if let Some(op) = collective(name) => self.collective(op, x),
             ("local", [], Some(array)) => {
                 Value::Reference(self.group_memory(array, self.code.size(1).value)?)
             }
@@ -115,4 +115,14 @@ impl Translator {
         }
         Ok(rebuilt[&len])
     }
+}
+
+fn collective(name: &str) -> Option<Collective> {
+    Some(match name {
+        "group_sum" => Collective::Reduce(Binary::Add),
+        "group_min" => Collective::Reduce(Binary::Min),
+        "group_max" => Collective::Reduce(Binary::Max),
+        "group_prefix_sum" => Collective::PrefixSum,
+        _ => return None,
+    })
 }
