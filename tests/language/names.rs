@@ -372,6 +372,100 @@ fn an_unmarked_function_is_never_taken_for_a_marked_one_or_for_that_of_std() {
 }
 
 #[test]
+fn what_rustc_reaches_through_an_unmarked_impl_is_refused() {
+    #[repr(C)]
+    #[derive(Clone, Copy, Element)]
+    struct Tagged(u32, Pair);
+
+    impl std::ops::Deref for Tagged {
+        type Target = Pair;
+
+        fn deref(&self) -> &Pair {
+            &self.1
+        }
+    }
+
+    #[kernel]
+    fn first(pair: &Pair) -> u32 {
+        pair.0
+    }
+
+    #[kernel]
+    impl std::ops::Index<usize> for Tagged {
+        type Output = u32;
+
+        fn index(&self, _: usize) -> &u32 {
+            &self.0
+        }
+    }
+
+    impl std::ops::Index<u8> for Tagged {
+        type Output = u32;
+
+        fn index(&self, _: u8) -> &u32 {
+            &self.1.1
+        }
+    }
+
+    impl std::ops::Index<Tagged> for [u32; 2] {
+        type Output = u32;
+
+        fn index(&self, _: Tagged) -> &u32 {
+            &self[1]
+        }
+    }
+
+    #[kernel]
+    trait Weigh {
+        fn weight(&self) -> u32;
+    }
+
+    #[kernel]
+    impl Weigh for Tagged {
+        fn weight(&self) -> u32 {
+            self.0
+        }
+    }
+
+    impl Tagged {
+        fn weight(&self) -> u32 {
+            self.1.0
+        }
+    }
+
+    #[kernel]
+    fn by_trait(thing: &impl Weigh) -> u32 {
+        thing.weight()
+    }
+
+    #[derive(KernelArgs)]
+    struct Mislead<const CASE: u8>(Tagged, Vec<u32>);
+
+    #[kernel]
+    impl<const CASE: u8> Kernel for Mislead<CASE> {
+        fn run(&mut self, _: WorkItem) {
+            self.1[0] = match CASE {
+                0 => first(&self.0),
+                1 => self.0[1_u8],
+                2 => [1, 2][self.0],
+                3 => self.0.weight(),
+                _ => by_trait(&self.0) + Weigh::weight(&self.0),
+            };
+        }
+    }
+
+    fn run<const CASE: u8>() -> (kernite::Result<kernite::ProfileReport>, u32) {
+        let mut kernel = Mislead::<CASE>(Tagged(1, Pair(20, 300)), vec![0]);
+        (on(&Device::cpu()).execute(&mut kernel, 1), kernel.1[0])
+    }
+    assert_error(run::<0>().0, Unsupported, &["`Deref`"]);
+    assert_error(run::<1>().0, Unsupported, &["`Index`"]);
+    assert_error(run::<2>().0, Unsupported, &["only by a `usize`"]);
+    assert_error(run::<3>().0, Unsupported, &["`weight`", "not marked"]);
+    assert_eq!(run::<4>().1, 2);
+}
+
+#[test]
 fn ranges_and_iterators_may_have_names() {
     agree!(|i, data| -> [u32; 2] {
         let near = i.saturating_sub(2)..i + 2;

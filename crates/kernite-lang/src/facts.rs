@@ -14,12 +14,16 @@ pub struct Function {
     pub(crate) id: TypeId,
     pub(crate) syntax: &'static syntax::Function,
     pub(crate) facts: Vec<Fact>,
+    /// Whether it is a trait's method, and its type has an unmarked method of the same name.
+    pub(crate) is_hidden: bool,
 }
 
 /// What rustc knows about one place in a function.
 pub enum Fact {
     /// A type.
     Type(Type),
+    /// A type that is not known to be data.
+    Opaque,
     /// A constant, as the canonical bits of its scalars.
     Constant(Type, Vec<u64>),
     /// A reference to a constant array.

@@ -27,6 +27,8 @@ pub struct Function {
     pub slots: usize,
     /// How the first parameter borrows, if it is `&self` or `&mut self`.
     pub receiver: Option<Mutability>,
+    /// Whether it has type parameters, through which a call sees only the methods of traits.
+    pub is_generic: bool,
     pub parameters: &'static [Pattern],
     pub body: Expr,
 }
@@ -163,6 +165,8 @@ pub enum Pattern {
     Bind(Slot, &'static str, Binding, &'static Pattern),
     /// `pattern: &mut T`, where `T` is no reference; rustc may coerce what it is given to that.
     Coerced(&'static Pattern),
+    /// A parameter, with the fact of the type that it has or points to, if that is data.
+    Declared(FactId, &'static Pattern),
     /// `&pattern`
     Deref(&'static Pattern),
     /// A tuple, a tuple struct, a `Some`, an array or a slice: the parts before a `..`, the pattern

@@ -2,7 +2,7 @@
 
 use crate::companion::{Companion, Owner, hidden, quiet};
 use crate::errors::Errors;
-use crate::{body, mirror};
+use crate::{body, hiding, mirror};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -114,7 +114,10 @@ fn implementation(block: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
             None => Owner::Type(&block.generics, &block.self_ty),
         };
         let companion = Companion::new(&method.sig, &method.attrs, owner, errors);
-        let twin = companion.twin_of(&method.block, errors);
+        let mut twin = companion.twin_of(&method.block, errors);
+        if block.trait_.is_some() && errors.count() == 0 {
+            twin.tokens = hiding::checked(twin.tokens, block, &method.sig);
+        }
         let (attributes, visibility) = (companion.attributes(), &method.vis);
         let (stub, twin_fn) = (companion.stub(), companion.twin_function(Some(&twin)));
         added.push(quote!(#attributes #twin_fn));

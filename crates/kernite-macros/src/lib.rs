@@ -6,6 +6,7 @@ mod body;
 mod companion;
 mod derive;
 mod errors;
+mod hiding;
 mod item;
 mod mirror;
 

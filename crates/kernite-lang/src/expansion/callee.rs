@@ -35,6 +35,11 @@ pub fn function_id<F>(_: &F) -> TypeId {
     typeid::of::<F>()
 }
 
+/// Whether an associated item is something other than the `()` that stands in for a missing one.
+pub fn exists<F>(item: &F) -> bool {
+    function_id(item) != function_id(&())
+}
+
 /// A type that stands for one instance of a function.
 pub trait Callee {
     /// That function. If the call is by a path, `named` is the function that rustc finds there,

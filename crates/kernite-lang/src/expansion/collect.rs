@@ -5,6 +5,7 @@ use super::data::Data;
 use super::operator::Operator;
 use super::probe::Probe;
 use crate::facts::{Fact, Target, Type};
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// A constant that a path in a body can name: data, or a reference to a table.
@@ -89,6 +90,26 @@ impl<'a, T> AnyConstant<'a, T> for InPattern<'a, T> {
     }
 }
 
+/// Asks what `T` is, if it is data.
+pub struct Declared<T: ?Sized>(pub PhantomData<T>);
+
+impl<T: Data> Declared<T> {
+    /// It is this.
+    pub fn type_in_kernel(self) -> Option<Type> {
+        Some(T::ty())
+    }
+}
+
+/// Applies to the other types.
+pub trait NotData {
+    /// It is no data.
+    fn type_in_kernel(&self) -> Option<Type> {
+        None
+    }
+}
+
+impl<T: ?Sized> NotData for Declared<T> {}
+
 /// The facts of a function, in the order of their ids. The methods stay out of line, so that a
 /// large body costs the user's build little.
 #[derive(Debug, Default)]
@@ -99,6 +120,11 @@ impl Facts {
     #[inline(never)]
     pub fn ty<T: Data>(&mut self, _: Probe<T>) {
         self.0.push(Fact::Type(T::ty()));
+    }
+
+    /// Adds the type of a parameter.
+    pub fn declared(&mut self, ty: Option<Type>) {
+        self.0.push(ty.map_or(Fact::Opaque, Fact::Type));
     }
 
     /// Adds a constant of the type that `probe` caught.

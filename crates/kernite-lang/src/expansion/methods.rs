@@ -199,6 +199,7 @@ pub trait SliceMethods<T> {
 }
 
 impl<T> SliceMethods<T> for [T] {}
+impl<T> SliceMethods<T> for Inherent<[T]> {}
 impl<T> SliceMethods<T> for Inherent<&[T]> {}
 
 /// The methods that a buffer or a `Vec` has itself; the rest are those of a slice of it.

@@ -40,7 +40,7 @@ pub use write::*;
 
 /// The traits that the copy of a body needs in scope.
 pub mod in_scope {
-    pub use super::collect::AnyConstant as _;
+    pub use super::collect::{AnyConstant as _, NotData as _};
     pub use super::data::Copied as _;
     pub use super::lookup::{Further as _, NoFurther as _};
     pub use super::methods::{

@@ -82,7 +82,7 @@ stand_ins!(NoCompanion, NoGenericCompanion<T>);
 /// The callee of the function of std that takes the arguments `A`; `G` is another instance of it.
 pub struct Standard<A, G, M>(PhantomData<(A, G, M)>);
 
-impl<A: Marked<G, M>, G, M> Callee for Standard<A, G, M> {
+impl<A: Callable<G, M>, G, M> Callee for Standard<A, G, M> {
     fn target(named: Option<TypeId>) -> Target {
         let found = A::functions().into_iter().find(|&(_, id)| named == Some(id));
         found.map_or(Target::Unmarked, |(name, _)| Target::Intrinsic("std", name))
@@ -103,27 +103,29 @@ pub struct Witness;
     note = "put `#[kernel]` on its definition; of std's functions, a kernel can call \
             `std::cmp::{{min, max}}` on integers, and `std::mem::{{swap, replace}}`"
 )]
-pub trait Marked<G, Marker> {
+pub trait Callable<G, Marker> {
     /// Those functions, with their names.
     fn functions() -> Vec<(&'static str, TypeId)>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Integer, G: Fn(Witness, Witness) -> Witness> Marked<G, [(); 0]> for (T, T) {
+impl<T: Integer, G: Fn(Witness, Witness) -> Witness> Callable<G, [(); 0]> for (T, T) {
     fn functions() -> Vec<(&'static str, TypeId)> {
         vec![("min", function_id(&cmp::min::<T>)), ("max", function_id(&cmp::max::<T>))]
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, G: Fn(&'static mut Witness, &'static mut Witness)> Marked<G, [(); 1]> for (&mut T, &mut T) {
+impl<T, G: Fn(&'static mut Witness, &'static mut Witness)> Callable<G, [(); 1]>
+    for (&mut T, &mut T)
+{
     fn functions() -> Vec<(&'static str, TypeId)> {
         vec![("swap", function_id(&mem::swap::<T>))]
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, G: Fn(&'static mut Witness, Witness) -> Witness> Marked<G, [(); 2]> for (&mut T, T) {
+impl<T, G: Fn(&'static mut Witness, Witness) -> Witness> Callable<G, [(); 2]> for (&mut T, T) {
     fn functions() -> Vec<(&'static str, TypeId)> {
         vec![("replace", function_id(&mem::replace::<T>))]
     }
@@ -134,7 +136,7 @@ pub trait Impossible {}
 
 /// With a second candidate, rustc gives the trait's own message and not a mismatch of signatures.
 #[diagnostic::do_not_recommend]
-impl<A, G: Impossible> Marked<G, ()> for A {
+impl<A, G: Impossible> Callable<G, ()> for A {
     fn functions() -> Vec<(&'static str, TypeId)> {
         Vec::new()
     }

@@ -15,7 +15,13 @@ impl Function {
     /// All must come from one function that rustc accepted. The translator checks types and
     /// bounds itself, but relies on rustc for variables being initialised before they are read.
     pub unsafe fn new(id: TypeId, syntax: &'static syntax::Function, facts: Facts) -> Self {
-        Self { id, syntax, facts: facts.0 }
+        Self { id, syntax, facts: facts.0, is_hidden: false }
+    }
+
+    /// Notes whether the type of this trait's method has a method of its name, and a stub for that.
+    #[must_use]
+    pub fn beside_inherent(self, [method, stub]: [bool; 2]) -> Self {
+        Self { is_hidden: method && !stub, ..self }
     }
 }
 

@@ -3,11 +3,11 @@
 use super::methods::{self, Receiver};
 use super::state::{Flow, Frame, Translator, Variable};
 use super::value::{Form, Subject, Value};
-use crate::facts::{Fact, Function, Target, Type};
+use crate::facts::{Fact, Function, Record, Target, Type};
 use crate::syntax::{self, Expr, FactId, Mutability};
 use kernite_ir::{Location, Statement};
 
-/// Calls nested deeper than this would strain the translator's own stack.
+/// Calls nested deeper than this would strain the stacks of the passes.
 const MAX_DEPTH: usize = 48;
 /// The most values that a kernel may have once its calls are inlined.
 const MAX_VALUES: usize = 1 << 20;
@@ -53,7 +53,14 @@ impl Translator {
 
     /// `function(arguments)` or, with `has_receiver`, `first.function(rest)`.
     pub fn evaluate_call(&mut self, call: &syntax::Call, has_receiver: bool) -> Flow<Value> {
-        let target = self.target(call.target)?;
+        let target = match self.target(call.target)? {
+            Target::Function(function)
+                if function.is_hidden && has_receiver && !self.frame().is_generic =>
+            {
+                Target::Unmarked
+            }
+            target => target,
+        };
         let (receiver, rest) = call.arguments.split_at(usize::from(has_receiver));
         let mut arguments = Vec::new();
         if let [receiver] = receiver {
@@ -97,6 +104,46 @@ impl Translator {
         }
     }
 
+    /// Checks an argument against the fact of its parameter's type. They differ where rustc has
+    /// gone through a `Deref`, or an `Index` for another type, that the translator cannot see.
+    pub fn check_argument(&mut self, argument: &Subject, declared: FactId) -> Flow<()> {
+        let facts = self.frame().facts.clone();
+        let (Some(Fact::Type(declared)), Subject::Value(value)) = (facts.get(declared), argument)
+        else {
+            return Ok(());
+        };
+        match self.may_be(value, declared) {
+            true => Ok(()),
+            false => self.fail(
+                "an argument of this function has another type; a kernel cannot use an `impl` of \
+                 `Deref`, or a second one of `Index`",
+            ),
+        }
+    }
+
+    fn may_be(&self, value: &Value, declared: &Type) -> bool {
+        let id = |record: &Record| record.kind.nominal().map(|nominal| nominal.id);
+        match (value, declared) {
+            (&Value::Scalar(scalar), &Type::Scalar(ty)) => self.code.term(scalar).ty() == ty,
+            (Value::Record(Form::Nominal(given), _), Type::Record(record)) => {
+                id(given) == id(record)
+            }
+            (Value::Record(_, parts), Type::Record(record)) => {
+                let mut members = parts.iter().zip(&record.members);
+                id(record).is_none()
+                    && parts.len() == record.members.len()
+                    && members.all(|(part, member)| self.may_be(part, &member.ty))
+            }
+            (Value::Array(place) | Value::Reference(place), _) => match (place.sized(), declared) {
+                (Some(Type::Record(given)), Type::Record(record)) => id(given) == id(record),
+                (Some(Type::Scalar(given)), Type::Scalar(ty)) => given == ty,
+                (Some(Type::Array(..)) | None, Type::Array(..)) => true,
+                (given, _) => matches!(given, Some(Type::Reference(_))),
+            },
+            _ => false,
+        }
+    }
+
     fn receiver(&mut self, receiver: &Expr, taken: Receiver) -> Flow<Value> {
         let mutability = match taken {
             Receiver::AsItIs => return self.evaluate(receiver),
@@ -113,7 +160,7 @@ impl Translator {
 
     pub fn inline(
         &mut self,
-        Function { id, syntax, facts }: Function,
+        Function { id, syntax, facts, .. }: Function,
         arguments: Vec<Value>,
     ) -> Flow<Value> {
         if self.frames.len() >= MAX_DEPTH {
@@ -136,6 +183,7 @@ impl Translator {
             let variables = vec![Variable::Deferred(""); syntax.slots];
             this.frames.push(Frame {
                 function: id,
+                is_generic: syntax.is_generic,
                 facts: facts.into(),
                 variables,
                 levels: Vec::new(),

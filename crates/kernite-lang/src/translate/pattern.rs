@@ -17,9 +17,10 @@ impl Translator {
         let always = self.code.truth(true).value;
         match *pattern {
             Pattern::Wild => Ok(always),
-            Pattern::Bind(_, _, _, inner) | Pattern::Deref(inner) | Pattern::Coerced(inner) => {
-                self.test(inner, subject)
-            }
+            Pattern::Bind(_, _, _, inner)
+            | Pattern::Deref(inner)
+            | Pattern::Coerced(inner)
+            | Pattern::Declared(_, inner) => self.test(inner, subject),
             Pattern::Equals(literal) => self.compare_with(Op::Eq, subject, literal),
             Pattern::Range(low, high, inclusive) => {
                 let bounds = [(Op::Ge, low), (if inclusive { Op::Le } else { Op::Lt }, high)];
@@ -113,6 +114,10 @@ impl Translator {
                     .and_then(|value| self.look_through(Subject::Value(value)))?;
                 let reference = self.borrow(reference, Mutability::Shared)?;
                 self.bind_in_mode(inner, Subject::Value(reference), false)
+            }
+            Pattern::Declared(ty, inner) => {
+                self.check_argument(&subject, ty)?;
+                self.bind_in_mode(inner, subject, borrowed)
             }
             Pattern::Or(alternatives) => self.bind_either(alternatives, &subject, borrowed),
             Pattern::Parts(..) | Pattern::Struct(_) => {
@@ -311,9 +316,10 @@ fn variables(pattern: &Pattern) -> Vec<(Slot, &'static str, Binding)> {
         Pattern::Bind(slot, name, binding, inner) => {
             [vec![(slot, name, binding)], variables(inner)].concat()
         }
-        Pattern::Deref(inner) | Pattern::Coerced(inner) | Pattern::Or([inner, ..]) => {
-            variables(inner)
-        }
+        Pattern::Deref(inner)
+        | Pattern::Coerced(inner)
+        | Pattern::Declared(_, inner)
+        | Pattern::Or([inner, ..]) => variables(inner),
         Pattern::Parts(before, rest, after) => {
             before.iter().chain(rest).chain(after).flat_map(variables).collect()
         }

@@ -5,7 +5,7 @@ use super::pattern::Refutable;
 use super::tokens::{optional, own_self};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Block, Expr, FnArg, Item, Stmt};
+use syn::{Block, Expr, FnArg, Item, Stmt, Type};
 
 impl Lowering<'_> {
     /// The parameter in the copy, and the syntax of its pattern.
@@ -19,7 +19,10 @@ impl Lowering<'_> {
             }
         };
         let syntax = self.pattern(&mut pattern, Refutable::No);
-        (quote!(#pattern: #ty), self.coerced(syntax, ty))
+        let (syntax, pointee) = (self.coerced(syntax, ty), pointee(ty));
+        let declared = quote!(__kernite::Declared::<#pointee>(::core::marker::PhantomData));
+        let declared = self.fact(quote!(declared(#declared.type_in_kernel())));
+        (quote!(#pattern: #ty), quote!(Pattern::Declared(#declared, &#syntax)))
     }
 
     pub fn block(&mut self, block: &mut Block) -> TokenStream {
@@ -96,5 +99,14 @@ impl Lowering<'_> {
             self.errors
                 .at(attribute, "a kernel cannot use `#[cfg]` inside its body; write `if cfg!(..)`");
         }
+    }
+}
+
+/// `ty` without the references round it.
+fn pointee(ty: &Type) -> &Type {
+    match ty {
+        Type::Reference(syn::TypeReference { elem, .. })
+        | Type::Group(syn::TypeGroup { elem, .. }) => pointee(elem),
+        _ => ty,
     }
 }

@@ -7,16 +7,13 @@
 use super::lowering::{Context, Lowering, RECURSION};
 use super::method::is_inherent;
 use super::probes::Probe;
-use super::tokens::{bare, is_capitalised, line, stub_name};
+use super::tokens::{
+    bare, is_capitalised, is_primitive, line, names_primitive, plain_name, stub_name,
+};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Expr, ExprPath, GenericArgument, Ident, PathArguments, Type};
-
-const PRIMITIVES: [&str; 16] = [
-    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
-    "u64", "u128", "usize",
-];
+use syn::{Expr, ExprPath, GenericArgument, Ident, PathArguments};
 
 /// The parts of a call by a path.
 struct Call<'a> {
@@ -40,7 +37,7 @@ impl Lowering<'_> {
             (0..written.args.len()).map(|n| Ident::new(&format!("__argument{n}"), span));
         let call = Call { function, name, prefix, arguments: arguments.collect() };
         self.check_call(&call);
-        let is_type = |prefix| is_capitalised(prefix) || is_primitive(prefix);
+        let is_type = |prefix| is_capitalised(prefix) || names_primitive(prefix);
         let stub = match function.qself.is_some() || prefix.is_some_and(is_type) {
             true => self.associated_stub(&call),
             false => free_stub(&call),
@@ -108,9 +105,9 @@ impl Lowering<'_> {
         };
         match (owner, self.context) {
             (Some(owner), Context::Method { self_ty: Some(ty), .. }) if owner == "Self" => {
-                plain_name(ty).is_some_and(is_primitive)
+                is_primitive(ty)
             }
-            _ => owner.is_some_and(is_primitive),
+            _ => owner.is_some_and(names_primitive),
         }
     }
 
@@ -164,16 +161,4 @@ fn foreign_trait(call: &Call) -> Option<(TokenStream, TokenStream)> {
         ("Float", _) if is_inherent(call.name) => (quote!(FloatMethods), quote!(::kernite::Float)),
         _ => return None,
     })
-}
-
-fn is_primitive(name: &Ident) -> bool {
-    PRIMITIVES.iter().any(|primitive| name == primitive)
-}
-
-fn plain_name(ty: &Type) -> Option<&Ident> {
-    match ty {
-        Type::Group(group) => plain_name(&group.elem),
-        Type::Path(syn::TypePath { qself: None, path }) => path.get_ident(),
-        _ => None,
-    }
 }

@@ -18,7 +18,8 @@ mod scopes;
 mod tokens;
 
 pub use lowering::{Context, RECURSION};
-pub use tokens::{member_name, stub_name};
+pub use method::is_inherent;
+pub use tokens::{is_primitive, member_name, stub_name};
 
 use crate::errors::Errors;
 use lowering::Lowering;
@@ -71,6 +72,7 @@ pub fn twin(
     }
     lowering.probes.close_since(0);
     let body = lowering.block(&mut copy);
+    let is_generic = lowering.is_generic();
     let Lowering { errors, scopes, probes, methods, siblings, .. } = lowering;
     if errors.count() > before {
         return Twin { tokens: quote!({ ::kernite::__private::diverge() }), siblings };
@@ -96,7 +98,7 @@ pub fn twin(
             use ::kernite::__private::syntax::*;
             Function {
                 name: #name, file: ::core::file!(), line: #line, slots: #slots, receiver: #receiver,
-                parameters: &[#(#parameters),*], body: #body,
+                is_generic: #is_generic, parameters: &[#(#parameters),*], body: #body,
             }
         };
         #declarations

@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Expr, Ident};
+use syn::{Expr, Ident, Type};
 
 /// The name of `self` in the copy, which is a closure.
 pub fn own_self(span: Span) -> Ident {
@@ -46,5 +46,27 @@ pub fn member_name(member: &syn::Member) -> String {
     match member {
         syn::Member::Named(name) => name.unraw().to_string(),
         syn::Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+const PRIMITIVES: [&str; 16] = [
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
+    "u64", "u128", "usize",
+];
+
+pub fn names_primitive(name: &Ident) -> bool {
+    PRIMITIVES.iter().any(|primitive| name == primitive)
+}
+
+pub fn is_primitive(ty: &Type) -> bool {
+    plain_name(ty).is_some_and(names_primitive)
+}
+
+/// The name of `ty`, if that is all there is to it.
+pub fn plain_name(ty: &Type) -> Option<&Ident> {
+    match ty {
+        Type::Group(group) => plain_name(&group.elem),
+        Type::Path(syn::TypePath { qself: None, path }) => path.get_ident(),
+        _ => None,
     }
 }
