@@ -1,7 +1,7 @@
 //! Large values, long bodies and deep calls, on a thread with the stack that threads usually have.
 
 use crate::every_device;
-use crate::support::on;
+use crate::support::{assert_error, on};
 use kernite::prelude::*;
 
 fn on_a_usual_stack(test: impl FnOnce() + Send + 'static) {
@@ -41,6 +41,24 @@ fn long_arrays_are_compared_by_a_loop() {
             assert_eq!(kernel.1, expected.map(|row| row.map(|bit| bit == 1)), "on {device}");
         }
     });
+}
+
+#[test]
+fn an_assertion_on_long_arrays_leaves_out_their_values() {
+    #[derive(KernelArgs)]
+    struct Check(Vec<[u8; 16384]>);
+
+    #[kernel]
+    impl Kernel for Check {
+        fn run(&mut self, item: WorkItem) {
+            assert_eq!(self.0[item.global_id(0)], self.0[0]);
+        }
+    }
+
+    for device in every_device() {
+        let result = on(&device).execute(&mut Check(vec![[1; 16384], [1; 16384], [2; 16384]]), 3);
+        assert_error(result, kernite::ErrorKind::KernelFault, &["[2, 0, 0]", "assertion"]);
+    }
 }
 
 #[test]

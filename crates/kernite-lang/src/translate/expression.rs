@@ -2,10 +2,9 @@
 
 use super::state::{Flow, Stop, Translator, Variable};
 use super::value::{Form, Range, Subject, Value};
-use crate::facts::Fact;
 use crate::facts::Type;
 use crate::syntax::{self, Binding, Expr, FactId, Mutability, Pattern, Statement};
-use kernite_ir::{self as ir, MessageId};
+use kernite_ir as ir;
 
 impl Translator {
     pub fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
@@ -61,16 +60,8 @@ impl Translator {
                 let exit = self.frame().exit;
                 self.leave_with(exit, value)
             }
-            Expr::Panic(format, arguments, line) => {
-                let (message, arguments) = self.message(format, arguments, line)?;
-                self.builder().fault(message, arguments);
-                Err(Stop::Diverged)
-            }
-            Expr::Print(format, arguments, line) => {
-                let (message, arguments) = self.message(format, arguments, line)?;
-                self.builder().effect(ir::Statement::Print(message, arguments));
-                Ok(Value::unit())
-            }
+            Expr::Panic(format, arguments, line) => self.panic(format, arguments, line),
+            Expr::Print(format, arguments, line) => self.print(format, arguments, line),
         }
     }
 
@@ -251,21 +242,5 @@ impl Translator {
             }
             _ => Ok(value),
         }
-    }
-
-    fn message(
-        &mut self,
-        format: FactId,
-        arguments: &[Expr],
-        line: u32,
-    ) -> Flow<(MessageId, Vec<ir::Value>)> {
-        let (arguments, mut scalars) = (self.evaluate_all(arguments)?, Vec::new());
-        self.code.at(line);
-        self.flatten(Value::tuple(arguments), &mut scalars)?;
-        let message = self.with_fact(format, |this, fact| match fact {
-            Fact::Format(format) => Some(Ok(this.code.message(scalars.len(), format.clone()))),
-            _ => None,
-        })?;
-        Ok((message, scalars))
     }
 }

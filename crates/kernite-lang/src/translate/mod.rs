@@ -16,6 +16,7 @@ mod counter;
 mod expression;
 mod field;
 mod memory;
+mod message;
 mod methods;
 mod operator;
 mod outline;
@@ -38,16 +39,34 @@ use kernite_ir::{Builder, Location, Program};
 use outline::Outlines;
 use pointee::References;
 use state::{Stop, Translator};
+use std::thread;
 use value::Value;
 
+/// The translator recurses as deep as the inlined code nests. Only the pages in use cost anything.
+const STACK_BYTES: usize = 64 << 20;
 /// Each further attempt knows more of what references point to; real code needs two or three.
 const MAX_ATTEMPTS: usize = 16;
 
 impl<K: KernelArgs> Twin<K> {
     /// Translates and optimises the kernel, which is called `name`.
     pub fn translate(&self, name: &str) -> Result<Program, TranslateError> {
-        translate(name, &K::__field_type(Hold::Owned), self.run, self.fast_math)
+        translate_on_own_stack(name, K::__field_type, self.run, self.fast_math)
     }
+}
+
+fn translate_on_own_stack(
+    name: &str,
+    kernel: fn(Hold) -> FieldType,
+    run: fn() -> Function,
+    fast_math: bool,
+) -> Result<Program, TranslateError> {
+    let translate = || translate(name, &kernel(Hold::Owned), run, fast_math);
+    let thread = thread::Builder::new().name("kernite-translate".into()).stack_size(STACK_BYTES);
+    thread::scope(|scope| match thread.spawn_scoped(scope, translate) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        // The result is the same, and the caller's stack is enough for all but the deepest code.
+        Err(_) => translate(),
+    })
 }
 
 fn translate(

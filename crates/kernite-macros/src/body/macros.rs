@@ -125,12 +125,14 @@ impl Lowering<'_> {
     fn comparison(
         &mut self,
         equal: bool,
-        mut operands: Vec<Expr>,
+        operands: Vec<Expr>,
         format: Vec<Expr>,
         span: Span,
     ) -> (TokenStream, TokenStream) {
         let [left, right] =
             ["__left", "__right"].map(|name| Ident::new(name, Span::mixed_site().located_at(span)));
+        let borrow = |operand: Expr| parse_quote_spanned!(operand.span()=> &(#operand));
+        let mut operands: Vec<Expr> = operands.into_iter().map(borrow).collect();
         let values = self.list(&mut operands);
         self.scopes.open();
         let mut both: Pat = parse_quote_spanned!(span=> (#left, #right));
@@ -148,7 +150,7 @@ impl Lowering<'_> {
         };
         let text = quote!("assertion `left {} right` failed{}\n  left: {:?}\n right: {:?}", #sign, #detail, #(#shown),*);
         let (check, copy) =
-            self.panic_unless(parse_quote_spanned!(span=> #left #op #right), message, text, span);
+            self.panic_unless(parse_quote_spanned!(span=> *#left #op *#right), message, text, span);
         self.scopes.close();
         let syntax = quote!(Expr::Block(&[Statement::Let(#pattern, Some(Expr::Tuple(#values)), None)], Some(&#check)));
         (syntax, quote!({ let #both = (#(#operands),*); #copy }))
