@@ -15,8 +15,8 @@ use proc_macro::TokenStream;
 /// Lets devices run a function: the `run` of an `impl Kernel`, a free function, or the methods of
 /// an `impl` block or a trait.
 ///
-/// The item stays as written. Whatever its bodies use that is not part of the kernel language is a
-/// compile error. Every function that they call must be marked too.
+/// The item stays as written. Whatever its bodies use that is not part of the kernel language is an
+/// error, nearly always at compile time. Every function that they call must be marked too.
 ///
 /// `#[kernel(fast_math)]`, on an `impl Kernel`, lets devices fuse and approximate float operations
 /// and assume that there are no NaNs or infinities.

@@ -70,7 +70,6 @@ pub fn twin(
     if !items.is_empty() {
         lowering.scopes.items(&[]);
     }
-    lowering.probes.close_since(0);
     let body = lowering.block(&mut copy);
     let is_generic = lowering.is_generic();
     let Lowering { errors, scopes, probes, methods, siblings, .. } = lowering;

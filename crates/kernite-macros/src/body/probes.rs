@@ -5,7 +5,7 @@
 //! twin grows harder for rustc as the body grows longer.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{Ident, Index};
 
 /// The number of probes that `Probe::open` gives.
@@ -45,7 +45,7 @@ impl Probes {
         let (opened, position) = (opened_name(batch), Index::from(probes.len()));
         let in_facts = format_ident!("__probe{}", position, span = span);
         probes.push(in_facts.clone());
-        Probe { in_copy: quote!(#opened.#position), in_facts }
+        Probe { in_copy: quote_spanned!(span=> (#opened.#position)), in_facts }
     }
 
     /// Adds a fact by `statement`, and gives its id.
