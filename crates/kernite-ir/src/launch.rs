@@ -1,6 +1,6 @@
 //! What the host knows about one call.
 
-use crate::{Expr, Input, MemoryId, Program, Scalar, Space, Value, fold};
+use crate::{Expr, Id, Input, MemoryId, Program, Scalar, Space, Value, fold};
 use std::collections::BinaryHeap;
 
 /// The sizes and inputs of one call. No size and no count is zero.
@@ -39,13 +39,19 @@ impl Launch {
         Self { size, group, passes, lens, inputs }
     }
 
-    /// A call as most are: square, of moderate size, its integers equal to its side, and its
-    /// slices long enough. It lets a backend build the likeliest variant before the first call.
+    /// A call as most are: square in the dimensions that the program asks about, of moderate size,
+    /// its integers equal to its side, and its slices long enough. It lets a backend build the likeliest variant before the first call.
     pub fn typical(program: &Program) -> Self {
         const SIDE: usize = 256;
         let lens = vec![1 << 28; program.fields.len()];
         let read = |_, _, ty: Scalar| (SIDE as i128).min(ty.range().1 / 2) as u64;
-        Self::new(program, [SIDE; 3], [SIDE.min(4); 3], 2, lens, read)
+        let mut size = [SIDE, 1, 1];
+        for definition in &program.values {
+            if let Expr::Id(Id::Global(dim) | Id::Local(dim) | Id::Group(dim)) = definition.expr {
+                size[usize::from(dim)] = SIDE;
+            }
+        }
+        Self::new(program, size, size.map(|side| side.min(4)), 2, lens, read)
     }
 }
 

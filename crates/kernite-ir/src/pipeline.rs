@@ -48,6 +48,7 @@ impl<'o> Pipeline<'o> {
                 p.pass("unroll over private arrays", passes::unroll_over_private_arrays);
                 p.pass("promote", passes::promote);
                 p.pass("flatten conditions", passes::flatten_conditions);
+                p.pass("catch lost updates", passes::catch_lost_updates);
                 p.pass("overlay", passes::overlay);
             }
             Stage::Specialise(claims) => p.pass("specialise", |p| passes::specialise(p, claims)),

@@ -6,6 +6,7 @@ mod facts;
 mod interval;
 mod sources;
 mod uniformity;
+mod updates;
 mod usage;
 
 pub(crate) use claims::Claims;
@@ -14,4 +15,5 @@ pub(crate) use coverage::overwritten;
 pub(crate) use facts::{Fact, Facts};
 pub(crate) use sources::Sources;
 pub use uniformity::Uniformity;
+pub(crate) use updates::{Enclosing, Update, updates};
 pub use usage::{Access, Usage};

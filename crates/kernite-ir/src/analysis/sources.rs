@@ -26,6 +26,13 @@ impl<'p> Sources<'p> {
         Self { program, merged }
     }
 
+    /// The operands or the arguments of `value`.
+    pub fn direct(&self, value: Value) -> Vec<Value> {
+        let mut sources = self.merged[value.index()].clone();
+        self.program[value].expr.operands(|operand| sources.push(operand));
+        sources
+    }
+
     /// Marks `values` and all that they come from, by way of expressions that `follow` accepts.
     pub fn closure(&self, values: Vec<Value>, follow: impl Fn(Expr) -> bool) -> Vec<bool> {
         self.spread(values, |expr, _| follow(expr))

@@ -17,6 +17,15 @@ impl Uniformity {
     /// Analyses `program`. `varies` picks the ids, and any loads, that differ within the set even
     /// if their operands do not; private loads, atomics and prefix sums always do.
     pub fn of(program: &Program, varies: impl Fn(Expr) -> bool) -> Self {
+        Self::sharing(program, None, varies)
+    }
+
+    /// As [`Self::of`], for a set of items that is known to agree on `shared`.
+    pub(crate) fn sharing(
+        program: &Program,
+        shared: Option<Value>,
+        varies: impl Fn(Expr) -> bool,
+    ) -> Self {
         let seed = |expr| match expr {
             Expr::Load(at) if matches!(program[at.memory].space, Space::Private) => true,
             Expr::Atomic(..) | Expr::Collective(Collective::PrefixSum, ..) => true,
@@ -24,6 +33,7 @@ impl Uniformity {
         };
         let mut spread = Spread {
             program,
+            shared,
             results: program.block_results(),
             path: Vec::new(),
             changed: true,
@@ -97,6 +107,7 @@ enum Enclosing {
 
 struct Spread<'p> {
     program: &'p Program,
+    shared: Option<Value>,
     results: Vec<&'p [Value]>,
     path: Vec<Enclosing>,
     changed: bool,
@@ -150,7 +161,7 @@ impl Spread<'_> {
     }
 
     fn flow(&mut self, from: Value, to: Value) {
-        if !self.known.is_uniform(from) {
+        if !self.known.is_uniform(from) && Some(to) != self.shared {
             self.vary(to);
         }
     }

@@ -1,6 +1,7 @@
-//! Transformations from one program to another that gives the same results, faster or in less room.
+//! Transformations from one program to another that gives the same results, unless its items race.
 
 mod coarsen;
+mod lost_updates;
 mod overlay;
 mod promote;
 mod prune;
@@ -9,6 +10,7 @@ mod speculate;
 mod unroll;
 
 pub(crate) use coarsen::{coarsen, may_coarsen};
+pub(crate) use lost_updates::catch_lost_updates;
 pub(crate) use overlay::overlay;
 pub(crate) use promote::promote;
 pub(crate) use prune::prune;
