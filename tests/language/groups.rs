@@ -210,3 +210,48 @@ fn a_voting_group_resumes_inside_loops_that_may_pass_no_barrier() {
         assert_eq!(kernel.0, expected.as_flattened(), "on {device}");
     }
 }
+
+/// PoCL takes every item the way of the first in the code after such a loop, and before version 6
+/// runs the first item twice in a group that is one item wide.
+#[test]
+fn items_part_after_a_loop_with_barriers_in_groups_of_any_shape() {
+    #[derive(KernelArgs)]
+    struct Spread<'a>(&'a [u32], &'a mut [u32]);
+
+    #[kernel]
+    impl Kernel for Spread<'_> {
+        fn run(&mut self, item: WorkItem) {
+            let mut row = item.local::<u32, 16>();
+            let lane = item.local_id(0) + item.local_id(1);
+            let (mut inner, mut value) = (false, 0);
+            for round in 0..self.0.len() % 4 + 3 {
+                inner = lane > round;
+                if inner {
+                    value = row[(lane - 1) % 16] + 1;
+                }
+                item.barrier();
+                if round == 2 {
+                    break;
+                }
+                row[lane % 16] = value;
+                item.barrier();
+            }
+            let i = item.global_id(0) + item.global_id(1);
+            self.1[i] += 10;
+            if inner {
+                self.1[self.0[i] as usize] += value;
+            }
+        }
+    }
+
+    let places = Vec::from_iter(0..32);
+    let expected = Vec::from_iter((0..32).map(|i| if i % 16 < 3 { 10 } else { 13 }));
+    for (size, group) in [([32, 1], [16, 1]), ([1, 32], [1, 16])] {
+        for device in every_device() {
+            let mut out = vec![0; 32];
+            let range = NdRange::new(size).group(group);
+            on(&device).execute(&mut Spread(&places, &mut out), range).unwrap();
+            assert_eq!(out, expected, "in groups of {group:?} on {device}");
+        }
+    }
+}

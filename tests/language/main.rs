@@ -41,6 +41,7 @@ mod debugging;
 mod groups;
 mod large_programs;
 mod large_ranges;
+mod lost_updates;
 mod methods;
 mod names;
 mod order;

@@ -26,6 +26,8 @@ mod program;
 pub mod report;
 mod rewrite;
 mod scalar;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod typing;
 mod validate;

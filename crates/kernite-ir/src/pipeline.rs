@@ -8,8 +8,8 @@ use crate::{Program, lower, passes, validate};
 pub struct Options {
     /// Whether to add the program's coarse form, if it has one.
     pub coarse: bool,
-    /// Whether to hide from the driver's compiler that all items take the same way, as PoCL needs.
-    pub feign_divergence: bool,
+    /// Whether to keep to the control flow that PoCL compiles faithfully.
+    pub for_pocl: bool,
 }
 
 /// A stretch of the pipeline. A translation is optimised once and specialised for each variant,
@@ -65,19 +65,19 @@ impl<'o> Pipeline<'o> {
             Stage::Gpu(options) => {
                 p.pass("link", lower::link);
                 // Asked before the lowerings hide which values the group shares.
-                let needs_rounds = lower::needs_rounds(&p.program);
+                let needs_rounds = lower::may_miss_barriers(&p.program)
+                    || options.for_pocl && lower::will_have_barriers(&p.program);
                 p.pass("float atomics", lower::float_atomics);
                 p.pass("prints", lower::prints);
                 p.pass("collectives", lower::collectives);
                 p.pass("faults", lower::faults);
                 if needs_rounds {
-                    p.pass("rounds", lower::rounds);
-                    p.pass("faults", lower::faults);
+                    p.pass("rounds", |p| lower::rounds(p, options.for_pocl));
                 }
                 p.pass("zero group memory", |p| lower::zero_group_memory(p, source.memories.len()));
                 p.pass("stop after fault", lower::stop_after_fault);
                 p.pass("skip padding", lower::skip_padding);
-                if options.feign_divergence {
+                if options.for_pocl && !needs_rounds {
                     p.pass("feign divergence", lower::feign_divergence);
                 }
             }

@@ -64,6 +64,11 @@ impl Builder {
         self.program
     }
 
+    /// Says whether the body asks about its group.
+    pub fn uses_groups(&mut self, uses_groups: bool) {
+        self.program.uses_groups = uses_groups;
+    }
+
     /// Adds a memory.
     pub fn memory(&mut self, memory: Memory) -> MemoryId {
         self.program.memories.push(memory);

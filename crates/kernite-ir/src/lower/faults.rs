@@ -4,7 +4,7 @@ use crate::report::{FAULT_ARGUMENTS, FAULT_ITEM, FAULT_STOPS};
 use crate::rewrite::{Copier, Pass};
 use crate::{
     Address, Atomic, Binary, Builder, Compare, Expr, Extra, Id, Label, MemoryId, Program, Scalar,
-    Statement, Usage,
+    Statement, Usage, Value,
 };
 
 pub(crate) fn faults(program: &Program) -> Program {
@@ -19,13 +19,28 @@ pub(crate) fn faults(program: &Program) -> Program {
     let b = &mut copy.builder;
     b.jump(done, Vec::new());
     b.end_block();
+    sign(b, record);
+    b.leave(done);
+    copy.builder.finish()
+}
+
+/// Claims the record for a message, given its `number` plus one. If another item was first, this
+/// one leaves the block `lost`.
+pub(super) fn claim(b: &mut Builder, record: MemoryId, number: Value, lost: Label) {
+    let none = b.constant(Scalar::U32, 0);
+    let claim = Expr::Atomic(Atomic::CompareExchange(none), b.address(record, 0), number);
+    let earlier = b.emit(Scalar::U32, claim);
+    let is_taken = b.compare(Compare::Ne, earlier, none);
+    b.jump_if(is_taken, lost);
+}
+
+/// Completes a record that the item has claimed.
+pub(super) fn sign(b: &mut Builder, record: MemoryId) {
     for dim in 0..3 {
         let (at, id) = (b.address(record, FAULT_ITEM + usize::from(dim)), b.id(Id::Global(dim)));
         b.store(at, id);
     }
     stop_next_pass(b, record);
-    b.leave(done);
-    copy.builder.finish()
 }
 
 /// The `u32` that stops the pass which comes `later` after this one.
@@ -54,11 +69,8 @@ impl Pass for Faults {
             return copy.statement(self, statement);
         };
         let (arguments, b) = (copy.values(arguments.iter().copied()), &mut copy.builder);
-        let [none, number] = [0, message.index() as u64 + 1].map(|n| b.constant(Scalar::U32, n));
-        let claim = Expr::Atomic(Atomic::CompareExchange(none), b.address(self.record, 0), number);
-        let earlier = b.emit(Scalar::U32, claim);
-        let lost = b.compare(Compare::Ne, earlier, none);
-        b.jump_if(lost, self.done);
+        let number = b.constant(Scalar::U32, message.index() as u64 + 1);
+        claim(b, self.record, number, self.done);
         for (word, argument) in (FAULT_ARGUMENTS..).zip(arguments) {
             let (at, bits) = (b.address(self.record, word), b.canonical(argument));
             b.store(at, bits);

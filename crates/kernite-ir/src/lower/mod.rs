@@ -18,4 +18,4 @@ pub(crate) use faults::faults;
 pub(crate) use link::link;
 pub(crate) use prints::prints;
 pub(crate) use prologue::{feign_divergence, skip_padding, stop_after_fault, zero_group_memory};
-pub(crate) use rounds::{needs_rounds, rounds};
+pub(crate) use rounds::{may_miss_barriers, rounds, will_have_barriers};

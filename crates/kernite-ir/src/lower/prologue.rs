@@ -3,10 +3,9 @@
 use super::faults::{stop_flag, stop_next_pass};
 use crate::rewrite::Copier;
 use crate::{
-    Address, Binary, Builder, Compare, Expr, Extra, Id, Input, Label, Location, Message, Program,
-    Scalar, Space, Statement, Usage, Value,
+    Address, Binary, Builder, Compare, Expr, Extra, Id, Input, Label, Program, Scalar, Space,
+    Statement, Usage, Value,
 };
-use std::sync::Arc;
 
 /// Clears the group memory among the first `declared` memories; lowerings clear their own.
 pub(crate) fn zero_group_memory(program: &Program, declared: usize) -> Program {
@@ -38,9 +37,7 @@ pub(crate) fn zero_group_memory(program: &Program, declared: usize) -> Program {
                 [b.exact(Binary::Add, index, stride)]
             });
         }
-        let location = Location { file: file!(), line: line!() };
-        let format = Arc::new(|_: &[u64]| "group memory was not cleared".into());
-        let place = b.message(Message { location, arity: 0, format });
+        let place = b.certain_barrier();
         b.effect(Statement::Barrier(place));
     })
 }
@@ -84,17 +81,9 @@ pub(crate) fn skip_padding(program: &Program) -> Program {
     })
 }
 
-/// Starts a kernel without barriers with a branch on which items seem to differ. PoCL 7 puts
-/// barriers into the loops that it thinks all items reach, and often thinks so wrongly.
+/// Starts a kernel that has no barriers with an exit that no item takes.
 pub(crate) fn feign_divergence(program: &Program) -> Program {
-    if Usage::of(program).barriers {
-        return program.clone();
-    }
-    ahead(program, |b, done| {
-        let (id, size) = (b.id(Id::Local(0)), b.threads(Input::GroupSize, 0));
-        let never = b.compare(Compare::Le, size, id);
-        b.jump_if(never, done);
-    })
+    ahead(program, Builder::feign_exit)
 }
 
 /// `program` behind `prologue`, which ends a thread by a jump to the label that it is given.

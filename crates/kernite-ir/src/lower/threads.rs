@@ -1,9 +1,10 @@
 //! A thread's place in its group, and the fields through which it hears from the host.
 
 use crate::{
-    Binary, Builder, Expr, Extra, Field, FieldKind, Id, Input, Layout, Memory, MemoryId, Scalar,
-    Space, Value,
+    Binary, Builder, Compare, Expr, Extra, Field, FieldKind, Id, Input, Label, Layout, Location,
+    Memory, MemoryId, Message, MessageId, Scalar, Space, Value,
 };
+use std::sync::Arc;
 
 impl Builder {
     /// `a op b` on `I32`s that count the threads of a group, and so cannot overflow.
@@ -40,6 +41,21 @@ impl Builder {
     fn local_size(&mut self, dim: u8) -> Value {
         let size = self.threads(Input::GroupSize, dim);
         self.cast(size, Scalar::I32)
+    }
+
+    /// Emits a jump that no item takes, though it seems that some might. PoCL puts barriers into
+    /// the loops that it thinks all items reach, and often thinks so wrongly.
+    pub(super) fn feign_exit(&mut self, label: Label) {
+        let (id, size) = (self.id(Id::Local(0)), self.threads(Input::GroupSize, 0));
+        let never = self.compare(Compare::Le, size, id);
+        self.jump_if(never, label);
+    }
+
+    /// The message of a barrier that no item can miss.
+    pub(super) fn certain_barrier(&mut self) -> MessageId {
+        let location = Location { file: file!(), line: line!() };
+        let format = Arc::new(|_: &[u64]| "a barrier of kernite's own was missed".into());
+        self.message(Message { location, arity: 0, format })
     }
 
     /// The `u32` that the host supplies as `extra`.

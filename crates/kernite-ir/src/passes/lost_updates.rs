@@ -7,7 +7,7 @@
 use crate::analysis::{Enclosing, Update, updates};
 use crate::rewrite::{Copier, Pass};
 use crate::{
-    Address, Atomic, Binary, Compare, Expr, Id, Input, Location, Message, Program, Space,
+    Address, Atomic, Binary, Compare, Expr, Id, Input, Location, Message, Program, Scalar, Space,
     Statement, Uniformity, Usage, Value,
 };
 use std::collections::HashMap;
@@ -25,7 +25,7 @@ pub(crate) fn catch_lost_updates(program: &Program) -> Program {
                 continue;
             }
             let among = analyses.entry(peers).or_insert_with(|| peers.analyse(program, &usage));
-            if !collides(&update, among) {
+            if !collides(&update, among) || !peers.are_well_defined(program, among) {
                 continue;
             }
             if update.path.iter().all(|&enclosing| is_entered_alike(enclosing, among)) {
@@ -98,6 +98,12 @@ impl Peers {
         })
     }
 
+    /// Whether the items of a bucket agree on its size.
+    fn are_well_defined(self, program: &Program, among: &Uniformity) -> bool {
+        let Self::Bucket(_, bucket) = self else { return true };
+        matches!(program[bucket].expr, Expr::Binary(_, _, by) if among.is_uniform(by))
+    }
+
     /// Emits a test that holds only of items that have a peer, and of one of any two.
     fn exist(self, copy: &mut Copier) -> Value {
         let count = match self {
@@ -129,9 +135,8 @@ fn buckets(program: &Program, index: Value, depth: u8, found: &mut Vec<Peers>) {
         expr => expr,
     };
     let (ty, expr) = (program[index].ty, program[index].expr);
-    if let Expr::Binary(op, id, by) = expr
+    if let Expr::Binary(op, id, _) = expr
         && let Expr::Id(Id::Global(dim)) = uncast(id)
-        && matches!(uncast(by), Expr::Constant(_) | Expr::Input(_))
         && (matches!(op, Binary::Div | Binary::Rem)
             || matches!(op, Binary::Shr | Binary::And | Binary::Min) && !ty.is_signed())
     {
@@ -158,10 +163,12 @@ impl Pass for Checks {
         else {
             return copy.statement(self, statement);
         };
-        for peers in &check.peers {
-            let exist = peers.exist(copy);
-            fault_if(copy, exist, check.old);
-        }
+        let has_peer =
+            check.peers.iter().fold(copy.builder.constant(Scalar::Bool, 0), |any, peers| {
+                let exist = peers.exist(copy);
+                copy.builder.binary(Binary::Or, any, exist)
+            });
+        fault_if(copy, has_peer, check.old);
         if !check.exchanges {
             return copy.statement(self, statement);
         }

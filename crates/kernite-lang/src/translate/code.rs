@@ -29,7 +29,9 @@ impl Code {
     }
 
     pub fn builder(&mut self) -> &mut Builder {
-        self.builder.get_mut()
+        let builder = self.builder.get_mut();
+        builder.locate(Some(self.location.get()));
+        builder
     }
 
     pub fn finish(self) -> Program {
@@ -112,7 +114,9 @@ impl Code {
     }
 
     fn emit(&self, emit: impl FnOnce(&mut Builder) -> ir::Value) -> Term<'_> {
-        self.term(emit(&mut self.builder.borrow_mut()))
+        let mut builder = self.builder.borrow_mut();
+        builder.locate(Some(self.location.get()));
+        self.term(emit(&mut builder))
     }
 }
 

@@ -12,7 +12,7 @@ pub struct Source {
     pub text: String,
     /// The build options that it needs. Unless it is `fast_math`, a program with
     /// [`Usage::f32_division`] needs `-cl-fp32-correctly-rounded-divide-sqrt`, which is among them.
-    pub options: &'static str,
+    pub options: String,
     /// The kernel with a thread for each work-item, and then perhaps a coarse one.
     pub kernels: Vec<Kernel>,
 }

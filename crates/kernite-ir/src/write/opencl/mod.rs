@@ -12,8 +12,6 @@ mod statement;
 mod types;
 mod writer;
 
-pub use crate::Options;
-pub use crate::report::{PRINT_WORDS, Printed, decode_fault, decode_prints, fault_words};
 pub use interface::{Kernel, Parameter, SCRATCH_BYTES, Source, local_bytes, total_local_bytes};
 pub use source::write;
 pub use types::stored_type;

@@ -5,7 +5,7 @@ use super::namer;
 use super::statement::Exits;
 use super::writer::{Globals, Writer};
 use crate::analysis::Sources;
-use crate::{Expr, Options, Pipeline, Program, Usage};
+use crate::{Expr, Options, Pipeline, Program, Statement, Usage};
 
 /// The OpenCL C of a variant.
 pub fn write(variant: &Program, options: Options) -> Source {
@@ -25,13 +25,17 @@ pub fn write(variant: &Program, options: Options) -> Source {
     let write = |form| kernel(form, variant.memories.len(), &mut globals);
     let (kernels, definitions): (Vec<_>, Vec<_>) = forms.iter().map(write).unzip();
     globals.values().chain(&definitions).for_each(|definition| text += &format!("\n{definition}"));
-    let options = match (variant.fast_math, usage.f32_division) {
+    let arithmetic = match (variant.fast_math, usage.f32_division) {
         // Bounds must hold even for a NaN, which the other option lets a compiler assume away.
         (true, _) if steers_by_floats(variant) => "-cl-unsafe-math-optimizations",
         (true, _) => "-cl-fast-relaxed-math",
         (false, true) => "-cl-fp32-correctly-rounded-divide-sqrt",
         (false, false) => "",
     };
+    // PoCL's optimiser cannot be trusted with the loop of linked calls inside that of the rounds.
+    let has_calls = Statement::any(&variant.body, &|s| matches!(s, Statement::Call(_)));
+    let is_fragile = options.for_pocl && has_calls && Usage::of(&forms[0]).barriers;
+    let options = format!("{arithmetic}{}", if is_fragile { " -cl-opt-disable" } else { "" });
     Source { text, options, kernels }
 }
 

@@ -117,7 +117,7 @@ impl Driver for Device {
 
     fn compile(&self, program: &kernite_ir::Program) -> Result<(Arc<dyn Module>, Vec<Signature>)> {
         let source = source::for_driver(program, self.quirks.is_pocl);
-        Ok((Arc::new(self.build(&source.text, source.options)?), source.kernels))
+        Ok((Arc::new(self.build(&source.text, &source.options)?), source.kernels))
     }
 
     fn compile_opencl(&self, source: &Handwritten, fields: &[Field]) -> Result<Arc<dyn Module>> {

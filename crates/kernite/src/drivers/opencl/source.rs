@@ -12,5 +12,5 @@ pub(crate) fn readable_source(program: &Program) -> String {
 
 /// The OpenCL C of `program`, for a driver to build.
 pub(super) fn for_driver(program: &Program, is_pocl: bool) -> Source {
-    opencl::write(program, Options { coarse: true, feign_divergence: is_pocl })
+    opencl::write(program, Options { coarse: true, for_pocl: is_pocl })
 }

@@ -1,0 +1,119 @@
+//! Passes that express a feature in simpler ones.
+
+use super::{parse, snapshot};
+use crate::lower;
+
+#[test]
+fn a_float_update_becomes_a_loop_of_compare_exchange() {
+    let text = r#"
+        %old: f32 = atomic add @z[0_u64](1.5_f32)
+        %older: f32 = atomic swap @z[1_u64](%old)
+    "#;
+    snapshot("float_atomics", "", text, lower::float_atomics);
+}
+
+#[test]
+fn a_sum_becomes_a_tree_in_group_memory() {
+    let text = r#"
+        message #0(0) at "test":1
+        %own: u32 = load @x[global_id(0)]
+        %all: u32 = group add #0(%own)
+        store @y[global_id(0)] = %all
+    "#;
+    snapshot("collectives", "groups", text, lower::collectives);
+}
+
+#[test]
+fn a_fault_claims_the_record_and_ends_the_item() {
+    let text = r#"
+        message #0(1) at "test":1
+        %value: f32 = load @z[global_id(0)]
+        %negative: bool = lt(%value, 0.0_f32)
+        if %negative { fault #0(%value) }
+        store @y[global_id(0)] = 1_u32
+    "#;
+    snapshot("faults", "", text, |program| lower::stop_after_fault(&lower::faults(program)));
+}
+
+#[test]
+fn a_print_takes_room_for_its_record() {
+    let text = r#"
+        message #0(1) at "test":1
+        print #0(-1_i8)
+    "#;
+    snapshot("prints", "", text, lower::prints);
+}
+
+#[test]
+fn values_outlast_a_round_in_variables() {
+    let text = r#"
+        message #0(0) at "test":1
+        %limit: u32 = load @x[global_id(0)]
+        block 'done {
+            loop (%i: u32 = 0_u32) {
+                %over: bool = le(%limit, %i)
+                if %over { jump 'done }
+                barrier #0
+                store @y[global_id(0)] = %i
+                %0: u32 = add(%i, 1_u32)
+            } next (%0)
+        }
+    "#;
+    snapshot("rounds", "groups", text, |program| lower::rounds(program, false));
+}
+
+#[test]
+fn calls_become_jumps_in_a_loop() {
+    let text = r#"
+        memory @value: u32 = private
+        routine 'double {
+            %0: u32 = load @value[0_u64]
+            %1: u32 = add(%0, %0)
+            store @value[0_u64] = %1
+        }
+        %first: u32 = load @x[global_id(0)]
+        store @value[0_u64] = %first
+        call 'double
+        %between: u32 = load @value[0_u64]
+        call 'double
+        %last: u32 = load @value[0_u64]
+        %2: u32 = add(%between, %last)
+        store @y[global_id(0)] = %2
+    "#;
+    snapshot("link", "", text, lower::link);
+}
+
+#[test]
+fn the_group_clears_its_memory_together() {
+    let text = r#"
+        memory @tile: [u16; 2] = group(value(n, 0, u64))
+        store @tile[0_u64] = 1_u16
+    "#;
+    snapshot("zero_group_memory", "groups", text, |program| {
+        lower::zero_group_memory(program, program.memories.len())
+    });
+}
+
+#[test]
+fn threads_outside_the_range_do_nothing() {
+    let text = r#"
+        store @y[global_id(0)] = 1_u32
+    "#;
+    snapshot("skip_padding", "", text, lower::skip_padding);
+}
+
+#[test]
+fn rounds_are_for_barriers_that_may_be_missed() {
+    let needs = |text: &str| {
+        let tests = "%some: bool = eq(local_id(0), 0_u64)  %all: bool = eq(group_id(0), 0_u64)";
+        let program = parse("groups", &format!("message #0(0) at \"test\":1 {tests} {text}"));
+        lower::may_miss_barriers(&program)
+    };
+    assert!(!needs("if %some { fault #0 }"));
+    assert!(!needs("block 'b { if %some { jump 'b } jump 'b } barrier #0"));
+    assert!(!needs("barrier #0  if %some { fault #0 }"));
+    assert!(!needs("block 'b { if %all { jump 'b } barrier #0 jump 'b }"));
+    assert!(!needs("block 'b { loop { barrier #0  if %all { jump 'b } } }"));
+    assert!(needs("block 'b { loop { barrier #0  if %some { jump 'b } } }"));
+    assert!(needs("if %some { fault #0 } barrier #0"));
+}
