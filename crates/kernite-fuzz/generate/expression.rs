@@ -3,7 +3,7 @@
 //! The sign and payload of a NaN and the zero that `min` picks differ between devices, so no
 //! expression lets them show.
 
-use crate::Generator;
+use crate::generator::Generator;
 
 pub const INTEGERS: [&str; 10] =
     ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
@@ -44,6 +44,7 @@ impl Generator {
                 self.expression(ty, depth),
                 self.leaf(ty)
             ),
+            6 => self.effectful_expression(ty),
             _ if FLOATS.contains(&ty) => self.float(ty, depth),
             _ => self.integer(ty, depth),
         }
@@ -216,7 +217,7 @@ impl Generator {
         self.variables[self.random.usize(..self.variables.len())].1
     }
 
-    fn leaf(&mut self, ty: &'static str) -> String {
+    pub fn leaf(&mut self, ty: &'static str) -> String {
         let alike: Vec<_> = self
             .variables
             .iter()

@@ -1,14 +1,15 @@
 //! Random statements: divergent branches and loops, early exits, stores, faults and barriers.
 
-use crate::Generator;
 use crate::expression::INTEGERS;
+use crate::generator::Generator;
 
 impl Generator {
     /// A function's body, whose result depends on every variable.
     pub fn body(mut self) -> String {
         let mut text = String::from("let (mut hash, mut private) = (0u64, [i as i16; 5]);\n");
+        text += "let (mut clock, mut record) = (i as u64, Record::new(seeds[0]));\n";
         if self.grouped {
-            text += "let mut tile = item.local_slice::<u64>(item.group_size(0));\n";
+            text += "let mut tile = item.local_slice::<u64>(item.group_size(0) * item.group_size(1));\n";
         }
         for seed in 0..3 {
             let (name, ty) = (self.name(), self.number_type());
@@ -20,7 +21,7 @@ impl Generator {
         }
         let together = self.grouped;
         text += &(0..4).map(|_| self.statement(2, together)).collect::<String>();
-        text + &self.mix(2) + "mix(hash, private[u % 5] as u64)\n"
+        text + &self.mix(5) + "mix(mix(hash, record.digest(clock)), private[u % 5] as u64)\n"
     }
 
     /// Folds the variables from the `first` on into the hash.
@@ -49,9 +50,15 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32, together: bool) -> String {
-        if together && !self.one_in(3) {
-            return self.group_statement(depth);
-        }
+        let statement = match together && !self.one_in(3) {
+            true => self.group_statement(depth),
+            false if self.one_in(4) => self.effectful_statement(),
+            false => self.plain_statement(depth),
+        };
+        self.omissible(statement)
+    }
+
+    fn plain_statement(&mut self, depth: u32) -> String {
         match self.random.u8(..14) {
             0 | 1 if depth > 0 => {
                 format!("if {} {}\n", self.condition(1), self.block(depth - 1, false, None))
@@ -105,13 +112,6 @@ impl Generator {
         }
     }
 
-    fn mutable(&mut self) -> (String, &'static str) {
-        let mutable: Vec<_> =
-            self.variables.iter().filter(|variable| variable.2).cloned().collect();
-        let (name, ty, _) = self.pick(&mutable);
-        (name, ty)
-    }
-
     fn repetition(&mut self, depth: u32) -> String {
         let (counter, ty) = (self.name(), self.pick(&INTEGERS));
         let (start, span) =
@@ -161,7 +161,7 @@ impl Generator {
             "item.group_id(0) != 1",
             "item.group_max(hash) % 3 != 0",
             "(hash | 1) != 0",
-            "i / item.group_size(0) != 2",
+            "x / item.group_size(0) != 1",
         ];
         let ((name, ty), test) = (self.mutable(), self.pick(&tests));
         match self.random.u8(..8) {

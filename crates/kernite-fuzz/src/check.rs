@@ -1,0 +1,193 @@
+//! Runs every form that a program can take, and compares each with what the case expects.
+
+use crate::case::{Call, Case, Outcome, cause};
+use crate::run::lowered::{self, Grid};
+use crate::run::opencl::Driver;
+use kernite_cpu::testing;
+use kernite_ir::{Goal, Launch, Options, Pipeline, Program, Variants, validate};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+/// How often each form was run. A pass counts only where it changed the program.
+pub type Tally = BTreeMap<String, u64>;
+
+#[derive(Debug)]
+pub struct Failure {
+    /// The pass after which, or the backend on which, it went wrong.
+    pub form: String,
+    pub problem: String,
+}
+
+pub type Checked<T = ()> = Result<T, Failure>;
+
+/// Runs `check`, whose panic is a failure too.
+pub fn catching(check: impl FnOnce() -> Checked) -> Checked {
+    catch_unwind(AssertUnwindSafe(check))
+        .unwrap_or_else(|payload| Err(Failure { form: "a panic".into(), problem: cause(payload) }))
+}
+
+/// The calls of one case.
+pub struct Check<'a> {
+    case: &'a dyn Case,
+    calls: Vec<(&'a Call, Outcome)>,
+    tally: &'a mut Tally,
+}
+
+impl<'a> Check<'a> {
+    pub fn new(case: &'a dyn Case, tally: &'a mut Tally) -> Self {
+        Self {
+            case,
+            calls: case.calls().iter().map(|call| (call, case.expected(call))).collect(),
+            tally,
+        }
+    }
+
+    /// Runs each call in every form, also on `drivers`.
+    pub fn every_form(&mut self, drivers: &[Driver]) -> Checked {
+        let (source, all) = (self.case.program(), Vec::from_iter(0..self.calls.len()));
+        for (_, expected) in &self.calls {
+            let fault = expected.fault.as_ref().map(|fault| &fault.cause);
+            assert!(
+                !fault.is_some_and(|cause| cause.contains("data race")),
+                "the case has a {fault:?}"
+            );
+            *self
+                .tally
+                .entry(if fault.is_some() { "a call that faults" } else { "a call" }.into())
+                .or_default() += 1;
+        }
+        self.interpret("source", source, &all, false)?;
+        let program = Arc::new(self.stage(source, &all, |pipeline| pipeline.optimise(source))?);
+
+        // Calls often have variants in common, which are then built once.
+        let (variants, mut distinct) =
+            (Variants::new(program.clone(), Goal::Checks), BTreeMap::new());
+        for call in all {
+            let launch = self.calls[call].0.launch(&program);
+            self.coverage(&program, &variants, call, &launch)?;
+            for form in testing::forms(&program, &launch) {
+                self.compare(&form.to_string(), call, &form.run(&self.calls[call].0.fields))?;
+            }
+            for variant in variants.candidates(&launch, 0..launch.size[0]) {
+                distinct.entry(variant.to_string()).or_insert((variant, Vec::new())).1.push(call);
+            }
+        }
+        distinct.values().try_for_each(|(variant, calls)| self.variant(variant, calls, drivers))
+    }
+
+    fn variant(&mut self, variant: &Program, calls: &[usize], drivers: &[Driver]) -> Checked {
+        self.interpret("specialise", variant, calls, false)?;
+        self.stage(variant, calls, |pipeline| pipeline.for_cpu(variant))?;
+        // Half of all variants take the way that PoCL needs.
+        let options = Options { coarse: true, for_pocl: variant.values.len().is_multiple_of(2) };
+        for form in self.stage(variant, calls, |pipeline| pipeline.for_gpu(variant, options))? {
+            let name = if form.coarsening.is_some() { "a coarse form" } else { "a plain form" };
+            self.interpret(name, &form, calls, true)?;
+        }
+        drivers.iter().try_for_each(|driver| self.opencl(driver, variant, calls))
+    }
+
+    /// Runs a stage of the pipeline, and interprets each program that one of its passes makes.
+    fn stage<T>(
+        &mut self,
+        source: &Program,
+        calls: &[usize],
+        run: impl FnOnce(&mut Pipeline) -> T,
+    ) -> Checked<T> {
+        let (mut seen, mut outcome) = (vec![source.to_string()], Ok(()));
+        let mut observer = |pass: &'static str, program: &Program| {
+            let text = program.to_string();
+            if outcome.is_ok() && !seen.contains(&text) {
+                outcome = self.interpret(pass, program, calls, false);
+                seen.push(text);
+            }
+        };
+        let result = run(&mut Pipeline::observed(&mut observer));
+        let last = seen.pop().unwrap_or_default();
+        let reread = last.parse::<Program>().map(|program| program.to_string());
+        assert!(
+            reread.as_ref() == Ok(&last),
+            "a text does not parse to itself: {reread:?}\n{last}"
+        );
+        outcome.map(|()| result)
+    }
+
+    fn interpret(
+        &mut self,
+        name: &str,
+        form: &Program,
+        calls: &[usize],
+        is_finished: bool,
+    ) -> Checked {
+        validate(form)
+            .map_err(|invalid| Failure { form: name.into(), problem: invalid.to_string() })?;
+        calls.iter().try_for_each(|&call| {
+            let got = lowered::run(form, self.calls[call].0, is_finished);
+            got.map_or(Ok(()), |got| self.compare(name, call, &got))
+        })
+    }
+
+    /// Sees that the old contents of a field that is said to be overwritten do not matter.
+    fn coverage(
+        &mut self,
+        program: &Program,
+        variants: &Variants<()>,
+        call: usize,
+        launch: &Launch,
+    ) -> Checked {
+        let Ok(choice) = variants.choose(launch, 0..launch.size[0], |_| Ok::<_, Infallible>(()));
+        if !choice.overwritten.contains(&true) {
+            return Ok(());
+        }
+        let mut fields = self.calls[call].0.fields.clone();
+        let unsent =
+            fields.iter_mut().zip(&choice.overwritten).filter(|(_, overwritten)| **overwritten);
+        unsent.for_each(|(field, _)| field.fill(0x5a));
+        self.compare("no upload", call, &testing::interpret(program, launch, &fields))
+    }
+
+    fn opencl(&mut self, driver: &Driver, variant: &Program, calls: &[usize]) -> Checked {
+        let failure =
+            |error: ocl::Error| Failure { form: driver.name.clone(), problem: error.to_string() };
+        let build = driver.build(variant).map_err(failure)?;
+        for (kernel, &call) in build
+            .source
+            .kernels
+            .iter()
+            .flat_map(|kernel| calls.iter().map(move |call| (kernel, call)))
+        {
+            let Some(grid) = Grid::of(kernel.coarsening, !variant.uses_groups, self.calls[call].0)
+            else {
+                continue;
+            };
+            let got =
+                driver.run(variant, &build, kernel, self.calls[call].0, &grid).map_err(failure)?;
+            let name = format!(
+                "{}{}",
+                driver.name,
+                if kernel.coarsening.is_some() { " (coarse)" } else { "" }
+            );
+            self.compare(&name, call, &got).map_err(|Failure { form, problem }| Failure {
+                form,
+                problem: format!("{problem}\n{}", build.source.text),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Compares what came of the call of this position.
+    pub fn compare(&mut self, form: &str, call: usize, got: &Outcome) -> Checked {
+        // A form on the CPU is a variant for the ends of rows and one for the rest, each in a gang.
+        for aspect in form.split("; ").flat_map(|strip| strip.splitn(2, ", ")) {
+            *self.tally.entry(aspect.into()).or_default() += 1;
+        }
+        let (call @ Call { size, group, passes, .. }, expected) = &self.calls[call];
+        self.case.difference(call, expected, got).map_or(Ok(()), |difference| {
+            let problem =
+                format!("{difference}, on {size:?} in groups of {group:?}, in {passes} passes");
+            Err(Failure { form: form.into(), problem })
+        })
+    }
+}

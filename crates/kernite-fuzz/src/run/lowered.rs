@@ -1,0 +1,96 @@
+//! Runs a program that is on its way to a GPU in the interpreter.
+
+use crate::case::{Call, Outcome};
+use kernite_cpu::testing::check_races;
+use kernite_ir::report::{PRINT_WORDS, decode_fault, decode_prints, fault_words};
+use kernite_ir::{Coarsening, Extra, Input, Launch, Program};
+
+/// The groups into which a range that gives none is padded.
+const PADDED_GROUP: [usize; 3] = [8, 2, 1];
+
+/// The threads that a GPU starts for a call.
+pub struct Grid {
+    pub size: [usize; 3],
+    pub group: [usize; 3],
+    pub is_padded: bool,
+}
+
+impl Grid {
+    /// Nothing if the coarsening does not fit the call.
+    pub fn of(coarsening: Option<Coarsening>, may_pad: bool, call: &Call) -> Option<Self> {
+        let Call { mut size, mut group, passes, .. } = *call;
+        if let Some(how) = coarsening {
+            how.fits(&Launch { size, group, passes, lens: Vec::new(), inputs: Vec::new() })
+                .then_some(())?;
+            size[how.dim] /= how.factor;
+            group[how.dim] = group[how.dim].div_ceil(how.factor);
+        }
+        if !may_pad {
+            return Some(Self { size, group, is_padded: false });
+        }
+        let padded = std::array::from_fn(|dim| size[dim].next_multiple_of(PADDED_GROUP[dim]));
+        Some(Self { size: padded, group: PADDED_GROUP, is_padded: padded != size })
+    }
+}
+
+/// The bytes that the host supplies as `extra`.
+pub fn supply(extra: Extra, form: &Program, launch: &Launch, grid: &Grid) -> Vec<u8> {
+    match extra {
+        Extra::Padded => u32::from(grid.is_padded).to_le_bytes().into(),
+        Extra::GroupLen(memory) => {
+            (form.group_memory_len(memory, launch) as u32).to_le_bytes().into()
+        }
+        Extra::Fault => vec![0; 8 * fault_words(form)],
+        Extra::Prints => vec![0; 8 * PRINT_WORDS],
+    }
+}
+
+/// Adds what `extra` holds after a launch to `outcome`.
+pub fn collect(extra: Extra, form: &Program, bytes: &[u8], outcome: &mut Outcome) {
+    let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+    match extra {
+        Extra::Fault => {
+            outcome.fault = outcome.fault.take().or(decode_fault(form, &Vec::from_iter(words)))
+        }
+        Extra::Prints => {
+            let asked = words.clone().next().unwrap_or(0) as usize;
+            outcome.printed.push(decode_prints(form, &Vec::from_iter(words.take(1 + asked))).text);
+        }
+        Extra::Padded | Extra::GroupLen(_) => {}
+    }
+}
+
+/// What comes of `call`, unless the form does not fit it.
+pub fn run(form: &Program, call: &Call, is_finished: bool) -> Option<Outcome> {
+    let grid = Grid::of(form.coarsening, form.extras.contains(&Extra::Padded), call)?;
+    let (own, mut call) = (call.fields.len(), call.clone());
+    // No length of group memory depends on an extra, so any bytes do until those are known.
+    call.fields.resize(form.fields.len(), vec![0; 8]);
+    let sizes = call.launch(form);
+    call.fields.splice(own.., form.extras.iter().map(|&extra| supply(extra, form, &sizes, &grid)));
+    let mut launch = Launch { size: grid.size, group: grid.group, ..call.launch(form) };
+    for (input, bits) in form.inputs.iter().zip(&mut launch.inputs) {
+        if let Input::GroupSize(dim) = *input {
+            let coarse = form.coarsening.filter(|how| how.dim == usize::from(dim));
+            *bits = (grid.group[usize::from(dim)] * coarse.map_or(1, |how| how.factor)) as u64;
+        }
+    }
+    let mut outcome = check_races(form, &launch, &call.fields);
+    assert!(!is_finished || outcome.fault.is_none(), "a finished form has {:?}", outcome.fault);
+    // Until it is in rounds, the items that a lowered fault leaves behind fail at their next barrier.
+    let record = form.extras.iter().position(|&extra| extra == Extra::Fault);
+    if outcome.fault.is_some()
+        && record.is_some_and(|record| outcome.fields[own + record][..8] != [0; 8])
+    {
+        return None;
+    }
+    for (&extra, bytes) in form.extras.iter().zip(outcome.fields.split_off(own)) {
+        collect(extra, form, &bytes, &mut outcome);
+    }
+    if is_finished && outcome.fault.is_some() {
+        let longer =
+            check_races(form, &Launch { passes: launch.passes + 2, ..launch }, &call.fields);
+        assert!(longer.fields[..own] == outcome.fields, "a pass has run after a fault");
+    }
+    Some(outcome)
+}

@@ -1,0 +1,53 @@
+//! The quick, seeded set.
+
+use crate::bodies::BODIES;
+use crate::campaign::{Campaign, Findings};
+use kernite::Device;
+use kernite_ir::{Options, Pipeline, Program};
+use std::collections::BTreeSet;
+
+fn campaign(opencl_period: u64) -> Campaign {
+    let devices = Vec::from_iter(Device::all().into_iter().chain([Device::race_checker()]));
+    if !devices.iter().any(Device::is_opencl) {
+        assert!(std::env::var_os("KERNITE_REQUIRE_OPENCL").is_none(), "there is no OpenCL device");
+        // Past the test harness, which would hide it.
+        let skipped = b"random kernels: skipped OpenCL, as there is no device\n";
+        std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
+    }
+    let mut campaign = Campaign::new(devices).unwrap();
+    campaign.opencl_period = opencl_period;
+    campaign
+}
+
+/// The name of every pass, which the pipeline tells for programs that take all its branches.
+fn passes() -> BTreeSet<&'static str> {
+    let tables = r#"kernel "all" groups  message #0(0) at "":1"#;
+    let mut names = BTreeSet::new();
+    let mut observer = |pass, _: &Program| drop(names.insert(pass));
+    let mut pipeline = Pipeline::observed(&mut observer);
+    for program in ["", "barrier #0"].map(|body| format!("{tables} {body}").parse().unwrap()) {
+        pipeline.optimise(&program);
+        pipeline.for_cpu(&program);
+        pipeline.for_gpu(&program, Options { coarse: true, for_pocl: true });
+    }
+    names.remove("translate");
+    names
+}
+
+#[test]
+fn every_form_of_a_random_program_agrees_with_the_interpreter() {
+    let Findings { tally, failures } = campaign(8).programs(0..120);
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    let forms = ["specialise", "no upload", "a plain form", "a coarse form", "a call that faults"];
+    let variants = ["checked", "typical", "proved", "interior proved"];
+    let variants = variants.into_iter().filter(|_| kernite_cpu::instruction_set() != "portable");
+    let missed =
+        passes().into_iter().chain(forms).chain(variants).filter(|&form| !tally.contains_key(form));
+    assert_eq!(Vec::from_iter(missed), [""; 0], "no program reaches these");
+}
+
+#[test]
+fn every_form_of_a_random_body_agrees_with_the_body_as_written() {
+    let Findings { failures, .. } = campaign(4).bodies(&Vec::from_iter(BODIES));
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
