@@ -38,6 +38,7 @@ mod arithmetic;
 mod call_trees;
 mod control;
 mod debugging;
+mod deep_branches;
 mod groups;
 mod large_programs;
 mod large_ranges;

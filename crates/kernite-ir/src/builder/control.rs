@@ -6,6 +6,8 @@ use crate::{Binary, Carried, Expr, Label, MessageId, Scalar, Statement, Unary, V
 
 /// The most operations that both sides of a branch may hold and still become a `Select`.
 const SPECULATION_LIMIT: usize = 12;
+/// Inside more bodies than this, a chain of `else if`s stops nesting, because passes recurse.
+const NESTING_LIMIT: usize = 24;
 
 impl Builder {
     /// Sets which of the blocks that close from now on become `Select`s.
@@ -118,12 +120,31 @@ impl Builder {
         if !self.reachable {
             return;
         }
-        let jumps = self.scopes.iter_mut().rev().find_map(|scope| match &mut scope.kind {
-            Kind::Block(open, jumps, _) if *open == label => Some(jumps),
+        let (is_deep, mut jumps) = (self.scopes.len() > NESTING_LIMIT, Vec::new());
+        let statements = &mut self.scope().statements;
+        match statements.pop_if(|last| is_deep && matches!(last, Statement::Block { .. })) {
+            // Whatever leaves that block goes on to leave this one, and can do so directly.
+            Some(Statement::Block { label: inner, results, mut body }) => {
+                redirect(&mut body, inner, &mut |given| {
+                    let position = |a| results.iter().position(|&result| result == a);
+                    let passed = Vec::from_iter(
+                        arguments.iter().map(|&a| position(a).map_or(a, |i| given[i])),
+                    );
+                    jumps.push(passed.clone());
+                    Statement::Jump(label, passed)
+                });
+                statements.append(&mut body);
+            }
+            _ => {
+                jumps.push(arguments.clone());
+                statements.push(Statement::Jump(label, arguments));
+            }
+        }
+        let known = self.scopes.iter_mut().rev().find_map(|scope| match &mut scope.kind {
+            Kind::Block(open, known, _) if *open == label => Some(known),
             _ => None,
         });
-        jumps.expect("a jump leaves an open block").push(arguments.clone());
-        self.push(Statement::Jump(label, arguments));
+        known.expect("a jump leaves an open block").append(&mut jumps);
         self.reachable = false;
     }
 
@@ -275,5 +296,20 @@ impl Builder {
             }
         }
         results
+    }
+}
+
+/// Replaces each jump to `label` with what `replace` makes of its arguments.
+fn redirect(body: &mut [Statement], label: Label, replace: &mut impl FnMut(&[Value]) -> Statement) {
+    for statement in body {
+        match statement {
+            Statement::Jump(to, given) if *to == label => *statement = replace(given),
+            Statement::If(_, body)
+            | Statement::Block { body, .. }
+            | Statement::Loop { body, .. } => {
+                redirect(body, label, replace);
+            }
+            _ => {}
+        }
     }
 }
