@@ -36,7 +36,8 @@ impl DeviceProfile {
         self.figures.runs
     }
 
-    /// The number of those runs that came here after passing over another device.
+    /// The number of those runs that came here after passing over another device, or that ran
+    /// slower code than this one could have.
     pub fn fallbacks(&self) -> u64 {
         self.figures.fallbacks
     }

@@ -138,6 +138,9 @@ impl fmt::Display for ProfileReport {
         }
         f.write_str(if self.has_device_counters() { ")" } else { "; host clock)" })?;
         self.choice().iter().try_for_each(|choice| write!(f, "\n  chose {choice}"))?;
-        self.fallbacks().iter().try_for_each(|fallback| write!(f, "\n  passed over {fallback}"))
+        self.fallbacks().iter().try_for_each(|fallback| {
+            let verb = if fallback.device == *self.device() { "slowed on" } else { "passed over" };
+            write!(f, "\n  {verb} {fallback}")
+        })
     }
 }

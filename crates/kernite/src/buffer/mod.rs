@@ -26,7 +26,8 @@ use std::slice::SliceIndex;
 /// ```
 pub struct Buffer<T> {
     storage: Storage,
-    element: PhantomData<T>,
+    /// Behind a pointer, so that a `Buffer` is `Unpin` whatever its elements.
+    element: PhantomData<std::sync::Arc<T>>,
 }
 
 impl<T: Element> Buffer<T> {

@@ -195,15 +195,16 @@ impl Executor {
             }
             route::run(device.backend, ty, kernel, &mut dispatch)
         });
-        let (device, mut fallbacks) = outcome.inspect_err(|_| {
+        let (device, fallbacks) = outcome.inspect_err(|_| {
             account().failed(tried.map(Device::as_ref));
             note_buffers(&kernel.arguments(blueprint), account, |_| ());
         })?;
         let slow_path = dispatch.recorder.slow_path.take();
-        fallbacks.extend(slow_path.map(|reason| fall_back(blueprint, device, reason)));
         let items = dispatch.range.items_in_all_passes();
         let mut run =
             Run { items, fallbacks, choice, ..dispatch.recorder.stop(device.as_ref().clone()) };
+        // Once the clock has stopped, because it logs.
+        run.fallbacks.extend(slow_path.map(|reason| fall_back(blueprint, device, reason)));
         if device.gpu().is_some() || run.timeline.has_transfers() {
             // Launches alone need no names, which spares a tiny call an allocation.
             let is_named = !run.timeline.has_only_launches();

@@ -13,11 +13,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, ThreadId};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, mem};
 
 /// How often a waiting thread of rayon's looks for work.
 const GLANCE: Duration = Duration::from_micros(200);
+/// After so long, a run may be waiting for the very thread that waits for it.
+const STALL: Duration = Duration::from_millis(200);
 
 /// How far a submitted run has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -135,9 +137,9 @@ impl<K> Pending<K> {
         if !self.is_over(&self.shared.state.lock()) {
             waiting::take_over(self.ticket);
         }
-        let mut state = self.shared.state.lock();
+        let (mut state, began) = (self.shared.state.lock(), Instant::now());
         while !state.is_released() {
-            match MutexGuard::unlocked(&mut state, waiting::yield_now) {
+            match MutexGuard::unlocked(&mut state, || waiting::yield_now(began.elapsed() > STALL)) {
                 _ if state.is_released() => {}
                 Some(rayon::Yield::Executed) => {}
                 Some(rayon::Yield::Idle) => _ = self.shared.released.wait_for(&mut state, GLANCE),

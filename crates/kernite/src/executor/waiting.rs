@@ -10,8 +10,8 @@ use crate::{Error, ErrorKind};
 use std::cell::Cell;
 use std::sync::mpsc;
 
-/// Up to this depth a thread runs rayon's other tasks. It is above the number of workers, so that
-/// it is not reached just because all their runs wait for the pool.
+/// Up to this depth a thread runs rayon's other tasks at once. It is above the number of workers,
+/// so that it is not reached just because all their runs wait for the pool.
 const MAX_YIELDS: usize = 24;
 /// At each multiple of this depth, a job gets a new thread for its stack.
 const DEPTH_PER_STACK: usize = 32;
@@ -38,9 +38,13 @@ pub(super) fn take_over(ticket: Ticket) {
     }
 }
 
-/// Runs one of rayon's tasks, if this thread is rayon's and has room for it.
-pub(super) fn yield_now() -> Option<rayon::Yield> {
-    (DEPTH.get() < MAX_YIELDS).then(|| deeper(rayon::yield_now)).flatten()
+/// Runs one of rayon's tasks, if this thread is rayon's. Deep in waits, it does so only if the run
+/// `has_stalled`, since that may need this thread.
+pub(super) fn yield_now(has_stalled: bool) -> Option<rayon::Yield> {
+    match DEPTH.get() < MAX_YIELDS || has_stalled {
+        true => deeper(rayon::yield_now),
+        false => rayon::current_thread_index().map(|_| rayon::Yield::Idle),
+    }
 }
 
 /// Calls `work`, which must not panic.
