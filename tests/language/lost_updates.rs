@@ -140,6 +140,18 @@ fn an_update_that_only_some_items_make_is_right_or_a_fault() {
         }
     });
     each_faults_or_gives(3 + 4095, greatest);
+    let but_the_first = outcomes!(ITEMS, |item, i, x, out| {
+        if i > 0 {
+            out[0] += x[i];
+        }
+    });
+    each_faults_or_gives(5 + 3 * 4095, but_the_first);
+    let rows = outcomes!(ITEMS, |item, i, x, out| {
+        if i < x.len() - 96 {
+            out[i / 64] += x[i];
+        }
+    });
+    each_faults_or_gives(5 + 3 * 64, rows);
 }
 
 #[test]
@@ -169,4 +181,65 @@ fn what_loses_nothing_is_no_fault() {
         }
     });
     all_give(5 + 3 * 64, in_turns);
+}
+
+#[test]
+fn neighbouring_fields_of_other_sizes_are_other_places() {
+    #[repr(C)]
+    #[derive(Clone, Copy, Element)]
+    struct Summary {
+        sum: f32,
+        count: f32,
+        mean: f64,
+    }
+    #[derive(KernelArgs)]
+    struct Finish<'a>(&'a mut Summary);
+    #[kernel]
+    impl Kernel for Finish<'_> {
+        fn run(&mut self, _: WorkItem) {
+            if self.0.count > 0.0 {
+                self.0.mean = self.0.sum as f64 / self.0.count as f64;
+            }
+        }
+    }
+    for device in devices() {
+        let mut summary = Summary { sum: 9.0, count: 2.0, mean: 0.0 };
+        on(&device).execute(&mut Finish(&mut summary), 1).unwrap();
+        assert_eq!(summary.mean, 4.5, "on {device}");
+    }
+}
+
+#[test]
+fn an_item_that_updates_its_own_place_pays_nothing() {
+    #[derive(KernelArgs)]
+    struct Leak<'a>(&'a mut [f32]);
+    #[kernel]
+    impl Kernel for Leak<'_> {
+        fn run(&mut self, item: WorkItem) {
+            let i = item.global_id(0);
+            if self.0[i] < 0.0 {
+                self.0[i] *= 0.01;
+            }
+        }
+    }
+    let source = kernite::opencl_source::<Leak>().unwrap();
+    assert!(!source.contains("atomic"), "{source}");
+}
+
+#[test]
+fn sequential_runs_groups_one_after_another() {
+    #[derive(KernelArgs)]
+    struct Total<'a>(&'a mut usize);
+    #[kernel]
+    impl Kernel for Total<'_> {
+        fn run(&mut self, item: WorkItem) {
+            let sum = item.group_sum(item.global_id(0));
+            if item.local_id(0) == 0 {
+                *self.0 += sum;
+            }
+        }
+    }
+    let mut total = 0;
+    on(&Device::sequential()).execute(&mut Total(&mut total), in_groups()).unwrap();
+    assert_eq!(total, (0..ITEMS).sum());
 }

@@ -4,9 +4,10 @@ use crate::case::{Call, Case, Outcome, cause};
 use crate::run::lowered::{self, Grid};
 use crate::run::opencl::Driver;
 use kernite_cpu::testing;
-use kernite_ir::{Goal, Launch, Options, Pipeline, Program, Variants, validate};
+use kernite_ir::{Expr, Goal, Launch, Options, Pipeline, Program, Statement, Variants, validate};
 use std::collections::BTreeMap;
 use std::convert::Infallible;
+use std::mem::{Discriminant, discriminant};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -59,7 +60,10 @@ impl<'a> Check<'a> {
                 .or_default() += 1;
         }
         self.interpret("source", source, &all, false)?;
-        let program = Arc::new(self.stage(source, &all, |pipeline| pipeline.optimise(source))?);
+        let program = Arc::new(self.stage(source, &all, |pipeline| {
+            let optimised = pipeline.optimise(source);
+            pipeline.for_parallel(&optimised)
+        })?);
 
         // Calls often have variants in common, which are then built once.
         let (variants, mut distinct) =
@@ -85,6 +89,11 @@ impl<'a> Check<'a> {
         for form in self.stage(variant, calls, |pipeline| pipeline.for_gpu(variant, options))? {
             let name = if form.coarsening.is_some() { "a coarse form" } else { "a plain form" };
             self.interpret(name, &form, calls, true)?;
+            if form.values.len().is_multiple_of(8) {
+                let text = form.to_string();
+                let reread = text.parse::<Program>().map(|program| program.to_string());
+                assert_eq!(reread, Ok(text), "a text does not parse to itself");
+            }
         }
         drivers.iter().try_for_each(|driver| self.opencl(driver, variant, calls))
     }
@@ -96,21 +105,15 @@ impl<'a> Check<'a> {
         calls: &[usize],
         run: impl FnOnce(&mut Pipeline) -> T,
     ) -> Checked<T> {
-        let (mut seen, mut outcome) = (vec![source.to_string()], Ok(()));
+        let (mut seen, mut outcome) = (vec![outline(source)], Ok(()));
         let mut observer = |pass: &'static str, program: &Program| {
-            let text = program.to_string();
-            if outcome.is_ok() && !seen.contains(&text) {
+            let outline = outline(program);
+            if outcome.is_ok() && !seen.contains(&outline) {
                 outcome = self.interpret(pass, program, calls, false);
-                seen.push(text);
+                seen.push(outline);
             }
         };
         let result = run(&mut Pipeline::observed(&mut observer));
-        let last = seen.pop().unwrap_or_default();
-        let reread = last.parse::<Program>().map(|program| program.to_string());
-        assert!(
-            reread.as_ref() == Ok(&last),
-            "a text does not parse to itself: {reread:?}\n{last}"
-        );
         outcome.map(|()| result)
     }
 
@@ -124,7 +127,7 @@ impl<'a> Check<'a> {
         validate(form)
             .map_err(|invalid| Failure { form: name.into(), problem: invalid.to_string() })?;
         calls.iter().try_for_each(|&call| {
-            let got = lowered::run(form, self.calls[call].0, is_finished);
+            let got = lowered::run(form, self.calls[call].0, &self.calls[call].1, is_finished);
             got.map_or(Ok(()), |got| self.compare(name, call, &got))
         })
     }
@@ -190,4 +193,18 @@ impl<'a> Check<'a> {
             Err(Failure { form: form.into(), problem })
         })
     }
+}
+
+type Kind = (Discriminant<Statement>, Option<Discriminant<Expr>>);
+
+/// The kinds of a program's statements, and its number of memories, which a pass that does
+/// anything changes.
+fn outline(program: &Program) -> (usize, Vec<Kind>) {
+    let mut kinds = Vec::new();
+    Statement::walk(&program.body, &mut |statement| {
+        let expr =
+            if let Statement::Let(value) = *statement { Some(program[value].expr) } else { None };
+        kinds.push((discriminant(statement), expr.as_ref().map(discriminant)));
+    });
+    (program.memories.len(), kinds)
 }

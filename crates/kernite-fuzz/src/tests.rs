@@ -23,10 +23,11 @@ fn campaign(opencl_period: u64) -> Campaign {
 fn passes() -> BTreeSet<&'static str> {
     let tables = r#"kernel "all" groups  message #0(0) at "":1"#;
     let mut names = BTreeSet::new();
-    let mut observer = |pass, _: &Program| drop(names.insert(pass));
+    let mut observer = |pass, _: &Program| names.extend([pass]);
     let mut pipeline = Pipeline::observed(&mut observer);
     for program in ["", "barrier #0"].map(|body| format!("{tables} {body}").parse().unwrap()) {
         pipeline.optimise(&program);
+        pipeline.for_parallel(&program);
         pipeline.for_cpu(&program);
         pipeline.for_gpu(&program, Options { coarse: true, for_pocl: true });
     }

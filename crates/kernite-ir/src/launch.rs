@@ -45,17 +45,23 @@ impl Launch {
         const SIDE: usize = 256;
         let lens = vec![1 << 28; program.fields.len()];
         let read = |_, _, ty: Scalar| (SIDE as i128).min(ty.range().1 / 2) as u64;
-        let mut size = [SIDE, 1, 1];
-        for definition in &program.values {
-            if let Expr::Id(Id::Global(dim) | Id::Local(dim) | Id::Group(dim)) = definition.expr {
-                size[usize::from(dim)] = SIDE;
-            }
-        }
+        let size = program.dimensions().map(|is_used| if is_used { SIDE } else { 1 });
         Self::new(program, size, size.map(|side| side.min(4)), 2, lens, read)
     }
 }
 
 impl Program {
+    /// The dimensions in which a range is likely to extend: the first, and those with an id in use.
+    pub(crate) fn dimensions(&self) -> [bool; 3] {
+        let mut used = [true, false, false];
+        for definition in &self.values {
+            if let Expr::Id(Id::Global(dim) | Id::Local(dim) | Id::Group(dim)) = definition.expr {
+                used[usize::from(dim)] = true;
+            }
+        }
+        used
+    }
+
     /// The number of elements of a memory in [`Space::Group`], and zero for any other.
     pub fn group_memory_len(&self, memory: MemoryId, launch: &Launch) -> u64 {
         let Space::Group(len) = self[memory].space else { return 0 };

@@ -12,11 +12,12 @@ pub struct Options {
     pub for_pocl: bool,
 }
 
-/// A stretch of the pipeline. A translation is optimised once and specialised for each variant,
+/// A stretch of the pipeline. A translation is optimised and readied for parallel devices once, and specialised for each variant,
 /// which then goes to the CPU, or to a GPU both as it is and coarsened.
 #[derive(Clone, Copy)]
 enum Stage<'a> {
     Optimise,
+    Parallel,
     Specialise(&'a Claims),
     Cpu,
     Coarsen,
@@ -48,9 +49,9 @@ impl<'o> Pipeline<'o> {
                 p.pass("unroll over private arrays", passes::unroll_over_private_arrays);
                 p.pass("promote", passes::promote);
                 p.pass("flatten conditions", passes::flatten_conditions);
-                p.pass("catch lost updates", passes::catch_lost_updates);
                 p.pass("overlay", passes::overlay);
             }
+            Stage::Parallel => p.pass("catch lost updates", passes::catch_lost_updates),
             Stage::Specialise(claims) => p.pass("specialise", |p| passes::specialise(p, claims)),
             Stage::Cpu | Stage::Coarsen => {
                 p.pass("unroll", passes::unroll);
@@ -88,6 +89,12 @@ impl<'o> Pipeline<'o> {
     /// Cleans up a fresh translation, for every backend.
     pub fn optimise(&mut self, program: &Program) -> Program {
         self.run(Stage::Optimise, program)
+    }
+
+    /// An optimised program for devices whose items run at once. It may have further inputs, and a
+    /// launch that is made for it also serves its source.
+    pub fn for_parallel(&mut self, program: &Program) -> Program {
+        self.run(Stage::Parallel, program)
     }
 
     pub(crate) fn specialise(&mut self, program: &Program, claims: &Claims) -> Program {

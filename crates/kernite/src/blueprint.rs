@@ -3,7 +3,7 @@
 use crate::kernel::Handwritten;
 use crate::recorder::Recorder;
 use crate::{Error, ErrorKind, Kernel, Result};
-use kernite_ir::{Field, Program, Usage};
+use kernite_ir::{Field, Pipeline, Program, Usage};
 use kernite_profile::recording::short_name;
 use std::any::TypeId;
 use std::sync::{Arc, OnceLock};
@@ -25,6 +25,8 @@ pub(crate) struct Blueprint {
 
 pub(crate) struct Translation {
     pub program: Arc<Program>,
+    /// The same without the checks for lost updates, which `sequential` does not make.
+    pub sequential: Arc<Program>,
     pub usage: Usage,
 }
 
@@ -61,8 +63,9 @@ impl Blueprint {
     pub fn translation(&self, recorder: &mut Recorder) -> Result<&Translation> {
         let translate = self.translate.ok_or_else(unmarked)?;
         let make = || {
-            let program = translate(&self.short_name)?;
-            Ok(Translation { usage: Usage::of(&program), program: Arc::new(program) })
+            let sequential = Arc::new(translate(&self.short_name)?);
+            let program = Arc::new(Pipeline::default().for_parallel(&sequential));
+            Ok(Translation { usage: Usage::of(&program), program, sequential })
         };
         let known = self.translation.get();
         let translation =

@@ -8,7 +8,6 @@ mod interleaved;
 mod math;
 mod memory;
 mod operations;
-mod random;
 mod scaling;
 mod threads;
 

@@ -18,13 +18,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 const RANGES: [([usize; 3], [usize; 3], u64); 3] =
     [([144, 1, 1], [48, 1, 1], 77), ([10, 4, 1], [5, 2, 1], 2), ([4, 3, 2], [4, 1, 1], 5)];
 
+/// The fields after a call, and each fault that it met.
+type Ran = (Vec<Vec<u8>>, Vec<Fault>);
+
 /// One generated kernel.
 pub struct Body {
     pub seed: u64,
     /// Its text. A statement that can be omitted lies between `if keep(omitted, n) {` and `} // n`.
     source: &'static str,
     translate: fn() -> Program,
-    run: fn(&Call, Way) -> (Vec<Vec<u8>>, Vec<Fault>),
+    run: fn(&Call, Way) -> Ran,
 }
 
 impl Body {
@@ -133,7 +136,7 @@ where
     twin.translate(&format!("body{SEED}")).unwrap_or_else(|error| panic!("{error}"))
 }
 
-fn run<const SEED: u64>(call: &Call, way: Way) -> (Vec<Vec<u8>>, Vec<Fault>)
+fn run<const SEED: u64>(call: &Call, way: Way) -> Ran
 where
     Subject<SEED>: Kernel,
 {

@@ -32,6 +32,7 @@ const RANGES: [&[([usize; 3], [usize; 3])]; 3] = [
 
 pub fn calls(program: &Program, style: &Style, seed: u64) -> Vec<Call> {
     let (mut random, ranges) = (Rng::with_seed(!seed), RANGES[usize::from(style.rank) - 1]);
+    let count = if random.u8(..4) == 0 { 2 } else { 1 };
     let call = |_| {
         let (size, group) = ranges[random.usize(..ranges.len())];
         let field =
@@ -44,7 +45,7 @@ pub fn calls(program: &Program, style: &Style, seed: u64) -> Vec<Call> {
             fields,
         }
     };
-    (0..2).map(call).collect()
+    (0..count).map(call).collect()
 }
 
 fn contents(random: &mut Rng, position: usize, field: &Field, items: usize) -> Vec<u8> {

@@ -61,13 +61,20 @@ pub fn collect(extra: Extra, form: &Program, bytes: &[u8], outcome: &mut Outcome
 }
 
 /// What comes of `call`, unless the form does not fit it.
-pub fn run(form: &Program, call: &Call, is_finished: bool) -> Option<Outcome> {
+pub fn run(form: &Program, call: &Call, expected: &Outcome, is_finished: bool) -> Option<Outcome> {
     let grid = Grid::of(form.coarsening, form.extras.contains(&Extra::Padded), call)?;
     let (own, mut call) = (call.fields.len(), call.clone());
     // No length of group memory depends on an extra, so any bytes do until those are known.
     call.fields.resize(form.fields.len(), vec![0; 8]);
     let sizes = call.launch(form);
-    call.fields.splice(own.., form.extras.iter().map(|&extra| supply(extra, form, &sizes, &grid)));
+    let extra = |&extra| match extra {
+        // The whole buffer would take longer to copy than the program to run.
+        Extra::Prints if expected.fault.is_none() => {
+            vec![0; 8 + expected.printed.len() * 8 * fault_words(form)]
+        }
+        _ => supply(extra, form, &sizes, &grid),
+    };
+    call.fields.splice(own.., form.extras.iter().map(extra));
     let mut launch = Launch { size: grid.size, group: grid.group, ..call.launch(form) };
     for (input, bits) in form.inputs.iter().zip(&mut launch.inputs) {
         if let Input::GroupSize(dim) = *input {

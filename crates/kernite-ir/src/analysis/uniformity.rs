@@ -1,6 +1,6 @@
 //! Which values and branches are alike in a set of items that run together.
 
-use crate::{Collective, Expr, Label, Program, Space, Statement, Value};
+use crate::{Carried, Collective, Expr, Label, Program, Space, Statement, Value};
 
 /// The values that may differ between the items of a set, such as a gang or a group.
 ///
@@ -129,8 +129,17 @@ impl Spread<'_> {
                 Statement::Block { label, body, .. } => self.within(Enclosing::Block(*label), body),
                 Statement::Loop { carried, body } => {
                     carried.iter().for_each(|c| self.flow(c.first, c.value));
-                    self.body(body);
-                    carried.iter().for_each(|c| self.flow(c.next, c.value));
+                    // Settled here, so that a chain of loops does not cost a sweep for each.
+                    loop {
+                        self.body(body);
+                        let lags = |c: &Carried| {
+                            self.known.is_uniform(c.value) && !self.known.is_uniform(c.next)
+                        };
+                        if !carried.iter().any(lags) {
+                            break;
+                        }
+                        carried.iter().for_each(|c| self.flow(c.next, c.value));
+                    }
                 }
                 Statement::Jump(label, arguments) => self.jump(*label, arguments),
                 Statement::Routine(_, body) => self.body(body),

@@ -2,7 +2,9 @@
 //! its old contents, with no barrier since they read those.
 
 use super::sources::Sources;
-use crate::{Address, Binary, Compare, Expr, Id, Label, Program, Space, Statement, Unary, Value};
+use crate::{
+    Address, Binary, Compare, Expr, Label, Program, Scalar, Space, Statement, Unary, Value, fold,
+};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The most values that are followed back from one store, which keeps the search linear.
@@ -19,8 +21,8 @@ pub(crate) struct Update<'p> {
     pub operands: Vec<Value>,
     /// Whether the item cannot itself have changed the place since the load.
     pub is_undisturbed: bool,
-    /// Whether a condition on the way seems to single out one item.
-    pub is_singled_out: bool,
+    /// The pairs of values that the conditions on the way make equal.
+    pub equal: Vec<[Value; 2]>,
     /// What stands around it, outermost first.
     pub path: Vec<Enclosing>,
 }
@@ -38,13 +40,14 @@ pub(crate) fn updates(program: &Program) -> Vec<Update<'_>> {
         sources: Sources::of(program),
         loads: HashMap::new(),
         ordered: HashSet::new(),
+        equal: Vec::new(),
         barriers: 0,
         calls: 0,
         writes: vec![0; program.memories.len()],
         path: Vec::new(),
         found: Vec::new(),
     };
-    search.body(&program.body, false);
+    search.body(&program.body);
     search.found
 }
 
@@ -60,9 +63,10 @@ struct Search<'p> {
     program: &'p Program,
     sources: Sources<'p>,
     /// The latest visible load of each place.
-    loads: HashMap<Address, Load>,
-    /// The pairs of values that have been compared by size.
-    ordered: HashSet<[Value; 2]>,
+    loads: HashMap<(Address, Scalar), Load>,
+    /// Each value that has been compared by size, with the expression of the other.
+    ordered: HashSet<(Value, Expr)>,
+    equal: Vec<[Value; 2]>,
     barriers: usize,
     calls: usize,
     writes: Vec<usize>,
@@ -71,8 +75,8 @@ struct Search<'p> {
 }
 
 impl<'p> Search<'p> {
-    fn body(&mut self, body: &'p [Statement], mut is_singled_out: bool) {
-        let (program, mut shadowed) = (self.program, Vec::new());
+    fn body(&mut self, body: &'p [Statement]) {
+        let (program, mut shadowed, outer) = (self.program, Vec::new(), self.equal.len());
         for statement in body {
             let enclosing = match *statement {
                 Statement::Let(value) => {
@@ -80,24 +84,21 @@ impl<'p> Search<'p> {
                         Expr::Load(at) if !matches!(program[at.memory].space, Space::Private) => {
                             let load =
                                 Load { value, barriers: self.barriers, writes: self.writes(at) };
-                            shadowed.push((at, self.loads.insert(at, load)));
+                            let place = (at, program[value].ty);
+                            shadowed.push((place, self.loads.insert(place, load)));
                         }
                         Expr::Compare(Compare::Lt | Compare::Le, a, b) => {
-                            self.ordered.extend([[a, b], [b, a]])
+                            self.ordered.extend([(a, program[b].expr), (b, program[a].expr)])
                         }
                         _ => {}
                     }
                     None
                 }
                 Statement::Store(at, value) => {
-                    self.found.extend(self.update(statement, at, value, is_singled_out));
+                    self.found.extend(self.update(statement, at, value));
                     None
                 }
-                Statement::If(test, ref body) => {
-                    is_singled_out |=
-                        !Statement::always_faults(body) && singles_out(program, test, 4);
-                    Some(Enclosing::If(test))
-                }
+                Statement::If(test, _) => Some(Enclosing::If(test)),
                 Statement::Block { label, .. } => Some(Enclosing::Block(label)),
                 Statement::Routine(..) => Some(Enclosing::Routine),
                 // The effects of one round come before the statements of the next.
@@ -108,16 +109,26 @@ impl<'p> Search<'p> {
                 _ => None,
             };
             self.count(statement);
-            let depth = self.path.len();
+            let (depth, known) = (self.path.len(), self.equal.len());
             self.path.extend(enclosing);
-            self.body(statement.body(), is_singled_out);
+            self.assume(enclosing, true);
+            self.body(statement.body());
             self.path.truncate(depth);
+            self.equal.truncate(known);
+            self.assume(enclosing.filter(|_| !Statement::always_faults(statement.body())), false);
         }
-        for (at, before) in shadowed.into_iter().rev() {
+        self.equal.truncate(outer);
+        for (place, before) in shadowed.into_iter().rev() {
             match before {
-                Some(load) => self.loads.insert(at, load),
-                None => self.loads.remove(&at),
+                Some(load) => self.loads.insert(place, load),
+                None => self.loads.remove(&place),
             };
+        }
+    }
+
+    fn assume(&mut self, enclosing: Option<Enclosing>, holds: bool) {
+        if let Some(Enclosing::If(test)) = enclosing {
+            equalities(self.program, test, holds, 4, &mut self.equal);
         }
     }
 
@@ -135,14 +146,11 @@ impl<'p> Search<'p> {
         self.writes[at.memory.index()] + self.calls
     }
 
-    fn update(
-        &self,
-        store: &'p Statement,
-        at: Address,
-        new: Value,
-        is_singled_out: bool,
-    ) -> Option<Update<'p>> {
-        let load = self.loads.get(&at).filter(|load| load.barriers == self.barriers)?;
+    fn update(&self, store: &'p Statement, at: Address, new: Value) -> Option<Update<'p>> {
+        let load = self
+            .loads
+            .get(&(at, self.program[new].ty))
+            .filter(|load| load.barriers == self.barriers)?;
         let (old, derived) = (load.value, self.derived(load.value, new));
         let operands = match derived.contains(&new) {
             true => {
@@ -153,11 +161,12 @@ impl<'p> Search<'p> {
                     .collect()
             }
             // `if new > old { store }`
-            false => self.ordered.contains(&[old, new]).then(|| vec![new])?,
+            false => self.ordered.contains(&(old, self.program[new].expr)).then(|| vec![new])?,
         };
         let accumulates = derived.iter().any(|&value| accumulates(self.program[value].expr));
         let (is_undisturbed, path) = (load.writes == self.writes(at), self.path.clone());
-        Some(Update { store, at, old, accumulates, operands, is_undisturbed, is_singled_out, path })
+        let equal = self.equal.iter().rev().take(EFFORT).copied().collect();
+        Some(Update { store, at, old, accumulates, operands, is_undisturbed, equal, path })
     }
 
     /// `old`, and those values that come from it and lead to `new`.
@@ -190,28 +199,29 @@ fn accumulates(expr: Expr) -> bool {
     }
 }
 
-/// Whether `test` sets one id apart from all others, as `lane == 0` and `lane > 0` do.
-fn singles_out(program: &Program, test: Value, depth: u8) -> bool {
-    let is_first = |value| program.constant(value).is_some_and(|bound| bound <= 1);
-    let inner = |test| depth > 0 && singles_out(program, test, depth - 1);
-    match program[test].expr {
-        Expr::Compare(op, a, b) => {
-            (matches!(op, Compare::Eq | Compare::Ne) || is_first(a) || is_first(b))
-                && (is_position(program, a, 4) || is_position(program, b, 4))
+/// Finds the values that are equal if `test` is as `holds` says. `id < 1` counts too.
+fn equalities(program: &Program, test: Value, holds: bool, depth: u8, found: &mut Vec<[Value; 2]>) {
+    let mut inner = |test, holds| {
+        if depth > 0 {
+            equalities(program, test, holds, depth - 1, found);
         }
-        Expr::Binary(Binary::And | Binary::Or, a, b) => inner(a) || inner(b),
-        Expr::Unary(Unary::Not, a) => inner(a),
-        _ => false,
-    }
-}
-
-/// Whether `value` is an id, or a sum or product with one.
-fn is_position(program: &Program, value: Value, depth: u8) -> bool {
-    let inner = |value| depth > 0 && is_position(program, value, depth - 1);
-    match program[value].expr {
-        Expr::Id(id) => id != Id::Pass,
-        Expr::Cast(a) => inner(a),
-        Expr::Binary(Binary::Add | Binary::Sub | Binary::Mul, a, b) => inner(a) || inner(b),
-        _ => false,
+    };
+    match (program[test].expr, holds) {
+        (Expr::Binary(Binary::And, a, b), true) | (Expr::Binary(Binary::Or, a, b), false) => {
+            inner(a, holds);
+            inner(b, holds);
+        }
+        (Expr::Unary(Unary::Not, a), _) => inner(a, !holds),
+        (expr, _) => {
+            if let Some(Expr::Compare(op, a, b)) =
+                if holds { Some(expr) } else { fold::opposite(program, expr) }
+                && matches!(
+                    (op, program.constant(b)),
+                    (Compare::Eq, _) | (Compare::Lt, Some(1)) | (Compare::Le, Some(0))
+                )
+            {
+                found.push([a, b]);
+            }
+        }
     }
 }

@@ -18,6 +18,7 @@ const MAX_ANALYSES: usize = 16;
 
 pub(crate) fn catch_lost_updates(program: &Program) -> Program {
     let (usage, mut analyses, mut checks) = (Usage::of(program), HashMap::new(), HashMap::new());
+    let dimensions = program.dimensions();
     for update in updates(program) {
         let mut check = Check { old: update.old, peers: Vec::new(), exchanges: false };
         for peers in Peers::candidates(program, update.at) {
@@ -30,9 +31,10 @@ pub(crate) fn catch_lost_updates(program: &Program) -> Program {
             }
             if update.path.iter().all(|&enclosing| is_entered_alike(enclosing, among)) {
                 check.peers.push(peers);
-            } else if !matches!(peers, Peers::Bucket(..)) {
-                let is_atomic = program[update.old].ty.size() >= 4;
-                check.exchanges |= is_atomic && update.is_undisturbed && !update.is_singled_out;
+            } else if peers.are_likely(program, &dimensions)
+                && !peers.are_told_apart(program, &update, among)
+            {
+                check.exchanges |= program[update.old].ty.size() >= 4 && update.is_undisturbed;
             }
         }
         if check.exchanges || !check.peers.is_empty() {
@@ -96,6 +98,41 @@ impl Peers {
             Expr::Load(at) => usage.access(at.memory).written,
             _ => false,
         })
+    }
+
+    /// Whether such peers are likely enough to pay for an exchange. A guard is what keeps an index
+    /// such as `id % len` from wrapping round, so that one is left alone.
+    fn are_likely(self, program: &Program, dimensions: &[bool; 3]) -> bool {
+        match self {
+            Self::Range(dim) | Self::Group(dim) | Self::Across(dim) => dimensions[usize::from(dim)],
+            Self::Bucket(_, bucket) => {
+                matches!(program[bucket].expr, Expr::Binary(Binary::Div | Binary::Shr, ..))
+            }
+        }
+    }
+
+    /// Whether a condition on the way seems to pick one of the peers, as `lane == 0` does.
+    fn are_told_apart(self, program: &Program, update: &Update, among: &Uniformity) -> bool {
+        let picks = |position, other| {
+            !among.is_uniform(position)
+                && among.is_uniform(other)
+                && self.is_position(program, position, 4)
+        };
+        update.equal.iter().any(|&[a, b]| picks(a, b) || picks(b, a))
+    }
+
+    /// Whether `value` seems to number the peers.
+    fn is_position(self, program: &Program, value: Value, depth: u8) -> bool {
+        let inner = |value| depth > 0 && self.is_position(program, value, depth - 1);
+        match program[value].expr {
+            Expr::Id(id) => id != Id::Pass,
+            Expr::Cast(a) => inner(a),
+            Expr::Binary(Binary::Add | Binary::Sub | Binary::Mul, a, b) => inner(a) || inner(b),
+            Expr::Binary(Binary::Rem | Binary::And, a, _) => {
+                matches!(self, Self::Bucket(..)) && inner(a)
+            }
+            _ => false,
+        }
     }
 
     /// Whether the items of a bucket agree on its size.

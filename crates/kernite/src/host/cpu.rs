@@ -69,12 +69,12 @@ impl Builds {
     }
 
     fn get(&self, engine: Engine, translation: &Translation, recorder: &mut Recorder) -> &Kernel {
-        let cell = match engine {
-            Engine::Lanes => &self.engines[0],
-            Engine::OneThread => &self.engines[1],
-            Engine::RaceChecker => &self.engines[2],
+        let (cell, program) = match engine {
+            Engine::Lanes => (&self.engines[0], &translation.program),
+            Engine::OneThread => (&self.engines[1], &translation.sequential),
+            Engine::RaceChecker => (&self.engines[2], &translation.program),
         };
-        let new = || Kernel::new(translation.program.clone(), engine);
+        let new = || Kernel::new(program.clone(), engine);
         cell.get().unwrap_or_else(|| recorder.compiling(|| cell.get_or_init(new)))
     }
 }
@@ -87,7 +87,7 @@ fn note_slow_path(engine: Engine, plan: &Plan<'_>, recorder: &mut Recorder) {
     if let Some(refusal) = plan.refusal() {
         let reason = "it has no executable memory for machine code, so it interprets";
         recorder.slow_path = Some(format!("{reason}: {refusal}"));
-    } else if engine == Engine::Lanes && rayon::current_thread_index().is_none() && POOL.is_past() {
+    } else if engine == Engine::Lanes && POOL.is_past() && rayon::current_thread_index().is_none() {
         let reason = "rayon's global pool lost its threads in a `fork`, so it has only one";
         recorder.slow_path = Some(reason.into());
     } else {

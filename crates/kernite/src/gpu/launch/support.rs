@@ -10,7 +10,7 @@ const MAX_PRIVATE_BYTES: usize = 256 << 10;
 /// Refuses a kernel whose results on this device would not be Rust's.
 pub(super) fn check(
     device: &Properties,
-    Translation { program, usage }: &Translation,
+    Translation { program, usage, .. }: &Translation,
 ) -> Result<()> {
     let cause = if usage.f64 && !device.limits.f64 {
         "it computes with f64, which the device lacks".into()
