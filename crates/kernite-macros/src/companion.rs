@@ -90,11 +90,10 @@ impl<'a> Companion<'a> {
     pub fn twin_of(&self, body: &Block, errors: &mut Errors) -> Twin {
         let context = match self.owner {
             Owner::Function => Context::Function,
-            Owner::Trait(..) => Context::Method { generic: true, self_ty: None },
-            Owner::Type(generics, ty) | Owner::TraitImpl(generics, ty, _) => Context::Method {
-                generic: generics.type_params().next().is_some(),
-                self_ty: Some(ty),
-            },
+            Owner::Trait(generics, _) => Context::Method { generics, self_ty: None },
+            Owner::Type(generics, ty) | Owner::TraitImpl(generics, ty, _) => {
+                Context::Method { generics, self_ty: Some(ty) }
+            }
         };
         body::twin(&self.id(), &self.signature, body, context, errors)
     }
@@ -112,7 +111,7 @@ impl<'a> Companion<'a> {
     pub fn stub(&self) -> TokenStream {
         let (signature, mut generics) = (&self.signature, self.own_generics());
         let (name, parameters) = if let Owner::Function = self.owner {
-            let types = self.parameter_types();
+            let types = parameter_types(signature);
             generics.params.push(parse_quote!(__Function));
             let parameters = quote!(self, _: (#(#types,)*), _: (__Function, __Function));
             (format_ident!("stub_in_kernel"), parameters)
@@ -123,10 +122,7 @@ impl<'a> Companion<'a> {
             });
             (stub_name(&signature.ident), quote!(#(#parameters),*))
         };
-        let result = match &signature.output {
-            ReturnType::Default => quote!(()),
-            ReturnType::Type(_, ty) => ty.to_token_stream(),
-        };
+        let result = result(signature);
         let receiver = signature.receiver().map(|receiver| &*receiver.ty);
         let writes = matches!(receiver, Some(Type::Reference(to)) if to.mutability.is_some());
         let receiver = receiver.map_or_else(|| quote!(()), ToTokens::to_token_stream);
@@ -167,7 +163,7 @@ impl<'a> Companion<'a> {
         };
         // Only a call can say what an `impl Trait` parameter is.
         let call = (self.signature.generics.params.len() > self.written.params.len()).then(|| {
-            let types = self.parameter_types();
+            let types = parameter_types(&self.signature);
             quote!(let _ = || {
                 ::kernite::__private::diverge();
                 __function(#(::kernite::__private::any::<#types>()),*);
@@ -175,14 +171,6 @@ impl<'a> Companion<'a> {
         });
         let arguments = arguments(&self.written);
         quote!({ let __function = #function::<#arguments>; #call ::kernite::__private::function_id(&__function) })
-    }
-
-    fn parameter_types(&self) -> impl Iterator<Item = &Type> {
-        self.signature.inputs.iter().map(|input| match input {
-            FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. }) => {
-                &**ty
-            }
-        })
     }
 
     /// The generics that the companions declare themselves.
@@ -237,6 +225,37 @@ impl<'a> Companion<'a> {
             }
         };
         (definition, replace(quote!(__Token<#all>), "__Self", &quote!(Self)))
+    }
+}
+
+/// The stub of a free function again, as its sibling. A path that takes the function's module for a
+/// type finds this one.
+pub fn sibling_stub(function: &Signature) -> TokenStream {
+    let (name, stub, result) = (&function.ident, stub_name(&function.ident), result(function));
+    let ((generics, _, bounds), given) =
+        (function.generics.split_for_impl(), arguments(&function.generics));
+    let types = parameter_types(function);
+    let names: Vec<_> =
+        (0..function.inputs.len()).map(|n| format_ident!("__argument{n}")).collect();
+    quote! {
+        fn #stub #generics(#(#names: #types),*)
+            -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee> #bounds
+        {
+            ::kernite::__private::any::<#name<#given>>().stub_in_kernel((#(#names,)*), ((), ()))
+        }
+    }
+}
+
+fn parameter_types(function: &Signature) -> impl Iterator<Item = &Type> {
+    function.inputs.iter().map(|input| match input {
+        FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. }) => &**ty,
+    })
+}
+
+fn result(function: &Signature) -> TokenStream {
+    match &function.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What `#[kernel]` adds to each kind of item.
 
-use crate::companion::{Companion, Owner, hidden, quiet};
+use crate::companion::{Companion, Owner, hidden, quiet, sibling_stub};
 use crate::errors::Errors;
 use crate::{body, hiding, mirror};
 use proc_macro2::TokenStream;
@@ -71,7 +71,12 @@ fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     let companion = Companion::new(&function.sig, &[], Owner::Function, errors);
     let twin = companion.twin_function(Some(&companion.twin_of(&function.block, errors)));
     let (stub, (definition, header)) = (companion.stub(), companion.free_struct());
+    let sibling = sibling_stub(&function.sig);
     quote! {
+        #[doc(hidden)]
+        #quiet
+        #visibility #sibling
+
         #[doc(hidden)]
         #quiet
         #visibility #definition

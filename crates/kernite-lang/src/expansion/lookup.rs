@@ -90,10 +90,30 @@ pub trait Further<X: Pointer, Found, Spare>: Sized {
 
 impl<X: Pointer, Found, Spare> Further<X, Found, Spare> for Steps<X, Found, Spare> {}
 
-/// Applies, one step of lookup later, where `X` has a `Deref` of the user's.
+/// Applies, one step of lookup later, where only a `Deref` says that `X` leads to a slice or an
+/// array, as in generic code. The translator takes no value of the user's for either.
+pub trait ToElements<X: Deref, Found, Spare> {
+    /// The three steps of `X`, and those of its elements.
+    fn next_in_kernel<'a>(&self) -> (X, &'a X, &'a mut X, Steps<X::Target, Found, Spare>) {
+        diverge()
+    }
+}
+
+impl<X: Deref<Target: Elements>, Found, Spare> ToElements<X, Found, Spare>
+    for Steps<X, Found, Spare>
+{
+}
+
+/// A slice or an array.
+pub trait Elements {}
+
+impl<T> Elements for [T] {}
+impl<T, const N: usize> Elements for [T; N] {}
+
+/// Applies, later still, where `X` has another `Deref` of the user's.
 pub trait NoFurther<X, Spare> {
     /// Says that it is no [`Pointer`].
-    fn next_in_kernel(&self) -> Last<Spare, Spare, Spare>
+    fn next_in_kernel(&mut self) -> Last<Spare, Spare, Spare>
     where
         X: Pointer,
     {

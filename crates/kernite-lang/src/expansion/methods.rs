@@ -157,7 +157,8 @@ impl BoolMethods for Inherent<bool> {}
 /// The methods of `Option<T>`.
 pub trait OptionMethods<T>: Sized {
     stubs! {
-        fn Some(_: T) -> Resolution<Option<T>, ConstructSome<T>>;
+        // The variant takes the enum's type argument too, as in `Option::Some::<T>`.
+        fn Some[U](_: U) -> Resolution<Option<U>, ConstructSome<U>> where [Self: OptionMethods<U>];
         fn is_some(&self) -> Resolution<bool, Builtin, &Option<T>>;
         fn is_none(&self) -> Resolution<bool, Builtin, &Option<T>>;
     }

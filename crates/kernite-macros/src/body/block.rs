@@ -51,6 +51,8 @@ impl Lowering<'_> {
             let batches = self.probes.mark();
             match &mut stmt {
                 Stmt::Local(local) => statements.push(self.local(local)),
+                // A stray `;`.
+                Stmt::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => continue,
                 Stmt::Expr(expr, semicolon) => {
                     self.forbid_conditions(expr.to_token_stream());
                     let syntax = self.expr(expr);

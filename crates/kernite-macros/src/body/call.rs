@@ -11,7 +11,7 @@ use super::tokens::{
     bare, is_capitalised, is_primitive, line, names_primitive, plain_name, stub_name,
 };
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Expr, ExprPath, GenericArgument, Ident, PathArguments};
 
@@ -93,8 +93,19 @@ impl Lowering<'_> {
             Some((receiver, rest)) if is_inherent(name) && self.is_on_primitive(call) => {
                 quote!(__kernite::inherent(&#receiver).#last(#(#rest),*))
             }
+            _ if is_capitalised(name) && self.may_be_in_module(call) => stub_or_constructor(call),
             _ => quote_spanned!(name.span()=> #stub(#(#arguments),*)),
         }
+    }
+
+    /// Whether what comes before the name could be a module, and so can be imported.
+    fn may_be_in_module(&self, Call { function, prefix, .. }: &Call) -> bool {
+        let segments = &function.path.segments;
+        let is_type = |name: &Ident| name == "Self" || self.type_parameters().any(|ty| ty == name);
+        function.qself.is_none()
+            && !prefix.is_some_and(names_primitive)
+            && !is_type(&segments[0].ident)
+            && segments.iter().rev().skip(1).all(|segment| segment.arguments.is_none())
     }
 
     fn is_on_primitive(&self, call: &Call) -> bool {
@@ -116,6 +127,41 @@ impl Lowering<'_> {
             matches!(input, syn::FnArg::Typed(typed) if matches!(&*typed.pat, syn::Pat::Ident(pattern) if pattern.ident == *name))
         })
     }
+}
+
+/// A call of the stub of `Owner::Name`, or of a constructor's if `Owner` is a module with no such stub.
+///
+/// Where a module that is named like a primitive type lacks an item, rustc looks in that type.
+fn stub_or_constructor(Call { function, name, arguments, .. }: &Call) -> TokenStream {
+    let mut owner = function.path.clone();
+    let Some(last) = owner.segments.pop().map(|last| last.into_value()) else { return quote!() };
+    owner.segments.pop_punct();
+    let (stub, generics) = (stub_name(name), &last.arguments);
+    let given = match generics {
+        PathArguments::AngleBracketed(given) => given.args.iter().collect(),
+        _ => Vec::new(),
+    };
+    let parameters = given.into_iter().enumerate().filter_map(|(position, argument)| {
+        let parameter = format_ident!("__Given{position}");
+        match argument {
+            GenericArgument::Type(_) => Some(quote!(#parameter)),
+            GenericArgument::Const(_) => Some(quote!(const #parameter: usize)),
+            _ => None,
+        }
+    });
+    let call = quote_spanned!(name.span()=> str::#stub #generics(#(#arguments),*));
+    quote!({
+        use #owner as str;
+        trait __InModule<R> {
+            fn #stub<#(#parameters),*>(#(#arguments: impl ::core::marker::Sized),*)
+                -> __kernite::Resolution<R, __kernite::Construct<R>>
+            {
+                __kernite::diverge()
+            }
+        }
+        impl<R> __InModule<R> for ::core::primitive::str {}
+        #call
+    })
 }
 
 /// A call of the stub of a free function or a constructor; see `kernite_lang::expansion::stand_in`.

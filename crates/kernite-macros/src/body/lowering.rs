@@ -6,7 +6,7 @@ use crate::errors::Errors;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use std::collections::BTreeSet;
-use syn::{Ident, Item, Lifetime, Signature, Type};
+use syn::{Generics, Ident, Item, Lifetime, Signature, Type};
 
 pub const RECURSION: &str =
     "a kernel cannot be recursive; write a loop, with an array as its stack if it needs one";
@@ -18,9 +18,9 @@ pub const ALLOCATION: &str =
 pub enum Context<'a> {
     Function,
     Method {
-        /// Whether the `impl` or trait around it has type parameters.
-        generic: bool,
-        /// The type of that `impl`.
+        /// Those of the `impl` or trait around it.
+        generics: &'a Generics,
+        /// The type of that `impl`; a trait has none.
         self_ty: Option<&'a Type>,
     },
 }
@@ -44,8 +44,17 @@ pub struct Lowering<'a> {
 
 impl Lowering<'_> {
     pub fn is_generic(&self) -> bool {
-        matches!(self.context, Context::Method { generic: true, .. })
-            || self.signature.generics.type_params().next().is_some()
+        matches!(self.context, Context::Method { self_ty: None, .. })
+            || self.type_parameters().next().is_some()
+    }
+
+    pub fn type_parameters(&self) -> impl Iterator<Item = &Ident> {
+        let outer = match self.context {
+            Context::Function => None,
+            Context::Method { generics, .. } => Some(generics),
+        };
+        let all = outer.into_iter().chain([&self.signature.generics]);
+        all.flat_map(Generics::type_params).map(|parameter| &parameter.ident)
     }
 
     /// Lowers code that only some items may run.

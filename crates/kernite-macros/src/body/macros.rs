@@ -25,9 +25,21 @@ struct Message {
 impl Lowering<'_> {
     pub fn macro_call(&mut self, expr: &mut Expr) -> TokenStream {
         let Expr::Macro(syn::ExprMacro { mac, .. }) = expr else { return quote!() };
-        let Some(name) = std_name(&mac.path) else { return self.refuse(&mac.path, OPAQUE) };
-        let check = mac.path.get_ident().map(is_that_of_std);
-        let syntax = self.std_macro(&name, expr);
+        let Some(syn::PathSegment { ident: name, .. }) = mac.path.segments.last() else {
+            return quote!();
+        };
+        let (path, library) = (&mac.path, mac.path.segments[0].ident.to_string());
+        let check = match (&*library, &*name.to_string()) {
+            _ if path.segments.len() == 1 => is_that_of_std(name),
+            // That crate's differ from std's only in how they show a failure.
+            ("std" | "core", _) | ("pretty_assertions", "assert_eq" | "assert_ne") => quote!(),
+            (_, "panic") => return self.refuse(path, OPAQUE),
+            _ => {
+                let check = is_that_of_std(name);
+                quote!({ use #path; #check })
+            }
+        };
+        let syntax = self.std_macro(&name.to_string(), expr);
         *expr = Expr::Verbatim(quote!(({ #check #expr })));
         syntax
     }
@@ -253,15 +265,6 @@ impl Lowering<'_> {
         message.syntax.push(self.expr(&mut value));
         message.copies.push(value);
         quote!(#name)
-    }
-}
-
-/// The name of a macro, unless its path shows that it is not std's.
-fn std_name(path: &syn::Path) -> Option<String> {
-    match &path.segments.iter().map(|segment| segment.ident.to_string()).collect::<Vec<_>>()[..] {
-        [name] => Some(name.clone()),
-        [library, name] if library == "std" || library == "core" => Some(name.clone()),
-        _ => None,
     }
 }
 
