@@ -2,6 +2,8 @@
 #![allow(non_snake_case, non_upper_case_globals, non_camel_case_types)]
 #![allow(clippy::manual_unwrap_or, clippy::redundant_pattern_matching, clippy::into_iter_on_ref)]
 
+mod hiding;
+
 use crate::support::{assert_error, on};
 use kernite::ErrorKind::Unsupported;
 use kernite::prelude::*;

@@ -27,8 +27,6 @@ pub struct Function {
     pub slots: usize,
     /// How the first parameter borrows, if it is `&self` or `&mut self`.
     pub receiver: Option<Mutability>,
-    /// Whether it has type parameters, through which a call sees only the methods of traits.
-    pub is_generic: bool,
     pub parameters: &'static [Pattern],
     pub body: Expr,
 }

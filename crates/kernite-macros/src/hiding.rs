@@ -4,53 +4,63 @@
 //! module with no traits in scope, a path finds only the inherent one. Such a module cannot name a
 //! type's parameters, so this is for `impl`s without them.
 
-use crate::body::{is_inherent, is_primitive, stub_name};
+use crate::body::{is_inherent, is_primitive};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
-use syn::{ItemImpl, Lifetime, Signature, Type, parse_quote};
+use syn::{Generics, Ident, Lifetime, Type, parse_quote};
 
-/// `twin`, that of `method` in the trait's `impl` `block`, knowing whether the method is hidden.
-pub fn checked(twin: TokenStream, block: &ItemImpl, method: &Signature) -> TokenStream {
-    let (name, generics) = (&method.ident, &block.generics);
+/// The constant by which an inherent `impl` says that its function `name` is marked.
+pub fn mark(name: &Ident) -> Ident {
+    format_ident!("{}_has_kernel_twin", name.unraw())
+}
+
+/// `twin`, knowing whether `owner.name()` calls an unmarked method instead. `generics` are those of
+/// the trait's `impl`.
+pub fn checked(twin: TokenStream, generics: &Generics, owner: &Type, name: &Ident) -> TokenStream {
     // The inherent methods that the language has are found before the trait's.
-    let is_built_in = is_inherent(name) && is_primitive(&block.self_ty);
-    let has_parameters = generics.params.len() > generics.lifetimes().count();
-    if method.receiver().is_none() || is_built_in || has_parameters {
+    let is_built_in = is_inherent(name) && is_primitive(owner);
+    if is_built_in || generics.params.len() > generics.lifetimes().count() {
         return twin;
     }
-    let (stub, mut ty) = (stub_name(name), Type::clone(&block.self_ty));
+    let (mark, mut ty) = (mark(name), owner.clone());
     Static.visit_type_mut(&mut ty);
     quote!({
         #[no_implicit_prelude]
         mod __inherent {
-            pub(super) trait Owner {
-                type Type;
+            pub(super) trait Owner<const IS_MARKED: bool> {
+                type Type: ?::core::marker::Sized;
+            }
+
+            // A marked method is not looked up, since a generic one cannot be named without a call.
+            impl Owner<true> for () {
+                type Type = ();
             }
 
             trait Missing {
                 const #name: () = ();
-                const #stub: () = ();
+                const #mark: bool = false;
             }
 
-            impl<T> Missing for T {}
+            impl<T: ?::core::marker::Sized> Missing for T {}
 
             pub(super) struct Lookup;
 
             // Only another `impl` takes the trait of the one around it out of scope.
             impl Lookup {
-                pub(super) fn found() -> [bool; 2] {
-                    use ::kernite::__private::exists;
-                    [exists(&<<() as Owner>::Type>::#name), exists(&<<() as Owner>::Type>::#stub)]
+                pub(super) fn finds_unmarked() -> bool {
+                    const IS_MARKED: bool = <<() as Owner<false>>::Type>::#mark;
+                    ::kernite::__private::exists(&<<() as Owner<IS_MARKED>>::Type>::#name)
                 }
             }
         }
 
-        impl __inherent::Owner for () {
+        impl __inherent::Owner<false> for () {
             type Type = #ty;
         }
 
-        (#twin).beside_inherent(__inherent::Lookup::found())
+        (#twin).hidden_if(__inherent::Lookup::finds_unmarked())
     })
 }
 

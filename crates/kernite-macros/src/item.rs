@@ -120,14 +120,19 @@ fn implementation(block: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
         };
         let companion = Companion::new(&method.sig, &method.attrs, owner, errors);
         let mut twin = companion.twin_of(&method.block, errors);
-        if block.trait_.is_some() && errors.count() == 0 {
-            twin.tokens = hiding::checked(twin.tokens, block, &method.sig);
+        let name = &method.sig.ident;
+        if block.trait_.is_some() && method.sig.receiver().is_some() && errors.count() == 0 {
+            twin.tokens = hiding::checked(twin.tokens, &block.generics, &block.self_ty, name);
         }
         let (attributes, visibility) = (companion.attributes(), &method.vis);
         let (stub, twin_fn) = (companion.stub(), companion.twin_function(Some(&twin)));
         added.push(quote!(#attributes #twin_fn));
-        added.extend(block.trait_.is_none().then(|| quote!(#attributes #visibility #stub)));
-        calls.push((&method.sig.ident, twin.siblings));
+        if block.trait_.is_none() {
+            let mark = hiding::mark(name);
+            added.push(quote!(#attributes #visibility #stub));
+            added.push(quote!(#attributes #visibility const #mark: bool = true;));
+        }
+        calls.push((name, twin.siblings));
     }
     // In a trait's `impl`, `self.f()` inside `f` may well mean an inherent method.
     if block.trait_.is_none() {

@@ -1,7 +1,9 @@
 //! `impl`s of std's traits. Those have no room for companions, so each has a mirror that does.
 
+use crate::body::pointee;
 use crate::companion::{Companion, Owner, quiet};
 use crate::errors::Errors;
+use crate::hiding;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
@@ -63,8 +65,12 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> Option<TokenStream> {
         if name == "IndexMut" { parse_quote!(::core::ops::Index #arguments) } else { path.clone() };
     QualifyOutput(has_output).visit_impl_item_fn_mut(&mut method);
     let owner = Owner::TraitImpl(&block.generics, self_ty, path);
-    let twin =
+    let mut twin =
         Companion::new(&method.sig, &[], owner, errors).twin_of(&method.block, errors).tokens;
+    // `x.into()` calls this too, unless the type of `x` has an `into` of its own.
+    if let (true, 0, Ok(source)) = (name == "From", errors.count(), syn::parse2(operand.clone())) {
+        twin = hiding::checked(twin, &block.generics, pointee(&source), &parse_quote!(into));
+    }
     let (module, function) = (module_of(&name.to_string()), &method.sig.ident);
     let is_that_of_std = quote_spanned! {name.span()=>
         ::kernite::__private::same(&<Self as ::core::#module::#name #arguments>::#function, &<Self as #path>::#function);

@@ -17,9 +17,9 @@ pub fn resolution<R, C, Receiver, const WRITES: bool>() -> Resolution<R, C, Rece
     diverge()
 }
 
-impl<C> Probe<C> {
-    /// Catches the callee of a method call.
-    pub fn method<R, S, const WRITES: bool>(self, _: Resolution<R, C, S, WRITES>) -> (R,) {
+impl<S, C> Probe<(S, C)> {
+    /// Catches the `self` and the callee of a method call.
+    pub fn method<R, const WRITES: bool>(self, _: Resolution<R, C, S, WRITES>) -> (R,) {
         diverge()
     }
 }

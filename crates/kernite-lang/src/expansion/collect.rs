@@ -133,10 +133,17 @@ impl Facts {
         self.0.push(value.fact());
     }
 
-    /// Adds the callee of the method call that `probe` caught.
+    /// Adds the callee of the method call that `probe` caught. An inherent method can hide it only
+    /// where the receiver `is_named`, and is no type parameter.
     #[inline(never)]
-    pub fn method<C: Callee>(&mut self, _: Probe<C>) {
-        self.target(|| C::target(None));
+    pub fn method<S, C: Callee>(&mut self, _: Probe<(S, C)>, is_named: bool) {
+        self.target(match is_named {
+            true => || match C::target(None) {
+                Target::Function(function) if function.is_hidden => Target::Unmarked,
+                target => target,
+            },
+            false => || C::target(None),
+        });
     }
 
     /// Adds the callee of the function that `probe` caught.

@@ -4,7 +4,7 @@
 //! points to. At each of these *steps* an inherent method comes before those of traits.
 
 use super::callee::Resolution;
-use super::probe::diverge;
+use super::probe::{Probe, diverge};
 use crate::{Local, LocalSlice};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -153,3 +153,46 @@ pointers! {
     [T, const N: usize] Local<T, N> => [T; N];
     [T] LocalSlice<T> => [T];
 }
+
+/// A type that may have inherent methods, or a reference to one. No bound implies this, so it tells
+/// such a type from a type parameter. `ELEMENT` keeps the two derives apart on one type.
+pub trait Named<const ELEMENT: bool> {}
+
+macro_rules! named {
+    ($([$($generics:tt)*] $ty:ty;)*) => { $(impl<$($generics)*> Named<true> for $ty {})* };
+}
+
+named! {
+    [] bool; [] i8; [] i16; [] i32; [] i64; [] isize; [] u8; [] u16; [] u32; [] u64; [] usize;
+    [] f32; [] f64; [T] Option<T>; [T, const N: usize] [T; N];
+}
+
+impl<T: Named<ELEMENT>, const ELEMENT: bool> Named<ELEMENT> for &T {}
+impl<T: Named<ELEMENT>, const ELEMENT: bool> Named<ELEMENT> for &mut T {}
+
+impl<S: Named<true>, C> Probe<(S, C)> {
+    /// The receiver of this method call is [`Named`].
+    pub fn is_named_in_kernel(self) -> bool {
+        true
+    }
+}
+
+/// Applies, one step of lookup later, to a struct of arguments.
+pub trait NamedArguments {
+    /// It is [`Named`].
+    fn is_named_in_kernel(&self) -> bool {
+        true
+    }
+}
+
+impl<S: Named<false>, C> NamedArguments for Probe<(S, C)> {}
+
+/// Applies, later still, to the other receivers.
+pub trait Unnamed {
+    /// It is not.
+    fn is_named_in_kernel(&mut self) -> bool {
+        false
+    }
+}
+
+impl<T> Unnamed for Probe<T> {}

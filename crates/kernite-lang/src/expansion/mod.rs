@@ -42,7 +42,9 @@ pub use write::*;
 pub mod in_scope {
     pub use super::collect::{AnyConstant as _, NotData as _};
     pub use super::data::Copied as _;
-    pub use super::lookup::{Further as _, NoFurther as _, ToElements as _};
+    pub use super::lookup::{
+        Further as _, NamedArguments as _, NoFurther as _, ToElements as _, Unnamed as _,
+    };
     pub use super::methods::{
         BoolMethods as _, BufferMethods as _, ByteMethods as _, ConversionMethods as _,
         FloatBitMethods as _, FloatMethods as _, IntegerMethods as _, IntoIteratorMethods as _,

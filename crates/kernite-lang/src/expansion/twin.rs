@@ -18,10 +18,10 @@ impl Function {
         Self { id, syntax, facts: facts.0, is_hidden: false }
     }
 
-    /// Notes whether the type of this trait's method has a method of its name, and a stub for that.
+    /// Notes whether an unmarked inherent method has the name by which this one is called.
     #[must_use]
-    pub fn beside_inherent(self, [method, stub]: [bool; 2]) -> Self {
-        Self { is_hidden: method && !stub, ..self }
+    pub fn hidden_if(self, is_hidden: bool) -> Self {
+        Self { is_hidden, ..self }
     }
 }
 

@@ -53,14 +53,7 @@ impl Translator {
 
     /// `function(arguments)` or, with `has_receiver`, `first.function(rest)`.
     pub fn evaluate_call(&mut self, call: &syntax::Call, has_receiver: bool) -> Flow<Value> {
-        let target = match self.target(call.target)? {
-            Target::Function(function)
-                if function.is_hidden && has_receiver && !self.frame().is_generic =>
-            {
-                Target::Unmarked
-            }
-            target => target,
-        };
+        let target = self.target(call.target)?;
         let (receiver, rest) = call.arguments.split_at(usize::from(has_receiver));
         let mut arguments = Vec::new();
         if let [receiver] = receiver {
@@ -183,7 +176,6 @@ impl Translator {
             let variables = vec![Variable::Deferred(""); syntax.slots];
             this.frames.push(Frame {
                 function: id,
-                is_generic: syntax.is_generic,
                 facts: facts.into(),
                 variables,
                 levels: Vec::new(),

@@ -47,7 +47,6 @@ pub(super) struct Translator {
 /// A function that is being translated.
 pub(super) struct Frame {
     pub function: TypeId,
-    pub is_generic: bool,
     pub facts: Rc<[Fact]>,
     pub variables: Vec<Variable>,
     /// The open loops and labelled blocks, outermost first.

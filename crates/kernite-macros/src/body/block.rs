@@ -2,10 +2,10 @@
 
 use super::lowering::Lowering;
 use super::pattern::Refutable;
-use super::tokens::{optional, own_self};
+use super::tokens::{optional, own_self, pointee};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Block, Expr, FnArg, Item, Stmt, Type};
+use syn::{Block, Expr, FnArg, Item, Stmt};
 
 impl Lowering<'_> {
     /// The parameter in the copy, and the syntax of its pattern.
@@ -101,14 +101,5 @@ impl Lowering<'_> {
             self.errors
                 .at(attribute, "a kernel cannot use `#[cfg]` inside its body; write `if cfg!(..)`");
         }
-    }
-}
-
-/// `ty` without the references round it.
-fn pointee(ty: &Type) -> &Type {
-    match ty {
-        Type::Reference(syn::TypeReference { elem, .. })
-        | Type::Group(syn::TypeGroup { elem, .. }) => pointee(elem),
-        _ => ty,
     }
 }

@@ -19,7 +19,7 @@ mod tokens;
 
 pub use lowering::{Context, RECURSION};
 pub use method::is_inherent;
-pub use tokens::{is_primitive, member_name, stub_name};
+pub use tokens::{is_primitive, member_name, pointee, stub_name};
 
 use crate::errors::Errors;
 use lowering::Lowering;
@@ -71,7 +71,6 @@ pub fn twin(
         lowering.scopes.items(&[]);
     }
     let body = lowering.block(&mut copy);
-    let is_generic = lowering.is_generic();
     let Lowering { errors, scopes, probes, methods, siblings, .. } = lowering;
     if errors.count() > before {
         return Twin { tokens: quote!({ ::kernite::__private::diverge() }), siblings };
@@ -97,7 +96,7 @@ pub fn twin(
             use ::kernite::__private::syntax::*;
             Function {
                 name: #name, file: ::core::file!(), line: #line, slots: #slots, receiver: #receiver,
-                is_generic: #is_generic, parameters: &[#(#parameters),*], body: #body,
+                parameters: &[#(#parameters),*], body: #body,
             }
         };
         #declarations

@@ -70,3 +70,12 @@ pub fn plain_name(ty: &Type) -> Option<&Ident> {
         _ => None,
     }
 }
+
+/// `ty` without the references round it.
+pub fn pointee(ty: &Type) -> &Type {
+    match ty {
+        Type::Reference(syn::TypeReference { elem, .. })
+        | Type::Group(syn::TypeGroup { elem, .. }) => pointee(elem),
+        _ => ty,
+    }
+}

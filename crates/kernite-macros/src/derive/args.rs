@@ -24,6 +24,9 @@ pub fn kernel_args(input: DeriveInput) -> syn::Result<TokenStream> {
         (&input.ident, input.generics.split_for_impl(), quiet());
     let list = quote!(::std::vec::Vec<::kernite::__private::Argument<'__call>>);
     Ok(quote! {
+        #quiet
+        impl #generics ::kernite::__private::Named<false> for #name #arguments #bounds {}
+
         // SAFETY: all three go through the same fields in the same order.
         #quiet
         unsafe impl #generics ::kernite::KernelArgs for #name #arguments #bounds {

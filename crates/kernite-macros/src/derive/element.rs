@@ -64,6 +64,9 @@ pub fn element(mut input: DeriveInput) -> syn::Result<TokenStream> {
             }
         }
 
+        #quiet
+        impl #generics ::kernite::__private::Named<true> for #name #arguments #bounds {}
+
         #extra
     })
 }
