@@ -3,6 +3,7 @@
 #![allow(clippy::manual_unwrap_or, clippy::redundant_pattern_matching, clippy::into_iter_on_ref)]
 
 mod hiding;
+mod indices;
 
 use crate::support::{assert_error, on};
 use kernite::ErrorKind::Unsupported;

@@ -55,7 +55,8 @@ pub enum Expr {
     Struct(FactId, &'static [(&'static str, Expr)], Option<Sub>),
     Range(&'static Range),
     Field(Sub, &'static str),
-    Index(Sub, Sub, Line),
+    /// With the fact of what it stands for, if the index may be an enum.
+    Index(Sub, Sub, Option<FactId>, Line),
     Borrow(Sub, Mutability),
     Deref(Sub),
     Cast(Sub, FactId),

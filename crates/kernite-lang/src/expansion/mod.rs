@@ -14,6 +14,7 @@
 pub(crate) mod callee;
 mod collect;
 mod data;
+mod index;
 pub(crate) mod intrinsic;
 mod lookup;
 mod methods;
@@ -30,6 +31,7 @@ pub use crate::syntax;
 pub use callee::*;
 pub use collect::*;
 pub use data::Data;
+pub use index::Enumeration;
 pub use lookup::*;
 pub use methods::*;
 pub use probe::*;
@@ -42,6 +44,7 @@ pub use write::*;
 pub mod in_scope {
     pub use super::collect::{AnyConstant as _, NotData as _};
     pub use super::data::Copied as _;
+    pub use super::index::{NotByEnum as _, OnlyRead as _};
     pub use super::lookup::{
         Further as _, NamedArguments as _, NoFurther as _, ToElements as _, Unnamed as _,
     };

@@ -2,8 +2,8 @@
 
 use super::state::{Flow, Translator, Variable};
 use super::value::{Form, Place, Range, Subject, Value};
-use crate::facts::Type;
-use crate::syntax::{Expr, Mutability, Op};
+use crate::facts::{Target, Type};
+use crate::syntax::{Expr, FactId, Mutability, Op};
 use kernite_ir::{self as ir, Scalar};
 
 impl Translator {
@@ -24,10 +24,10 @@ impl Translator {
                 let base = self.locate(base, mutability)?;
                 self.member(base, name, mutability)
             }
-            Expr::Index(base, index, line) => {
+            Expr::Index(base, index, target, line) => {
                 let (base, index) = self.base_and_index(base, index, mutability)?;
                 self.code.at(line);
-                self.subscript(base, index, mutability)
+                self.subscript(base, index, target, mutability)
             }
             Expr::Deref(inner) => {
                 let inner = self.locate(inner, mutability)?;
@@ -198,15 +198,29 @@ impl Translator {
     }
 
     /// `base[index]`
-    fn subscript(&mut self, base: Subject, index: Value, mutability: Mutability) -> Flow<Subject> {
+    fn subscript(
+        &mut self,
+        base: Subject,
+        index: Value,
+        target: Option<FactId>,
+        mutability: Mutability,
+    ) -> Flow<Subject> {
         if self.nominal(&base).is_some() {
             return self.index_by_operator(base, index, mutability);
         }
         let slice = self.slice_of(base, mutability)?;
+        let is_enum = matches!(&index, Value::Record(form, _) if form.is_enum());
+        let target = target.filter(|_| is_enum).map(|target| self.target(target)).transpose()?;
         match index {
+            _ if matches!(target, Some(Target::Builtin(_))) => {
+                let position = self.scalar(index)?;
+                let position = self.code.term(position).cast(Scalar::U64).value;
+                Ok(Subject::Place(self.index(&slice, position)))
+            }
             Value::Scalar(index) => Ok(Subject::Place(self.index(&slice, index))),
             Value::Range(range) => self.sub_slice(&slice, &range).map(Subject::Place),
-            _ => self.fail("a kernel can index an array or a slice only by a `usize` or a range"),
+            _ => self.fail("a kernel can index an array or a slice only by a `usize`, a range, or an enum whose \
+                 `Index` gives the element at its discriminant"),
         }
     }
 

@@ -36,11 +36,7 @@ impl Lowering<'_> {
                 let (base, name) = (self.expr(&mut field.base), member_name(&field.member));
                 quote!(Expr::Field(&#base, #name))
             }
-            Expr::Index(index) => {
-                let line = line(index.span());
-                let (base, index) = (self.expr(&mut index.expr), self.expr(&mut index.index));
-                quote!(Expr::Index(&#base, &#index, #line))
-            }
+            Expr::Index(index) => self.index(index),
             Expr::Range(range) => self.range(range),
             Expr::Reference(reference) => {
                 let (kind, written) = (mutability(reference.mutability), reference.mutability.is_some());
@@ -75,6 +71,22 @@ impl Lowering<'_> {
     pub fn list<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> TokenStream {
         let exprs: Vec<_> = exprs.into_iter().map(|expr| self.expr(expr)).collect();
         quote!(&[#(#exprs),*])
+    }
+
+    fn index(&mut self, written: &mut syn::ExprIndex) -> TokenStream {
+        let (span, syn::ExprIndex { expr: base, index, .. }) = (written.span(), written);
+        let may_be_enum =
+            !matches!(bare(index), Expr::Lit(_) | Expr::Range(_) | Expr::Cast(_) | Expr::Binary(_));
+        let (line, a, b) = (line(span), self.expr(base), self.expr(index));
+        let target = optional(may_be_enum.then(|| {
+            let Probe { in_copy, in_facts } = self.probes.probe(span);
+            **base = Expr::Verbatim(quote_spanned!(base.span()=> (*#in_copy.indexed(&#base))));
+            **index = Expr::Verbatim(quote_spanned!(index.span()=> #in_copy.right(#index)));
+            let asked =
+                quote!(target(__kernite::operator::ask((), #in_facts).indexing_in_kernel()));
+            self.fact(asked).into_token_stream()
+        }));
+        quote!(Expr::Index(&#a, &#b, #target, #line))
     }
 
     fn range(&mut self, range: &mut syn::ExprRange) -> TokenStream {

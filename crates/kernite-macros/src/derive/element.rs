@@ -111,6 +111,11 @@ fn enumeration(input: &DeriveInput, data: &DataEnum) -> syn::Result<(TokenStream
             #quiet
             const _: () = #has_zero;
             impl ::kernite::__private::operator::Comparable for #name {}
+
+            #quiet
+            impl ::kernite::__private::Enumeration for #name {
+                const VARIANTS: &[(Self, u32)] = &[#((Self::#variants, Self::#variants as u32)),*];
+            }
         },
     ))
 }
