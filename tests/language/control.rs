@@ -226,3 +226,15 @@ fn a_cast_types_its_literal() {
         ]
     });
 }
+
+#[test]
+fn a_function_may_never_return() {
+    #[kernite::kernel]
+    fn give_up(i: usize) -> ! {
+        panic!("no word {i}")
+    }
+    agree!(|i, data| -> u32 {
+        let Some(&word) = data.get(i) else { give_up(i) };
+        if i < 99 { word } else { give_up(i) }
+    });
+}

@@ -255,6 +255,10 @@ fn parameter_types(function: &Signature) -> impl Iterator<Item = &Type> {
 fn result(function: &Signature) -> TokenStream {
     match &function.output {
         ReturnType::Default => quote!(()),
+        // Stable Rust can write `!` only as a function's result.
+        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
+            quote!(<fn() -> ! as ::kernite::__private::Returns>::Result)
+        }
         ReturnType::Type(_, ty) => ty.to_token_stream(),
     }
 }

@@ -30,6 +30,16 @@ impl<F, C> Probe<(F, C)> {
     pub fn function<R, S, const WRITES: bool>(self, _: &F, _: R, _: Resolution<R, C, S, WRITES>) {}
 }
 
+/// A pointer to a function without parameters.
+pub trait Returns {
+    /// What it gives.
+    type Result;
+}
+
+impl<R> Returns for fn() -> R {
+    type Result = R;
+}
+
 /// The identity of a function: each has a type of its own.
 pub fn function_id<F>(_: &F) -> TypeId {
     typeid::of::<F>()
