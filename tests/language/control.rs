@@ -238,3 +238,14 @@ fn a_function_may_never_return() {
         if i < 99 { word } else { give_up(i) }
     });
 }
+
+#[test]
+#[rustfmt::skip]
+#[allow(redundant_semicolons)]
+fn stray_semicolons_are_ignored() {
+    agree!(|i, data| -> u32 {
+        ;let mut word = data[i];;
+        if i < 9 { word /= 2;; };;
+        word
+    });
+}
