@@ -76,6 +76,24 @@ fn a_load_that_could_race_is_read_once_if_a_branch_depends_on_it() {
 }
 
 #[test]
+fn a_bool_becomes_a_float_by_a_choice() {
+    #[derive(KernelArgs)]
+    struct Bits(Vec<u32>);
+    #[kernel]
+    impl Kernel for Bits {
+        fn run(&mut self, item: WorkItem) {
+            self.0[item.global_id(0)] = ((item.global_id(0) == 1) as u8 as f32).to_bits();
+        }
+    }
+    assert!(opencl_source::<Bits>().unwrap().contains("? 1.0f : 0.0f"));
+    for device in crate::every_device() {
+        let mut kernel = Bits(vec![7; 2]);
+        crate::support::on(&device).execute(&mut kernel, 2).unwrap();
+        assert_eq!(kernel.0, [0, 0x3f80_0000], "on {device}");
+    }
+}
+
+#[test]
 fn no_more_tables_are_constant_than_opencl_promises_room_for() {
     #[derive(KernelArgs)]
     struct Chain(Vec<u32>);

@@ -4,6 +4,7 @@ use super::types::{literal, stored_type, type_name};
 use super::writer::{Declared, Form, Writer};
 use crate::{
     Address, Atomic, Binary, Compare, Definition, Expr, Id, Math, Scalar, Space, Unary, Value,
+    evaluate,
 };
 
 /// Whether `text` binds at least as tightly as a cast.
@@ -87,6 +88,11 @@ impl Writer<'_> {
                     &result,
                 );
                 self.call(&function, &[a])
+            }
+            // NVIDIA's compiler can take the bits of a `true` that is cast to a float to be 1.
+            Expr::Cast(a) if self.program[a].ty == Scalar::Bool && ty.is_float() => {
+                let one = literal(ty, evaluate::cast(Scalar::Bool, ty, 1));
+                format!("{} ? {one} : {}", self.operand(a), literal(ty, 0))
             }
             Expr::Cast(a) | Expr::Widen(a) => {
                 let is_ambient = self.program[a].expr.is_ambient();
