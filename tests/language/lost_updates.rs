@@ -241,5 +241,5 @@ fn sequential_runs_groups_one_after_another() {
     }
     let mut total = 0;
     on(&Device::sequential()).execute(&mut Total(&mut total), in_groups()).unwrap();
-    assert_eq!(total, (0..ITEMS).sum());
+    assert_eq!(total, (0..ITEMS).sum::<usize>());
 }
