@@ -101,8 +101,8 @@ fn an_update_that_all_items_make_is_a_fault() {
     all_fault(outcomes!([64, 2], |item, i, x, out| out[i] *= 2));
     all_fault(outcomes!(ITEMS, |item, i, x, out| {
         let mut sum = out[0];
-        for k in 0..x.len() % 100 {
-            sum += x[k];
+        for value in &x[..x.len() % 100] {
+            sum += *value;
         }
         out[0] = sum;
     }));

@@ -236,3 +236,19 @@ fn what_would_be_mistranslated_is_refused() {
     assert_error(cpu.execute(&mut Odd::<1>([0; 2], vec![0; 2]), 1), Unsupported, &["re-pointed"]);
     assert_error(cpu.execute(&mut Odd::<2>([0; 2], vec![0; 2]), 1), Unsupported, &["one type"]);
 }
+
+#[test]
+fn an_option_that_starts_as_a_known_none_keeps_its_reference_between_rounds() {
+    agree!(|i, data| -> u32 {
+        let (mut last, mut sum) = (data.get(usize::MAX), 0u32);
+        for word in &data[i % 5..] {
+            if word % 3 == 0 {
+                last = Some(word);
+            }
+            if let Some(hit) = last {
+                sum = sum.wrapping_add(*hit);
+            }
+        }
+        sum
+    });
+}

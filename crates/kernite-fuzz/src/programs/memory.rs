@@ -257,6 +257,9 @@ impl Generator<'_> {
     pub fn barrier(&mut self) {
         let place = self.message(BARRIER, 0);
         self.b.effect(Statement::Barrier(place));
-        self.hazards = Default::default();
+        // One that items may miss may also be skipped by all.
+        if self.scope.together {
+            self.hazards = Default::default();
+        }
     }
 }

@@ -94,6 +94,15 @@ impl Translator {
                 let is_some = self.scalar(parts[0].clone())?;
                 self.store(&place.part(flag.offset, &flag.ty), Value::Scalar(is_some))?;
                 let payload = place.part(payload.offset, &payload.ty);
+                // With no store here at all, a later loop would not carry the payload between rounds.
+                let mut scalars = Vec::new();
+                if self.builder().program().constant(is_some) == Some(0) {
+                    payload.ty.layout().each_scalar(0, &mut |offset, ty| scalars.push((offset, ty)));
+                }
+                for (offset, ty) in scalars {
+                    let zero = self.builder().constant(ty, 0);
+                    self.store(&payload.part(offset, &Type::Scalar(ty)), Value::Scalar(zero))?;
+                }
                 let store = |this: &mut Self| this.store(&payload, parts[1].clone()).map(|()| Value::unit());
                 self.choose(is_some, store, Value::unit()).map(drop)
             }
