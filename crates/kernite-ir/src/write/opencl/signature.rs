@@ -3,7 +3,7 @@
 use super::interface::Parameter;
 use super::types::{literal, stored_type};
 use super::writer::{Declared, Form, Writer};
-use crate::{Expr, Extra, Id, Input, Layout, MemoryId, Scalar, Space, Statement};
+use crate::{Expr, Extra, Id, Input, Layout, MemoryId, Scalar, Space, Statement, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Larger tables are buffers: constant memory is small, and slow when items read different places.
@@ -150,6 +150,22 @@ impl Writer<'_> {
         let parameter =
             if id.index() < declared { Parameter::GroupMemory(id) } else { Parameter::Scratch };
         Some((format!("local ulong *{name}words"), parameter))
+    }
+
+    /// Gives each id and group size a variable. PoCL merges two queries in different branches into
+    /// one with a computed dimension, and version 3.1 then aborts as it loads the kernel.
+    pub fn ask_positions(&mut self) {
+        for value in (0..self.program.values.len() as u32).map(Value) {
+            let is_query = match self.program[value].expr {
+                Expr::Id(id) => id != Id::Pass,
+                Expr::Input(input) => matches!(self.program.inputs[input], Input::GroupSize(_)),
+                _ => false,
+            };
+            if is_query && self.uses[value.index()] > 0 {
+                let query = self.text(value);
+                self.declare(value, "const ", Some(query));
+            }
+        }
     }
 
     fn unit_and_name(&self, id: MemoryId) -> (&'static str, String) {

@@ -22,7 +22,7 @@ pub fn write(variant: &Program, options: Options) -> Source {
         }
     }
     let (forms, mut globals) = (Pipeline::default().for_gpu(variant, options), Globals::new());
-    let write = |form| kernel(form, variant.memories.len(), &mut globals);
+    let write = |form| kernel(form, variant.memories.len(), options, &mut globals);
     let (kernels, definitions): (Vec<_>, Vec<_>) = forms.iter().map(write).unzip();
     globals.values().chain(&definitions).for_each(|definition| text += &format!("\n{definition}"));
     let arithmetic = match (variant.fast_math, usage.f32_division) {
@@ -40,12 +40,20 @@ pub fn write(variant: &Program, options: Options) -> Source {
 }
 
 /// The kernel of a lowered program, and the text of its definition.
-fn kernel(form: &Program, declared: usize, globals: &mut Globals) -> (Kernel, String) {
+fn kernel(
+    form: &Program,
+    declared: usize,
+    options: Options,
+    globals: &mut Globals,
+) -> (Kernel, String) {
     let mut writer = Writer::new(form, globals);
     let name = form.name.split('<').next().and_then(|path| path.rsplit("::").next());
     let suffix = if form.coarsening.is_some() { "coarse" } else { "" };
     let entry = writer.namer.fresh(name.unwrap_or("")) + suffix;
     let (declarations, parameters): (Vec<_>, _) = writer.signature(declared).into_iter().unzip();
+    if options.for_pocl {
+        writer.ask_positions();
+    }
     writer.statements(&form.body, &Exits::of_kernel());
     let (declarations, body) = (declarations.join(",\n    "), writer.body);
     let text = format!("kernel void {entry}(\n    {declarations})\n{{\n{body}}}\n");
