@@ -31,13 +31,42 @@ impl Generator<'_> {
         });
         self.part(Self::output);
         let depth = self.pick(&[1, 2, 2, 3]);
-        (0..2).for_each(|_| self.statements(depth));
-        self.part(Self::observe);
+        if self.style.late_checks {
+            self.part(|this| this.statements(depth - 1));
+            self.part(|this| this.repetition(true, depth / 2));
+        } else {
+            (0..2).for_each(|_| self.statements(depth));
+            self.part(Self::observe);
+        }
         // No barrier follows, so from here items may return alone.
         (self.scope.together, self.scope.exits[0].together) = (false, false);
-        self.statements(depth.min(2));
-        self.part(Self::observe);
+        self.checks = true;
+        if self.style.late_checks {
+            self.part(Self::conclusion);
+        }
+        if !self.style.late_checks || self.one_in(3) {
+            self.statements(depth.min(2));
+            self.part(Self::observe);
+        }
         self.b.leave(end);
+    }
+
+    /// Checked accesses by the items that the latest condition picks, which may be a loop's result.
+    fn conclusion(&mut self) {
+        let test = self.latest_condition();
+        self.block(false, |this| {
+            let is_left_out = this.b.compare_with(Compare::Eq, test, 0);
+            this.leave_when(is_left_out, this.scope.exits.len() - 1, None);
+            this.part(Self::output);
+            this.part(Self::observe);
+            this.part(|this| this.statements(0));
+        });
+    }
+
+    fn latest_condition(&mut self) -> Value {
+        let mut values = self.scope.values.iter().map(|known| known.value);
+        let latest = values.rfind(|&value| self.b.ty(value) == Scalar::Bool);
+        latest.unwrap_or_else(|| self.test(false))
     }
 
     fn statements(&mut self, depth: u32) {
@@ -72,7 +101,7 @@ impl Generator<'_> {
             14 if self.style.atomics => self.atomic(),
             15 if self.style.prints => self.print(),
             15 if self.style.atomics && self.style.indirection => self.tally(),
-            16 if self.style.faults => self.assertion(),
+            16 if self.style.faults && self.checks => self.assertion(),
             17 | 18 if self.style.routines => self.call(depth),
             19 | 20 if let Some(tile) = tile => self.share(tile),
             21 | 22 if tile.is_some() && (together || self.style.misses_barriers) => self.barrier(),
@@ -92,7 +121,10 @@ impl Generator<'_> {
     /// A block around `body`. Unless it is `together`, items may leave it alone.
     fn block(&mut self, together: bool, body: impl FnOnce(&mut Self)) {
         let result = |_| (self.any_type(), together && self.one_in(3));
-        let results: Vec<_> = (0..2).map(result).collect();
+        let mut results: Vec<_> = (0..2).map(result).collect();
+        if self.style.late_checks {
+            results.push((Scalar::Bool, false));
+        }
         let (label, hazards) = (self.b.begin_block(), Hazards::default());
         let was_together = std::mem::replace(&mut self.scope.together, together);
         self.scope.exits.push(Exit { label, results, together, hazards });
@@ -125,7 +157,11 @@ impl Generator<'_> {
     }
 
     fn arguments(&mut self, wanted: &[(Scalar, bool)]) -> Vec<Value> {
-        wanted.iter().map(|&(ty, uniform)| self.value(ty, uniform)).collect()
+        let argument = |&(ty, uniform): &(Scalar, bool)| match (ty, uniform) {
+            (Scalar::Bool, false) if self.style.late_checks => self.latest_condition(),
+            _ => self.value(ty, uniform),
+        };
+        wanted.iter().map(argument).collect()
     }
 
     fn leave(&mut self, exit: usize) {
@@ -158,7 +194,7 @@ impl Generator<'_> {
     }
 
     fn condition(&mut self) -> Value {
-        if self.scope.together && self.style.groups && self.one_in(8) {
+        if self.scope.together && self.style.groups && self.checks && self.one_in(8) {
             // The group agrees on this, and no analysis can tell.
             let (id, side) = (self.b.id(Id::Global(0)), self.b.input(Input::GroupSize(0)));
             let group = self.b.binary(Binary::Div, id, side);
@@ -195,13 +231,21 @@ impl Generator<'_> {
                 let is_over = this.b.compare(Compare::Le, end, counter);
                 this.leave_when(is_over, exit, None);
             }
+            let has_barriers = together && this.style.late_checks;
             this.statements(depth);
+            if has_barriers {
+                this.part(|this| this.part_ways(counter));
+                this.part(Self::barrier);
+            }
             let counter = this.b.binary_with(Binary::Add, counter, step);
             if tests <= 1 {
                 let op = if tests == 0 { Compare::Le } else { Compare::Eq };
                 let is_last = this.b.compare(op, end, counter);
                 this.leave_when(is_last, exit, None);
                 this.part(|this| this.statements(0));
+                if has_barriers {
+                    this.part(Self::barrier);
+                }
             }
             if together && this.hazards != assumed && this.hazards != Hazards::default() {
                 this.barrier();
@@ -209,6 +253,14 @@ impl Generator<'_> {
             let next = [this.arguments(&wanted), vec![counter]].concat();
             this.b.end_loop(&next);
         });
+    }
+
+    /// Shows a condition on which a group's items differ, and in another way each round.
+    fn part_ways(&mut self, counter: Value) {
+        let (lane, round) = (self.b.id(Id::Local(0)), self.b.cast(counter, Scalar::U64));
+        let op = self.pick(&Compare::ALL);
+        let test = self.b.compare(op, round, lane);
+        self.show(&[test], false);
     }
 
     fn collective(&mut self) {

@@ -50,6 +50,9 @@ pub struct Style {
     pub rank: u8,
     pub groups: bool,
     pub misses_barriers: bool,
+    /// Whether nothing can fault until after a last loop with barriers, as if all earlier checks
+    /// were proved. Only then may a driver get such barriers as they are, rather than in rounds.
+    pub late_checks: bool,
     pub faults: bool,
     /// Whether indices come from data, so that their checks stay.
     pub indirection: bool,
@@ -105,6 +108,8 @@ pub struct Generator<'o> {
     pub style: Style,
     pub scope: Scope,
     pub hazards: Hazards,
+    /// Whether checks and assertions are written from here on.
+    pub checks: bool,
     /// Each with the types of its parameters.
     pub routines: Vec<(Routine, Vec<Scalar>)>,
     pub parts: Vec<u64>,
@@ -149,12 +154,15 @@ impl<'o> Generator<'o> {
         let update = updates[random.usize(..if counter.is_float() { 4 } else { 7 })];
         let (rank, mut one_in) =
             ([1, 1, 2, 2, 3][random.usize(..5)], |count| random.u8(..count) == 0);
+        let groups = one_in(2);
+        let late_checks = groups && one_in(4);
         let style = Style {
             rank,
-            groups: one_in(2),
-            misses_barriers: one_in(16),
+            groups,
+            misses_barriers: !late_checks && one_in(16),
+            late_checks,
             faults: one_in(6),
-            indirection: one_in(2),
+            indirection: late_checks || one_in(2),
             arrays: one_in(2),
             divergent_loops: one_in(2),
             atomics: one_in(3),
@@ -164,7 +172,8 @@ impl<'o> Generator<'o> {
         };
         b.uses_groups(style.groups);
         let (scope, hazards, routines, parts) = Default::default();
-        Self { b, random, style, scope, hazards, routines, parts, omitted, memories }
+        let checks = !late_checks;
+        Self { b, random, style, scope, hazards, checks, routines, parts, omitted, memories }
     }
 
     pub fn field(&self, slot: Slot) -> MemoryId {

@@ -24,7 +24,7 @@ impl Generator<'_> {
         };
         let last = self.b.binary_with(Binary::Sub, len, 1);
         let index = match self.random.u8(..8) {
-            0 if self.style.faults => raw,
+            0 if self.style.faults && self.checks => raw,
             0..3 => self.b.binary(Binary::Rem, raw, len),
             3 => self.b.binary(Binary::And, raw, last),
             _ => self.b.binary(Binary::Min, raw, last),
@@ -33,6 +33,9 @@ impl Generator<'_> {
     }
 
     fn checked(&mut self, index: Value, len: Value) -> Value {
+        if !self.checks {
+            return index;
+        }
         let (outside, message) =
             (self.b.compare(Compare::Le, len, index), self.message("index", 2));
         self.b.begin_if(outside);
