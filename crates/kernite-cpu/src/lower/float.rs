@@ -1,4 +1,4 @@
-//! Float operations on vectors. Those that give `None` are left to Rust code.
+//! Float operations on vectors. Those that floats lack give `None`.
 
 use super::lowering::Lowering;
 use crate::machine::Lanewise::{Add, And, Div, Max, Min, Mul, Or, Sub, Xor};
@@ -32,7 +32,7 @@ impl Lowering<'_> {
                 let nudged = self.lanewise(Add, ty, &a, &nudges);
                 self.round(Rounding::Zero, ty, &nudged)
             }
-            Unary::Math(function) => return self.math(value, function, &a),
+            Unary::Math(function) => self.unary_math(value, function, &a),
             Unary::Not | Unary::CountOnes | Unary::LeadingZeros => return None,
         })
     }
@@ -50,6 +50,7 @@ impl Lowering<'_> {
         }
         let is_number = |a| self.program.constant(a).is_some_and(|bits| !ty.float(bits).is_nan());
         let (a_is_number, b_is_number) = (is_number(a), is_number(b));
+        let b_is_two = self.program.constant(b) == Some(bits(ty, 2.0));
         let reciprocal = self.program.constant(b).and_then(|b| self.reciprocal(ty, b));
         let (a, b) = (self.vectors(a), self.vectors(b));
         let lesser_or_greater = if op == Binary::Min { Min } else { Max };
@@ -73,6 +74,10 @@ impl Lowering<'_> {
                 this.pick(Compare::Eq, ty, [b, b, extreme, a])
             }),
             Binary::Copysign => self.zip(&a, &b, |this, a, b| this.copysign(ty, a, b)),
+            Binary::Pow if b_is_two => self.lanewise(Mul, ty, &a, &a),
+            Binary::Pow | Binary::Atan2 | Binary::Hypot | Binary::Rem => {
+                self.binary_math(value, op, &a, &b)
+            }
             _ => return None,
         })
     }
@@ -110,7 +115,7 @@ impl Lowering<'_> {
         self.code.lanewise_by(And, ty, a, !sign_bit(ty))
     }
 
-    pub(super) fn copysign(&mut self, ty: Scalar, magnitude: Reg, sign: Reg) -> Reg {
+    fn copysign(&mut self, ty: Scalar, magnitude: Reg, sign: Reg) -> Reg {
         let magnitude = self.abs(ty, magnitude);
         let sign = self.code.lanewise_by(And, ty, sign, sign_bit(ty));
         self.code.lanewise(Or, ty, magnitude, sign)

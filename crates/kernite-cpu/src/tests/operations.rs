@@ -146,6 +146,18 @@ fn operations_with_a_constant_agree_with_evaluate() {
 }
 
 #[test]
+fn a_constant_exponent_of_two_squares() {
+    for ty in [Scalar::F32, Scalar::F64] {
+        let two = evaluate::cast(Scalar::U8, ty, 2);
+        let emit = |b: &mut Builder, a: &[Value]| b.binary_with(Binary::Pow, a[0], two);
+        let mut cases = singles(ty);
+        // The interpreter calls std, whose inexact powers need not be rounded correctly.
+        cases.retain(|case| ty.float(case[0]).to_bits().trailing_zeros() > 40);
+        check("Pow", &[ty; 2], &cases, emit, |c| evaluate::binary(Binary::Mul, ty, c[0], c[0]));
+    }
+}
+
+#[test]
 fn comparisons_and_selections_agree_with_evaluate() {
     for ty in all_types() {
         let ops = [Compare::Eq, Compare::Ne, Compare::Lt, Compare::Le];
