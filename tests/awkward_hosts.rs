@@ -308,3 +308,70 @@ fn a_kernel_can_print_while_its_caller_holds_standard_output() {
     }
     assert!(counts == vec![2 * devices().len(); ITEMS]);
 }
+
+/// Prints its name, the pass and the item, in lines of 40 bytes.
+#[derive(KernelArgs)]
+struct Count(usize);
+
+#[kernel]
+impl Kernel for Count {
+    fn run(&mut self, item: WorkItem) {
+        println!("count {:11}{:11}{:11}", self.0, item.pass(), item.global_id(0));
+    }
+}
+
+/// The passes and items that `Count(name)` has printed.
+fn counted(output: &str, name: usize) -> Vec<[usize; 2]> {
+    let lines = output.lines().filter_map(|line| line.strip_prefix("count "));
+    let numbers = lines.map(|line| Vec::from_iter(line.split_whitespace().flat_map(str::parse)));
+    numbers.filter(|line| line[0] == name).map(|line| [line[1], line[2]]).collect()
+}
+
+/// The devices on which a marked kernel does not run as written.
+fn translating_devices() -> Vec<Device> {
+    [Device::cpu()].into_iter().chain(opencl()).collect()
+}
+
+#[test]
+fn a_submitted_kernel_can_print_while_its_waiter_holds_standard_output() {
+    // More in each pass than a run may be ahead.
+    const ITEMS: usize = 30_000;
+    const RUNS: usize = 40;
+    let output = isolated(|| {
+        for executor in translating_devices().iter().map(on) {
+            let mut out = io::stdout().lock();
+            writeln!(out).unwrap();
+            executor.submit(Count(RUNS), NdRange::new(ITEMS).passes(2)).wait().1.unwrap();
+            writeln!(out, "count {RUNS} 2 0").unwrap();
+            // The last has no worker, as all wait for standard output.
+            let submit = |name| executor.submit(Count(name), NdRange::new(1).passes(20));
+            let runs = Vec::from_iter((0..RUNS).map(submit));
+            runs.into_iter().rev().for_each(|pending| _ = pending.wait().1.unwrap());
+        }
+    });
+    let (Some(output), devices) = (output, translating_devices().len()) else { return };
+    let long = counted(&output, RUNS);
+    assert_eq!(long.len(), devices * (2 * ITEMS + 1));
+    assert!(long.chunks(2 * ITEMS + 1).all(|run| run.is_sorted_by_key(|[pass, _]| pass)));
+    let short = Vec::from_iter((0..20).map(|pass| [pass, 0])).repeat(devices);
+    (0..RUNS).for_each(|name| assert_eq!(counted(&output, name), short));
+}
+
+#[test]
+fn a_submitted_kernel_prints_though_nobody_waits() {
+    let run = |device: &Device| {
+        let (sender, receiver) = std::sync::mpsc::channel();
+        on(device).submit(Count(0), NdRange::new(1).passes(2)).on_complete(move |_| {
+            println!("count 0 2 0");
+            sender.send(()).unwrap();
+        });
+        receiver.recv().unwrap();
+    };
+    let output = isolated(|| {
+        println!();
+        translating_devices().iter().for_each(run);
+        in_child(|| run(&Device::cpu()));
+    });
+    let expected = [[0, 0], [1, 0], [2, 0]].repeat(translating_devices().len() + 1);
+    assert!(output.is_none_or(|output| counted(&output, 0) == expected));
+}

@@ -54,6 +54,7 @@ mod host;
 mod kernel;
 mod limits;
 mod memory;
+mod output;
 mod process;
 mod range;
 mod recorder;

@@ -16,7 +16,7 @@ use crate::catalog::KernelType;
 use crate::dispatch::{Dispatch, Progress};
 use crate::recorder::Recorder;
 use crate::{Choice, Device, Error, ErrorKind, Fallback, Kernel, NdRange, Result};
-use crate::{ProfileRegistry, ProfileReport};
+use crate::{ProfileRegistry, ProfileReport, output};
 use kernite_profile::recording::{self, Account, Run};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -101,7 +101,8 @@ impl Executor {
         kernel: &mut K,
         range: impl Into<NdRange>,
     ) -> Result<ProfileReport> {
-        self.execute_watched(kernel, range.into(), &Progress::default())
+        // Even within a submitted run, the caller may hold standard output's lock.
+        output::redirect(None, || self.execute_watched(kernel, range.into(), &Progress::default()))
     }
 
     /// As [`Self::execute`], on a background thread. The kernel comes back with the result.

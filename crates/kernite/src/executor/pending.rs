@@ -3,10 +3,11 @@
 use super::waiting;
 use super::workers::{self, Ticket};
 use crate::dispatch::Progress;
+use crate::output::{self, Spool};
 use crate::process::exit::Visit;
 use crate::{ProfileReport, Result};
 use kernite_profile::recording::panic_message;
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -18,6 +19,8 @@ use std::{fmt, mem};
 
 /// How often a waiting thread of rayon's looks for work.
 const GLANCE: Duration = Duration::from_micros(200);
+/// How often another thread looks whether its run can still get a worker.
+const REVIEW: Duration = Duration::from_millis(10);
 /// After so long, a run may be waiting for the very thread that waits for it.
 const STALL: Duration = Duration::from_millis(200);
 
@@ -46,7 +49,8 @@ pub struct Pending<K> {
 struct Shared<K> {
     progress: Progress,
     state: Mutex<State<K>>,
-    released: Condvar,
+    /// Closed once the outcome is released.
+    spool: Arc<Spool>,
 }
 
 struct State<K> {
@@ -75,11 +79,13 @@ impl<K: Send + 'static> Pending<K> {
             waker: None,
         });
         let shared =
-            Arc::new(Shared { progress: Progress::default(), state, released: Condvar::new() });
+            Arc::new(Shared { progress: Progress::default(), state, spool: Arc::default() });
         let (own, visit) = (shared.clone(), uses_driver.then(Visit::expect).flatten());
         let job = move |admission| {
             own.state.lock().status = Status::Submitted;
-            let result = run(&mut kernel, &own.progress, admission);
+            // A thread that does the run while it waits may itself hold standard output's lock.
+            let spool = waiting::is_in_background().then(|| own.spool.clone());
+            let result = output::redirect(spool, || run(&mut kernel, &own.progress, admission));
             contain("a waker or a kernel's `Drop`", move || own.finish(kernel, result));
         };
         let ticket = workers::spawn(match visit {
@@ -130,23 +136,29 @@ impl<K> Pending<K> {
     /// run itself if that has not started. Otherwise a thread of rayon's runs other tasks meanwhile,
     /// as it does in `rayon::join`.
     ///
+    /// The caller may hold standard output's lock, unless the kernel prints and runs as written, or
+    /// an observer or a callback prints.
+    ///
     /// # Panics
     /// If this future has already been polled to its end, or if the run was unfinished when this
     /// process was forked from the one that submitted it.
     pub fn wait(self) -> (K, Result<ProfileReport>) {
-        if !self.is_over(&self.shared.state.lock()) {
-            waiting::take_over(self.ticket);
-        }
-        let (mut state, began) = (self.shared.state.lock(), Instant::now());
-        while !state.is_released() {
-            match MutexGuard::unlocked(&mut state, || waiting::yield_now(began.elapsed() > STALL)) {
-                _ if state.is_released() => {}
+        let (Shared { state, spool, .. }, began) = (&*self.shared, Instant::now());
+        let is_queued = || state.lock().status == Status::Queued;
+        while !self.is_over(&state.lock()) {
+            if is_queued() {
+                waiting::take_over(self.ticket);
+            }
+            if state.lock().is_released() {
+                break;
+            }
+            match waiting::yield_now(began.elapsed() > STALL) {
                 Some(rayon::Yield::Executed) => {}
-                Some(rayon::Yield::Idle) => _ = self.shared.released.wait_for(&mut state, GLANCE),
-                None => self.shared.released.wait(&mut state),
+                Some(rayon::Yield::Idle) => spool.serve(GLANCE),
+                None => spool.serve(if is_queued() { REVIEW } else { Duration::MAX }),
             }
         }
-        state.outcome.take().expect("a finished `Pending` gives its outcome once")
+        state.lock().outcome.take().expect("a finished `Pending` gives its outcome once")
     }
 
     /// Whether the outcome can be taken. It panics if that will never be so.
@@ -200,7 +212,7 @@ impl<K> Shared<K> {
             state.announcer = None;
             state.waker.take()
         };
-        self.released.notify_all();
+        self.spool.close();
         if let Some(waker) = waker {
             waker.wake();
         }

@@ -6,7 +6,7 @@
 //! so both are bounded.
 
 use super::workers::{self, Job, Ticket};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, output};
 use std::cell::Cell;
 use std::sync::mpsc;
 
@@ -27,6 +27,8 @@ thread_local! {
 pub(super) fn take_over(ticket: Ticket) {
     let depth = DEPTH.get() + 1;
     let is_needed = depth > 1 || workers::is_worker() || rayon::current_thread_index().is_some();
+    // Workers that all wait for standard output may be waiting for this thread's lock on it.
+    let is_needed = is_needed || output::spooling_runs() >= workers::MAX_WORKERS;
     let Some(job) = is_needed.then(|| workers::reclaim(ticket)).flatten() else { return };
     if depth >= MAX_DEPTH {
         let cause = format!("{MAX_DEPTH} submitted runs already wait, each for the next");
@@ -36,6 +38,11 @@ pub(super) fn take_over(ticket: Ticket) {
     } else {
         deeper(|| job(Ok(())));
     }
+}
+
+/// Whether a job that starts now is a worker's own, rather than one that this thread waits for.
+pub(super) fn is_in_background() -> bool {
+    workers::is_worker() && DEPTH.get() == 0
 }
 
 /// Runs one of rayon's tasks, if this thread is rayon's. Deep in waits, it does so only if the run

@@ -11,7 +11,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-const MAX_WORKERS: usize = 16;
+pub(super) const MAX_WORKERS: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Does a run, or fails it with the error that it is given. It must not panic.

@@ -60,7 +60,7 @@ impl Builds {
         let fields = addresses(&mut arguments, &translation.usage, &mut dispatch.recorder)?;
         // SAFETY: the program, the launch and `fields` are all of one blueprint. The arguments keep
         // the kernel mutably borrowed, and a translation writes only to exclusive fields.
-        let run = |pass| unsafe { plan.run(pass, &fields, &|text| print!("{text}")) };
+        let run = |pass| crate::output::printing(|to| unsafe { plan.run(pass, &fields, to) });
         run_passes(self.blueprint.name, dispatch, |pass| {
             // Printing panics if standard output is closed.
             let outcome = catch_unwind(AssertUnwindSafe(|| run(pass)));

@@ -54,7 +54,7 @@ pub(super) fn print(
 
 fn show(program: &Program, records: &[u64]) {
     let printed = decode_prints(program, records);
-    print!("{}", printed.text);
+    crate::output::printing(|print| print(printed.text));
     if printed.truncated {
         eprintln!("kernite: {} printed more than the device holds; the rest is lost", program.name);
     }
