@@ -3,6 +3,9 @@
 //! `cargo run --release -p kernite-bench -- [SECTION...] [WORKLOAD...]` runs the named sections, or
 //! all that this machine can. The sides of each comparison take turns in one process, warm, and
 //! must agree on the result; each figure is a median.
+//!
+//! The sections `wide-cpu` and `wide-gpu` take the names of programs, and of the sets `tuned` and
+//! `aside`, in place of workloads.
 
 mod build;
 mod cpu;
@@ -17,6 +20,7 @@ mod recording;
 mod scale;
 mod selection;
 mod transfers;
+mod wide;
 mod workloads;
 
 use anyhow::{Result, ensure};
@@ -37,21 +41,28 @@ const SECTIONS: &[Section] = &[
     ("policy", policy::run),
     ("scale", scale::run),
     ("build", build::run),
+    ("wide-cpu", wide::on_cpu),
+    ("wide-gpu", wide::on_gpu),
 ];
 
 fn main() -> Result<()> {
     let names = || SECTIONS.iter().map(|(name, _)| *name);
     for word in std::env::args().skip(1) {
-        let known = names().chain(workloads::NAMES).any(|name| name == word);
+        let known = names().chain(workloads::NAMES).chain(wide::words()).any(|name| name == word);
         ensure!(
             known,
-            "`{word}` is no workload and none of: {}",
+            "`{word}` is no workload, program or set, and none of: {}",
             Vec::from_iter(names()).join(", ")
         );
     }
+    let mut failed = Vec::new();
     for (name, run) in SECTIONS.iter().filter(|(name, _)| is_chosen(name, names())) {
         outln!("\n## {name}");
-        run()?;
+        if let Err(error) = run() {
+            eprintln!("{error:?}");
+            failed.push(*name);
+        }
     }
+    ensure!(failed.is_empty(), "these sections failed: {}", failed.join(", "));
     Ok(())
 }

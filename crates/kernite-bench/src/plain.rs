@@ -1,9 +1,9 @@
-//! The first GPU through plain `ocl` calls, as a program without kernite has it.
+//! An OpenCL device through plain `ocl` calls, as a program without kernite has it.
 
 use crate::output::outln;
 use anyhow::Result;
 use ocl::enums::ProfilingInfo;
-use ocl::flags::{CommandQueueProperties, DeviceType};
+use ocl::flags::CommandQueueProperties;
 use ocl::{Context, Event, Platform, Program, Queue};
 use std::time::Duration;
 
@@ -20,13 +20,27 @@ impl Plain {
             outln!("skipped: there is no OpenCL GPU");
             return Ok(None);
         };
+        Self::beside(ours).map(Some)
+    }
+
+    /// As [`Self::gpu`], unless `KERNITE_DEVICE` names another OpenCL device.
+    pub fn requested() -> Result<Option<(kernite::Device, Self)>> {
+        match kernite::Device::__requested()?.filter(kernite::Device::is_opencl) {
+            Some(ours) => Self::beside(ours).map(Some),
+            None => Self::gpu(),
+        }
+    }
+
+    fn beside(ours: kernite::Device) -> Result<(kernite::Device, Self)> {
         outln!("{ours}");
+        let is_ours =
+            |device: &ocl::Device| device.name().is_ok_and(|name| name.trim() == ours.name());
         for platform in Platform::list() {
-            if let Some(&device) = ocl::Device::list(platform, Some(DeviceType::GPU))?.first() {
+            if let Some(device) = ocl::Device::list_all(platform)?.into_iter().find(is_ours) {
                 let context = Context::builder().platform(platform).devices(device).build()?;
                 let queue =
                     Queue::new(&context, device, Some(CommandQueueProperties::PROFILING_ENABLE))?;
-                return Ok(Some((ours, Self { context, queue })));
+                return Ok((ours, Self { context, queue }));
             }
         }
         anyhow::bail!("ocl does not list {ours}")
