@@ -24,7 +24,8 @@ void add_atomically(volatile global float *sum, float value) {
     uint seen = as_uint(*sum), expected;
     do {
         expected = seen;
-        seen = atomic_cmpxchg((volatile global uint *)sum, expected, as_uint(as_float(expected) + value));
+        seen = atomic_cmpxchg((volatile global uint *)sum, expected,
+                              as_uint(as_float(expected) + value));
     } while (seen != expected);
 }
 
@@ -32,7 +33,8 @@ kernel void asian_options(global float *sums, global const float *restrict strik
                           int steps, float volatility) {
     local float part[GROUP];
     int path = get_global_id(0), option = get_global_id(1), lane = get_local_id(0);
-    part[lane] = path < paths ? payoff(option * paths + path, steps, strikes[option], volatility) : 0.0f;
+    part[lane] =
+        path < paths ? payoff(option * paths + path, steps, strikes[option], volatility) : 0.0f;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int stride = GROUP / 2; stride > 0; stride /= 2) {
         if (lane < stride) part[lane] += part[lane + stride];

@@ -1,6 +1,7 @@
 typedef struct { float position[3], velocity[3], radius; uint bounces; } Ball;
 
-kernel void bounce(global Ball *restrict next, global const Ball *restrict balls, int len, float dt) {
+kernel void bounce(global Ball *restrict next, global const Ball *restrict balls, int len,
+                   float dt) {
     int i = get_global_id(0);
     if (i >= len) return;
     Ball ball = balls[i];

@@ -69,7 +69,7 @@ impl Program for CellDensity {
     type Output = f32;
 
     fn new(size: Size) -> Self {
-        let side = size.cube(27, 700, 40_000);
+        let side = size.cube(27, 500, 40_000);
         let cells = side.pow(3);
         let counts = generate(1, cells, |_, random| random.u32(16..=SLOTS as u32));
         let particles = generate(2, cells * SLOTS, |i, random| {

@@ -12,7 +12,8 @@ void scan_group(local uint *part, int lane, uint value) {
     }
 }
 
-kernel void count(global uint *restrict counts, global const float *restrict values, float threshold) {
+kernel void count(global uint *restrict counts, global const float *restrict values,
+                  float threshold) {
     local uint part[GROUP];
     int lane = get_local_id(0);
     part[lane] = values[get_global_id(0)] > threshold;

@@ -38,7 +38,7 @@ impl Program for Heat {
     type Output = f32;
 
     fn new(size: Size) -> Self {
-        let side = size.cube(2000, 6 << 20, 80 << 20);
+        let side = size.cube(2000, 3 << 20, 80 << 20);
         let len = (side + 2).pow(3);
         Self { side, rate: 0.1, cells: floats(1, len), next: Buffer::zeroed(len) }
     }

@@ -31,7 +31,7 @@ impl Program for LowerBound {
     type Output = u32;
 
     fn new(size: Size) -> Self {
-        let (len, entries) = (size.count(1000, 300_000, 16 << 20), 200_000);
+        let (len, entries) = (size.count(1000, 200_000, 16 << 20), 200_000);
         let table = generate(1, entries, |i, random| 16 * i as u32 + random.u32(..16));
         let keys = generate(2, len, |_, random| random.u32(..16 * entries as u32));
         Self { table, keys, places: Buffer::zeroed(len) }

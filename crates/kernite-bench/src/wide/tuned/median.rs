@@ -43,7 +43,7 @@ impl Program for Median {
     type Output = u8;
 
     fn new(size: Size) -> Self {
-        let [width, height] = size.rectangle(1500, 120_000, 24 << 20);
+        let [width, height] = size.rectangle(1500, 250_000, 24 << 20);
         let image = generate(1, width * height, |_, random| random.u8(..));
         Self { width, height, image, smooth: Buffer::zeroed(width * height) }
     }

@@ -40,7 +40,7 @@ impl Program for Reaction {
     type Output = [f32; 2];
 
     fn new(size: Size) -> Self {
-        let [width, height] = size.rectangle(1500, 2 << 20, 40 << 20);
+        let [width, height] = size.rectangle(1500, 1_400_000, 40 << 20);
         let cells = generate(1, width * height, |_, random| [random.f32(), random.f32()]);
         Self { width, height, cells, next: Buffer::zeroed(width * height) }
     }
