@@ -1,8 +1,9 @@
 //! Many programs as a user first drafts them, beside a rayon loop and hand-written OpenCL C.
 //!
 //! No program is written to suit kernite. The compiler is tuned on the set `tuned`. The set `aside`
-//! shows whether that carries over, so whoever tunes neither reads its programs nor times them singly.
+//! shows whether that carries over, so whoever tunes sees neither its programs nor their times.
 
+mod aside;
 mod compare;
 mod data;
 mod peer;
@@ -31,7 +32,7 @@ use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-const SETS: &[(&str, &[Entry])] = &[("tuned", tuned::PROGRAMS)];
+const SETS: &[(&str, &[Entry])] = &[("tuned", tuned::PROGRAMS), ("aside", aside::PROGRAMS)];
 const ROUNDS: usize = 7;
 
 /// The names of the sets and of their programs.
@@ -109,7 +110,7 @@ fn report_line(entry: &Entry, method: &Method) -> Option<f64> {
     Some(ratio)
 }
 
-/// The OpenCL C takes too long to build for a test: `KERNITE_DEVICE=opencl` and `wide-gpu` check it.
+/// The OpenCL C builds too slowly for a test; `wide-gpu` with `KERNITE_DEVICE=opencl` checks it.
 #[test]
 fn every_program_agrees_with_rayon() {
     let executor = on(Device::cpu());
