@@ -14,8 +14,16 @@ pub struct Function {
     pub(crate) id: TypeId,
     pub(crate) syntax: &'static syntax::Function,
     pub(crate) facts: Vec<Fact>,
-    /// Whether it is a trait's method, and its type has an unmarked method of the same name.
-    pub(crate) is_hidden: bool,
+    pub(crate) hidden: Hidden,
+}
+
+/// Where a call by the name of a trait's method finds an unmarked inherent method instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hidden {
+    Never,
+    /// Only some instances of the type have that method, so generic code may not see it.
+    OutsideGenericCode,
+    Always,
 }
 
 /// What rustc knows about one place in a function.

@@ -86,6 +86,11 @@ impl<'a> Companion<'a> {
         quote!(#(#conditions)* #hidden)
     }
 
+    /// Whether the function has type or const parameters of its own.
+    pub fn is_generic(&self) -> bool {
+        self.signature.generics.params.len() > self.signature.generics.lifetimes().count()
+    }
+
     /// The twin of the function with this body.
     pub fn twin_of(&self, body: &Block, errors: &mut Errors) -> Twin {
         let context = match self.owner {

@@ -122,7 +122,9 @@ fn implementation(block: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
         let mut twin = companion.twin_of(&method.block, errors);
         let name = &method.sig.ident;
         if block.trait_.is_some() && method.sig.receiver().is_some() && errors.count() == 0 {
-            twin.tokens = hiding::checked(twin.tokens, &block.generics, &block.self_ty, name);
+            let (generics, owner) = (&block.generics, &block.self_ty);
+            twin.tokens =
+                hiding::checked(twin.tokens, generics, owner, name, companion.is_generic());
         }
         let (attributes, visibility) = (companion.attributes(), &method.vis);
         let (stub, twin_fn) = (companion.stub(), companion.twin_function(Some(&twin)));

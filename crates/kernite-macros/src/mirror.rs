@@ -69,7 +69,7 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> Option<TokenStream> {
         Companion::new(&method.sig, &[], owner, errors).twin_of(&method.block, errors).tokens;
     // `x.into()` calls this too, unless the type of `x` has an `into` of its own.
     if let (true, 0, Ok(source)) = (name == "From", errors.count(), syn::parse2(operand.clone())) {
-        twin = hiding::checked(twin, &block.generics, pointee(&source), &parse_quote!(into));
+        twin = hiding::checked(twin, &block.generics, pointee(&source), &parse_quote!(into), false);
     }
     let (module, function) = (module_of(&name.to_string()), &method.sig.ident);
     let is_that_of_std = quote_spanned! {name.span()=>

@@ -4,7 +4,7 @@ use super::callee::Callee;
 use super::data::Data;
 use super::operator::Operator;
 use super::probe::Probe;
-use crate::facts::{Fact, Target, Type};
+use crate::facts::{Fact, Hidden, Target, Type};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -134,15 +134,13 @@ impl Facts {
     }
 
     /// Adds the callee of the method call that `probe` caught. An inherent method can hide it only
-    /// where the receiver `is_named`, and is no type parameter.
+    /// where the receiver `is_named`, and is no type parameter. The caller `is_generic` or not.
     #[inline(never)]
-    pub fn method<S, C: Callee>(&mut self, _: Probe<(S, C)>, is_named: bool) {
-        self.target(match is_named {
-            true => || match C::target(None) {
-                Target::Function(function) if function.is_hidden => Target::Unmarked,
-                target => target,
-            },
-            false => || C::target(None),
+    pub fn method<S, C: Callee>(&mut self, _: Probe<(S, C)>, is_named: bool, is_generic: bool) {
+        self.target(match (is_named, is_generic) {
+            (true, true) => || C::target(None).unless(|hidden| hidden == Hidden::Always),
+            (true, false) => || C::target(None).unless(|hidden| hidden != Hidden::Never),
+            (false, _) => || C::target(None),
         });
     }
 

@@ -14,6 +14,7 @@
 pub(crate) mod callee;
 mod collect;
 mod data;
+mod hiding;
 mod index;
 pub(crate) mod intrinsic;
 mod lookup;
@@ -31,6 +32,7 @@ pub use crate::syntax;
 pub use callee::*;
 pub use collect::*;
 pub use data::Data;
+pub use hiding::*;
 pub use index::Enumeration;
 pub use lookup::*;
 pub use methods::*;

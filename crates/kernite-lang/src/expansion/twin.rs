@@ -3,7 +3,7 @@
 
 use super::collect::Facts;
 use crate::KernelArgs;
-use crate::facts::Function;
+use crate::facts::{Function, Hidden};
 use crate::syntax;
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -15,13 +15,7 @@ impl Function {
     /// All must come from one function that rustc accepted. The translator checks types and
     /// bounds itself, but relies on rustc for variables being initialised before they are read.
     pub unsafe fn new(id: TypeId, syntax: &'static syntax::Function, facts: Facts) -> Self {
-        Self { id, syntax, facts: facts.0, is_hidden: false }
-    }
-
-    /// Notes whether an unmarked inherent method has the name by which this one is called.
-    #[must_use]
-    pub fn hidden_if(self, is_hidden: bool) -> Self {
-        Self { is_hidden, ..self }
+        Self { id, syntax, facts: facts.0, hidden: Hidden::Never }
     }
 }
 

@@ -71,11 +71,12 @@ impl Lowering<'_> {
             .then(|| quote_spanned!(span=> #resolved.in_branch();));
         let none_is_earlier = none_is_earlier(&name, &receiver, &resolved);
         let Probe { in_copy, in_facts } = self.probes.probe(span);
-        let is_named = match self.is_generic() {
+        let is_generic = self.is_generic();
+        let is_named = match is_generic {
             true => quote!({ #in_facts }.is_named_in_kernel()),
             false => quote!(true),
         };
-        let target = self.fact(quote!(method(#in_facts, #is_named)));
+        let target = self.fact(quote!(method(#in_facts, #is_named, #is_generic)));
         *expr = Expr::Verbatim(quote_spanned!(span=> ({
             let #receiver = ::kernite::__private::inherent(&#written);
             let #resolved = #stub;
