@@ -30,8 +30,8 @@ fn statements(program: &Program) -> String {
 #[test]
 fn the_page_shows_each_stage_of_one_kernel() {
     let optimised = Mark::__twin().unwrap().translate("Mark").unwrap();
-    let variant = Variants::<()>::new(optimised.clone().into(), Goal::Checks).typical_program();
-    let cpu = Pipeline::default().for_cpu(&variant);
+    let variant = Variants::<()>::new(optimised.clone().into(), Goal::Threads).typical_program();
+    let cpu = Pipeline::default().for_cpu(&variant, true);
     let gpu = Pipeline::default().for_gpu(&variant, Options::default()).remove(0);
     let stages = [&optimised, &variant, &cpu, &gpu].map(statements);
     for text in stages.iter().chain([&kernite::opencl_source::<Mark>().unwrap()]) {

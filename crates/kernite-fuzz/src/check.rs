@@ -4,7 +4,9 @@ use crate::case::{Call, Case, Outcome, cause};
 use crate::run::lowered::{self, Grid};
 use crate::run::opencl::Driver;
 use kernite_cpu::testing;
-use kernite_ir::{Expr, Goal, Launch, Options, Pipeline, Program, Statement, Variants, validate};
+use kernite_ir::{
+    Effort, Expr, Goal, Launch, Options, Pipeline, Program, Statement, Variants, validate,
+};
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::mem::{Discriminant, discriminant};
@@ -67,7 +69,7 @@ impl<'a> Check<'a> {
 
         // Calls often have variants in common, which are then built once.
         let (variants, mut distinct) =
-            (Variants::new(program.clone(), Goal::Checks), BTreeMap::new());
+            (Variants::new(program.clone(), Goal::Threads), BTreeMap::new());
         for call in all {
             let launch = self.calls[call].0.launch(&program);
             self.coverage(&program, &variants, call, &launch)?;
@@ -83,11 +85,16 @@ impl<'a> Check<'a> {
 
     fn variant(&mut self, variant: &Program, calls: &[usize], drivers: &[Driver]) -> Checked {
         self.interpret("specialise", variant, calls, false)?;
-        self.stage(variant, calls, |pipeline| pipeline.for_cpu(variant))?;
-        // Half of all variants take the way that PoCL needs.
-        let options = Options { coarse: true, for_pocl: variant.values.len().is_multiple_of(2) };
+        self.stage(variant, calls, |pipeline| pipeline.for_cpu(variant, true))?;
+        // Variants take turns at the ways of PoCL, of NVIDIA and of other drivers.
+        let [for_pocl, has_ptx] = [0, 1].map(|turn| variant.values.len() % 3 == turn);
+        let options = Options { effort: Effort::Thorough, for_pocl, has_ptx };
         for form in self.stage(variant, calls, |pipeline| pipeline.for_gpu(variant, options))? {
-            let name = if form.coarsening.is_some() { "a coarse form" } else { "a plain form" };
+            let name = match form.coarsening {
+                Some(how) if how.is_serial => "a serial form",
+                Some(_) => "a coarse form",
+                None => "a plain form",
+            };
             self.interpret(name, &form, calls, true)?;
             if form.values.len().is_multiple_of(8) {
                 let text = form.to_string();
@@ -140,7 +147,7 @@ impl<'a> Check<'a> {
         call: usize,
         launch: &Launch,
     ) -> Checked {
-        let Ok(choice) = variants.choose(launch, 0..launch.size[0], |_| Ok::<_, Infallible>(()));
+        let Ok(choice) = variants.choose(launch, 0..launch.size[0], |_, _| Ok::<_, Infallible>(()));
         if !choice.overwritten.contains(&true) {
             return Ok(());
         }
@@ -161,7 +168,8 @@ impl<'a> Check<'a> {
             .iter()
             .flat_map(|kernel| calls.iter().map(move |call| (kernel, call)))
         {
-            let Some(grid) = Grid::of(kernel.coarsening, !variant.uses_groups, self.calls[call].0)
+            let Some(grid) =
+                Grid::of(kernel.coarsening, kernel.group, !variant.uses_groups, self.calls[call].0)
             else {
                 continue;
             };

@@ -3,7 +3,7 @@
 use crate::bodies::BODIES;
 use crate::campaign::{Campaign, Findings};
 use kernite::Device;
-use kernite_ir::{Options, Pipeline, Program};
+use kernite_ir::{Effort, Options, Pipeline, Program};
 use std::collections::BTreeSet;
 
 fn campaign(opencl_period: u64) -> Campaign {
@@ -28,8 +28,11 @@ fn passes() -> BTreeSet<&'static str> {
     for program in ["", "barrier #0"].map(|body| format!("{tables} {body}").parse().unwrap()) {
         pipeline.optimise(&program);
         pipeline.for_parallel(&program);
-        pipeline.for_cpu(&program);
-        pipeline.for_gpu(&program, Options { coarse: true, for_pocl: true });
+        pipeline.for_cpu(&program, true);
+        pipeline.for_gpu(
+            &program,
+            Options { effort: Effort::Thorough, for_pocl: true, has_ptx: false },
+        );
     }
     names.remove("translate");
     names
@@ -40,7 +43,7 @@ fn every_form_of_a_random_program_agrees_with_the_interpreter() {
     let Findings { tally, failures } = campaign(8).programs(0..120);
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     let forms = ["specialise", "no upload", "a plain form", "a coarse form", "a call that faults"];
-    let variants = ["checked", "typical", "proved", "interior proved"];
+    let variants = ["checked", "typical", "tailored", "interior tailored"];
     let variants = variants.into_iter().filter(|_| kernite_cpu::instruction_set() != "portable");
     let missed =
         passes().into_iter().chain(forms).chain(variants).filter(|&form| !tally.contains_key(form));

@@ -107,6 +107,15 @@ impl Expr {
         }
     }
 
+    /// The same without the promise that it does not overflow, for where that might not hold.
+    pub fn wrapping(self) -> Self {
+        match self {
+            Self::Exact(op, a, b) => Self::Binary(op, a, b),
+            Self::Widen(a) => Self::Cast(a),
+            _ => self,
+        }
+    }
+
     /// Calls `f` with each operand.
     pub fn operands(self, mut f: impl FnMut(Value)) {
         self.map(|operand| {

@@ -46,6 +46,9 @@ pub(crate) fn opposite(program: &Program, expr: Expr) -> Option<Expr> {
 
 /// One step towards the simplest form of `expr`.
 pub(crate) fn step(program: &Program, ty: Scalar, expr: Expr) -> Option<Folded> {
+    if let Expr::Input(input) = expr {
+        return program.fixed(program.inputs[input]).map(|bits| Folded::Expr(Expr::Constant(bits)));
+    }
     if expr.is_ambient() {
         return None;
     }

@@ -62,6 +62,16 @@ impl Program {
         used
     }
 
+    /// The threads of a group in each dimension, if the program runs in no other groups.
+    pub fn fixed_threads(&self) -> Option<[usize; 3]> {
+        let [x, y, z] = [0, 1, 2].map(|dim| self.fixed(Input::GroupSize(dim)));
+        let mut group = [x?, y?, z?].map(|size| size as usize);
+        if let Some(how) = self.coarsening.filter(|how| how.uses_groups) {
+            group[how.dim] = how.threads(group[how.dim]);
+        }
+        Some(group)
+    }
+
     /// The number of elements of a memory in [`Space::Group`], and zero for any other.
     pub fn group_memory_len(&self, memory: MemoryId, launch: &Launch) -> u64 {
         let Space::Group(len) = self[memory].space else { return 0 };

@@ -95,6 +95,8 @@ pub enum FieldKind {
 pub enum Extra {
     /// A `u32`: whether there are more threads than the range needs.
     Padded,
+    /// A `u32`: the number of items of each thread of a serial program.
+    Factor,
     /// A `u32`: [`crate::Program::group_memory_len`] of this memory.
     GroupLen(MemoryId),
     /// [`crate::report::fault_words`] `u64`s that start as zeroes, and outlast a pass.

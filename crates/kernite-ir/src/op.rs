@@ -190,4 +190,9 @@ pub enum Collective {
     /// For `step` from 1, doubling while below `n`: all `i >= step` at once take
     /// `a[i] = a[i - step] + a[i]`. Item `i` gets `a[i - 1]`, and item 0 gets zero.
     PrefixSum,
+    /// Item `i` gets the `U32` of item `i ^ mask`. Only the [`crate::WARP`] that holds both meets,
+    /// and no access is ordered. Lowerings alone make this and the next.
+    Butterfly(u8),
+    /// As `Butterfly`, of item `i - distance` if that is in the same warp, and else its own.
+    ShiftUp(u8),
 }

@@ -1,27 +1,42 @@
 //! The order of the passes.
 
 use crate::analysis::Claims;
-use crate::{Program, lower, passes, validate};
+use crate::passes::Overlap;
+use crate::{Coarsening, Program, Usage, lower, passes, validate};
 
 /// What a driver wants of a program for a GPU.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
-    /// Whether to add the program's coarse form, if it has one.
-    pub coarse: bool,
+    /// Which coarse forms to add.
+    pub effort: Effort,
     /// Whether to keep to the control flow that PoCL compiles faithfully.
     pub for_pocl: bool,
+    /// Whether the device has NVIDIA's shuffles and atomic sums of floats.
+    pub has_ptx: bool,
 }
 
-/// A stretch of the pipeline. A translation is optimised and readied for parallel devices once, and specialised for each variant,
-/// which then goes to the CPU, or to a GPU both as it is and coarsened.
+/// How many forms of a program are worth a build.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// Only the one with a thread for each work-item.
+    #[default]
+    Plain,
+    /// Also the coarse one that is likeliest to be faster.
+    Likeliest,
+    /// All that might be fastest.
+    Thorough,
+}
+
+/// A stretch of the pipeline. A translation is optimised and readied for parallel devices once, and
+/// specialised for each variant. That is unrolled, and goes to the CPU, or to a GPU in several forms.
 #[derive(Clone, Copy)]
 enum Stage<'a> {
     Optimise,
     Parallel,
     Specialise(&'a Claims),
-    Cpu,
-    Coarsen,
-    Gpu(Options),
+    Unroll { in_lanes: bool },
+    Cpu { in_lanes: bool },
+    Gpu(Options, Option<Coarsening>),
 }
 
 /// Runs passes. With debug assertions, it validates the program after each.
@@ -46,6 +61,7 @@ impl<'o> Pipeline<'o> {
                 p.check("translate");
                 p.pass("promote", passes::promote);
                 p.pass("flatten conditions", passes::flatten_conditions);
+                p.pass("thread jumps", passes::thread_jumps);
                 p.pass("unroll over private arrays", passes::unroll_over_private_arrays);
                 p.pass("promote", passes::promote);
                 p.pass("flatten conditions", passes::flatten_conditions);
@@ -53,29 +69,44 @@ impl<'o> Pipeline<'o> {
             }
             Stage::Parallel => p.pass("catch lost updates", passes::catch_lost_updates),
             Stage::Specialise(claims) => p.pass("specialise", |p| passes::specialise(p, claims)),
-            Stage::Cpu | Stage::Coarsen => {
+            Stage::Unroll { in_lanes } => {
                 p.pass("unroll", passes::unroll);
+                if in_lanes {
+                    p.pass("scalarise", passes::scalarise);
+                }
                 p.pass("promote", passes::promote);
                 p.pass("flatten", passes::flatten);
-                if let Stage::Cpu = stage {
-                    p.pass("link", lower::link);
-                } else {
-                    p.pass("coarsen", |p| passes::coarsen(p).unwrap_or_else(|| p.clone()));
-                }
             }
-            Stage::Gpu(options) => {
+            Stage::Cpu { in_lanes } => {
+                p.pass("hoist", |p| {
+                    passes::hoist(p, if in_lanes { Overlap::Rows } else { Overlap::None })
+                });
+                p.pass("reassociate", passes::reassociate);
+                p.pass("divide by constants", passes::divide_by_constants);
                 p.pass("link", lower::link);
+            }
+            Stage::Gpu(options, coarsening) => {
+                if let Some(how) = coarsening {
+                    p.pass("coarsen", |p| passes::coarsen(p, how));
+                }
+                if Usage::of(&p.program).faults {
+                    p.pass("hoist", |p| passes::hoist(p, Overlap::Checks));
+                    p.pass("sink", passes::sink);
+                }
+                p.pass("link", lower::link);
+                p.pass("combine atomics", passes::combine_atomics);
                 // Asked before the lowerings hide which values the group shares.
                 let needs_rounds = lower::may_miss_barriers(&p.program)
                     || options.for_pocl && lower::will_have_barriers(&p.program);
-                p.pass("float atomics", lower::float_atomics);
+                p.pass("faults", |p| lower::faults(p, !needs_rounds));
+                let zeroed = p.program.memories.len();
+                p.pass("float atomics", |p| lower::float_atomics(p, options.has_ptx));
                 p.pass("prints", lower::prints);
-                p.pass("collectives", lower::collectives);
-                p.pass("faults", lower::faults);
+                p.pass("collectives", |p| lower::collectives(p, options.has_ptx && !needs_rounds));
                 if needs_rounds {
                     p.pass("rounds", |p| lower::rounds(p, options.for_pocl));
                 }
-                p.pass("zero group memory", |p| lower::zero_group_memory(p, source.memories.len()));
+                p.pass("zero group memory", |p| lower::zero_group_memory(p, zeroed));
                 p.pass("stop after fault", lower::stop_after_fault);
                 p.pass("skip padding", lower::skip_padding);
                 if options.for_pocl && !needs_rounds {
@@ -101,21 +132,27 @@ impl<'o> Pipeline<'o> {
         self.run(Stage::Specialise(claims), program)
     }
 
-    /// A variant without calls, for a backend with no compiler behind it.
-    pub fn for_cpu(&mut self, variant: &Program) -> Program {
-        self.run(Stage::Cpu, variant)
+    /// A variant without calls, for a backend with no compiler behind it, to run in SIMD lanes or one
+    /// item at a time.
+    pub fn for_cpu(&mut self, variant: &Program, in_lanes: bool) -> Program {
+        let unrolled = self.run(Stage::Unroll { in_lanes }, variant);
+        self.run(Stage::Cpu { in_lanes }, &unrolled)
     }
 
-    /// A variant with a thread for each work-item, and then perhaps a coarse one. They have no
-    /// calls, faults, prints, collectives or atomic floats, the whole group reaches each of their
-    /// barriers, and they clear their own group memory.
+    /// A variant with a thread for each work-item, and then any coarse ones. They have no calls,
+    /// faults or prints, and only such collectives and atomic floats as the device has. The whole
+    /// group reaches each of their barriers, and they clear their own group memory.
     pub fn for_gpu(&mut self, variant: &Program, options: Options) -> Vec<Program> {
-        let mut forms = vec![self.run(Stage::Gpu(options), variant)];
-        if options.coarse && passes::may_coarsen(variant) {
-            let coarse = self.run(Stage::Coarsen, variant);
-            forms.extend(coarse.coarsening.map(|_| self.run(Stage::Gpu(options), &coarse)));
-        }
-        forms
+        let usage = Usage::of(variant);
+        // Otherwise the driver's own compiler unrolls as well as we would, from a shorter text.
+        let needs_unrolling = usage.faults || usage.private_bytes > 0;
+        let unrolled = (needs_unrolling || options.effort != Effort::Plain)
+            .then(|| self.run(Stage::Unroll { in_lanes: true }, variant));
+        let unrolled = unrolled.as_ref().unwrap_or(variant);
+        let plain = (if needs_unrolling { unrolled } else { variant }, None);
+        let coarse = passes::coarsenings(unrolled, options.effort).into_iter();
+        let forms = [plain].into_iter().chain(coarse.map(|how| (unrolled, Some(how))));
+        forms.map(|(program, how)| self.run(Stage::Gpu(options, how), program)).collect()
     }
 }
 

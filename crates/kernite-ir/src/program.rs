@@ -5,9 +5,10 @@
 //! Control flow is structured: a jump leaves an enclosing block and gives it its results.
 
 use crate::{
-    Address, Coarsening, Definition, Expr, Extra, Field, FieldKind, Input, Label, Memory, MemoryId,
-    Message, MessageId, Scalar, Space, Value,
+    Address, Binary, Coarsening, Definition, Expr, Extra, Field, FieldKind, Input, Label, Memory,
+    MemoryId, Message, MessageId, Scalar, Space, Value,
 };
+use std::collections::BTreeSet;
 
 /// A kernel's body and the tables that it refers to. Passes keep the positions in `fields`,
 /// `inputs`, `memories` and `messages`, so one [`crate::Launch`] serves every variant.
@@ -27,6 +28,8 @@ pub struct Program {
     pub coarsening: Option<Coarsening>,
     /// The numbers that the host supplies to a launch.
     pub inputs: Vec<Input>,
+    /// The inputs whose canonical bits are known. A builder makes constants of them.
+    pub fixed: Vec<(Input, u64)>,
     /// Everything that can be addressed; [`crate::Usage`] tells which entries are in use.
     pub memories: Vec<Memory>,
     /// The texts of faults and of `println!`.
@@ -61,6 +64,22 @@ impl Program {
         match self[value].expr {
             Expr::Constant(bits) => Some(bits),
             _ => None,
+        }
+    }
+
+    /// The canonical bits of `input`, if they are the same in every launch of this program.
+    pub fn fixed(&self, input: Input) -> Option<u64> {
+        self.fixed.iter().find(|(known, _)| *known == input).map(|(_, bits)| *bits)
+    }
+
+    /// Whether `value` may be evaluated anywhere: it is pure, and no division that needs a check.
+    pub fn is_total(&self, value: Value) -> bool {
+        let Definition { ty, expr, .. } = self[value];
+        match expr {
+            Expr::Binary(Binary::Div | Binary::Rem, _, by) if ty.is_integer() => {
+                self.constant(by).is_some_and(|by| ty.integer(by) > 0)
+            }
+            _ => expr.is_pure(),
         }
     }
 
@@ -152,7 +171,8 @@ pub enum Statement {
     },
     /// Leaves the enclosing block of this label, with its results.
     Jump(Label, Vec<Value>),
-    /// Fails the launch, with the message's arguments.
+    /// Fails the launch, with the message's arguments. In a coarse program one more follows: the
+    /// item's global id in the dimension that is dealt out.
     Fault(MessageId, Vec<Value>),
     /// Prints a message, with its arguments.
     Print(MessageId, Vec<Value>),
@@ -190,6 +210,26 @@ impl Statement {
             | Self::Routine(_, body) => body,
             _ => &[],
         }
+    }
+
+    /// The values that it makes visible to the statements after it.
+    pub fn defined(&self) -> &[Value] {
+        match self {
+            Self::Let(value) => std::slice::from_ref(value),
+            Self::Block { results, .. } => results,
+            _ => &[],
+        }
+    }
+
+    /// The blocks around this statement that it may jump to.
+    pub fn exits(&self) -> BTreeSet<Label> {
+        let (mut exits, mut own) = (BTreeSet::new(), BTreeSet::new());
+        Self::walk(std::slice::from_ref(self), &mut |statement| match *statement {
+            Self::Block { label, .. } => _ = own.insert(label),
+            Self::Jump(label, _) if !own.contains(&label) => _ = exits.insert(label),
+            _ => {}
+        });
+        exits
     }
 
     /// Calls `f` with each value that this statement uses, apart from those in its body.

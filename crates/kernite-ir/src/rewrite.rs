@@ -1,6 +1,8 @@
 //! Copies a program through a [`Builder`], which simplifies it, with changes on the way.
 
-use crate::{Address, Builder, Carried, Label, Program, Space, Statement, Value};
+use crate::{
+    Address, Builder, Carried, Expr, Input, Label, Program, Space, Statement, Value, fold,
+};
 use std::collections::HashMap;
 
 /// Decides how each statement is copied; [`Copier::statement`] copies one as it is.
@@ -27,7 +29,13 @@ pub(crate) struct Copier<'p> {
 
 impl<'p> Copier<'p> {
     pub fn new(source: &'p Program) -> Self {
+        Self::fixing(source, source.fixed.clone())
+    }
+
+    /// A copy in which these inputs are constants.
+    pub fn fixing(source: &'p Program, fixed: Vec<(Input, u64)>) -> Self {
         let tables = Program {
+            fixed,
             name: source.name.clone(),
             fast_math: source.fast_math,
             uses_groups: source.uses_groups,
@@ -98,11 +106,7 @@ impl<'p> Copier<'p> {
             Statement::Loop { carried, body } => {
                 let carried = self.changing(carried);
                 let first = self.values(carried.iter().map(|c| c.first));
-                let new = self.builder.begin_loop(&first);
-                self.bind_all(carried.iter().map(|c| c.value), &new);
-                pass.body(self, body);
-                let next = self.next(&carried);
-                self.builder.end_loop(&next);
+                self.repeat(pass, &carried, &first, body);
             }
             Statement::Jump(label, arguments) => {
                 let arguments = self.values(arguments.iter().copied());
@@ -124,6 +128,21 @@ impl<'p> Copier<'p> {
             &Statement::Call(routine) => self.builder.effect(Statement::Call(self.label(routine))),
             Statement::Barrier(_) | Statement::Note(_) => self.builder.effect(statement.clone()),
         }
+    }
+
+    /// Copies a loop, which starts with the new values `first`.
+    pub fn repeat(
+        &mut self,
+        pass: &mut impl Pass,
+        carried: &[Carried],
+        first: &[Value],
+        body: &[Statement],
+    ) {
+        let new = self.builder.begin_loop(first);
+        self.bind_all(carried.iter().map(|c| c.value), &new);
+        pass.body(self, body);
+        let next = self.next(carried);
+        self.builder.end_loop(&next);
     }
 
     /// Copies a block and gives its new results, if a jump leaves it.
@@ -194,6 +213,12 @@ impl<'p> Copier<'p> {
         })
     }
 
+    /// The bits of the constant that `value` has last become, if it has.
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        let copied = || self.builder.program().constant(self.values[value.index()]?);
+        self.source.constant(value).or_else(copied)
+    }
+
     pub fn values(&mut self, values: impl Iterator<Item = Value>) -> Vec<Value> {
         values.map(|value| self.value(value)).collect()
     }
@@ -213,8 +238,13 @@ impl<'p> Copier<'p> {
     fn detached(&mut self, value: Value) -> Value {
         let mut copies = HashMap::new();
         for value in self.source.with_operands(value) {
+            let (ty, tables) = (self.source[value].ty, self.builder.program());
             let expr = self.source[value].expr.map(|operand| copies[&operand]);
-            copies.insert(value, self.builder.define(self.source[value].ty, expr));
+            let bits = match expr {
+                Expr::Input(input) => tables.fixed(tables.inputs[input]),
+                _ => fold::constant(tables, ty, expr, |a| tables.constant(a)),
+            };
+            copies.insert(value, self.builder.define(ty, bits.map_or(expr, Expr::Constant)));
         }
         copies[&value]
     }

@@ -39,7 +39,13 @@ pub(crate) fn is_sound(program: &Program, ty: Scalar, expr: Expr) -> bool {
             applies && is_shared && ty.size() >= 4 && all(&[a])
         }
         Expr::Collective(op, a, _) => {
-            let applies = matches!(op, Collective::Reduce(Add | Min | Max) | Collective::PrefixSum);
+            let applies = match op {
+                Collective::Reduce(op) => matches!(op, Add | Min | Max),
+                Collective::PrefixSum => true,
+                Collective::Butterfly(by) | Collective::ShiftUp(by) => {
+                    ty == Scalar::U32 && usize::from(by) < crate::WARP
+                }
+            };
             applies && ty != Scalar::Bool && all(&[a])
         }
     }

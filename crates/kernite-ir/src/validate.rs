@@ -164,7 +164,10 @@ impl<'p> Validator<'p> {
                 return Ok(false);
             }
             Statement::Fault(message, arguments) => {
-                return self.message(*message, arguments).map(|()| false);
+                let own = arguments.get(usize::from(program.coarsening.is_some())..);
+                return self
+                    .message(*message, own.ok_or("a fault names its item")?)
+                    .map(|()| false);
             }
             Statement::Print(message, arguments) => self.message(*message, arguments)?,
             Statement::Barrier(place) => self.message(*place, &[])?,

@@ -1,37 +1,42 @@
 //! The builds of one program on one device, and the choice among them for each launch.
 //!
 //! A variant is the program specialised to some claims, and runs only launches of which they are
-//! proved. The first is made for a typical launch, so that one build serves nearly every call. A
-//! better one is built once the time spent in a slower one would have paid for it twice over.
+//! proved. The first claims what most launches share, so that one build serves nearly every call.
+//! Once launches have run for as long as a build takes, a variant is *tailored* to all that they
+//! had in common, down to the values of their inputs.
 
-use crate::analysis::{Claims, Facts, overwritten};
+use crate::analysis::{Claims, Facts, guess, overwritten, prove};
 use crate::{Goal, Launch, Pipeline, Program, Usage};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-/// The most specialised builds of one program; the general one comes on top.
+/// The most variants that are tailored, and the most others besides the one that claims nothing.
 const MAX_VARIANTS: usize = 4;
 /// The number of recent launches whose choice is remembered.
 const REMEMBERED: usize = 8;
+/// No variant is tailored to launches that have run for less.
+const MIN_PATIENCE: Duration = Duration::from_millis(10);
 
 /// The builds, of type `T`, of one program.
 pub struct Variants<T> {
     program: Arc<Program>,
+    goal: Goal,
     usage: Usage,
-    wanted: Claims,
+    common: Claims,
+    particular: Claims,
     typical: Claims,
     /// Held while a build runs, so that threads that need the same one wait for it.
-    built: Mutex<Vec<(Claims, Arc<T>)>>,
+    built: Mutex<Vec<Built<T>>>,
     recent: Mutex<VecDeque<Recent<T>>>,
-    /// Nanoseconds that slower variants may still run for before a better one is built.
-    patience: AtomicU64,
+    window: Mutex<Window>,
+    is_due: AtomicBool,
     builds: AtomicU64,
-    /// Why a better variant could not be built, after which no other is tried.
+    /// Why a tailored variant could not be built, after which no other is tried.
     setback: OnceLock<String>,
 }
 
@@ -44,7 +49,14 @@ pub struct Choice<T> {
     pub overwritten: Vec<bool>,
     /// The error that kept a faster variant from being built, if one would suit the launch.
     pub setback: Option<String>,
-    improvable: bool,
+    /// All that holds of the launch, unless the build claims as much.
+    ideal: Option<Arc<Claims>>,
+}
+
+struct Built<T> {
+    claims: Claims,
+    is_tailored: bool,
+    build: Arc<T>,
 }
 
 struct Recent<T> {
@@ -53,26 +65,41 @@ struct Recent<T> {
     choice: Arc<Choice<T>>,
 }
 
+/// The launches since a variant was last considered, as far as they could have been faster.
+#[derive(Default)]
+struct Window {
+    /// What holds of all of them, and of the last.
+    claims: Option<(Claims, Arc<Claims>)>,
+    spent: Duration,
+    /// How long the last build took.
+    cost: Duration,
+    /// Each window is longer than the last, lest a program that keeps changing keep building.
+    earlier: u32,
+}
+
 impl<T> Variants<T> {
     /// Builds nothing yet.
     pub fn new(program: Arc<Program>, goal: Goal) -> Self {
-        let wanted = Claims::wanted(&program, goal);
+        let common = Claims::common(&program, goal);
         Self {
             usage: Usage::of(&program),
-            typical: typical_claims(&program, &wanted, goal),
-            wanted,
+            typical: typical_claims(&program, &common, goal),
+            particular: common.and_particular(&program),
+            common,
             program,
+            goal,
             built: Mutex::default(),
             recent: Mutex::default(),
-            patience: AtomicU64::new(0),
-            builds: AtomicU64::new(0),
+            window: Mutex::default(),
+            is_due: false.into(),
+            builds: 0.into(),
             setback: OnceLock::new(),
         }
     }
 
     /// Whether a typical launch gains anything by [`Goal::Interior`].
     pub fn has_interior(program: &Program) -> bool {
-        let wanted = Claims::wanted(program, Goal::Interior);
+        let wanted = Claims::common(program, Goal::Interior);
         let [whole, interior] =
             [Goal::Checks, Goal::Interior].map(|goal| typical_claims(program, &wanted, goal));
         interior.count() > whole.count()
@@ -83,22 +110,21 @@ impl<T> Variants<T> {
         Pipeline::default().specialise(&self.program, &self.typical)
     }
 
-    /// Each variant that could come to run these `columns` of `launch`, from the one that claims
-    /// nothing to the one that claims all that is proved.
-    pub fn candidates(&self, launch: &Launch, columns: Range<usize>) -> Vec<Program> {
-        let facts = Facts::prove(&self.program, launch, columns);
-        let none = Claims::none(&self.program);
-        let mut all = vec![none, self.typical.upheld_by(&facts), self.wanted.shown_by(&facts)];
-        all.dedup();
-        all.iter().map(|claims| Pipeline::default().specialise(&self.program, claims)).collect()
+    /// Each variant that could come to run these `columns` of `launch`: the one that claims nothing,
+    /// the first that it would get, and the one that is tailored to it.
+    pub fn candidates(&self, launch: &Launch, columns: Range<usize>) -> [Program; 3] {
+        let facts = prove(&self.program, launch, columns, self.goal);
+        let ideal = self.particular.shown_by(&facts, launch);
+        let all = [Claims::none(&self.program), self.first_claims(&facts, &ideal), ideal];
+        all.map(|claims| Pipeline::default().specialise(&self.program, &claims))
     }
 
-    /// Builds the typical and the general variant, after which no launch has to wait for a build.
+    /// Builds the typical and the general variant, after which every launch has one.
     pub fn prepare<E>(&self, mut build: impl FnMut(&Program) -> Result<T, E>) -> Result<(), E> {
         let mut built = self.built.lock();
         for claims in [self.typical.clone(), Claims::none(&self.program)] {
-            if built.iter().all(|(known, _)| *known != claims) {
-                self.build(&mut built, claims, &mut build)?;
+            if built.iter().all(|known| known.claims != claims) {
+                self.build(&mut built, claims, false, |program, _| build(program))?;
             }
         }
         Ok(())
@@ -106,31 +132,32 @@ impl<T> Variants<T> {
 
     /// What [`Self::choose`] would give, if that takes no work.
     pub fn remembered(&self, launch: &Launch, columns: &Range<usize>) -> Option<Arc<Choice<T>>> {
-        let (due, recent) = (self.patience.load(Relaxed) == 0, self.recent.lock());
+        let recent = self.recent.lock();
         let Recent { choice, .. } = recent.iter().find(|it| self.is_of(it, launch, columns))?;
-        (!(due && choice.improvable)).then(|| choice.clone())
+        (choice.ideal.is_none() || !self.is_due.load(Relaxed)).then(|| choice.clone())
     }
 
     /// The build for the items of `launch` whose global id in dimension 0 is in `columns`, which is
-    /// not empty. Calls `build` at most once. [`Choice::overwritten`] is set only for whole rows.
+    /// not empty. Calls `build` at most once, and tells it whether the variant is tailored.
+    /// [`Choice::overwritten`] is set only for whole rows.
     pub fn choose<E: Display>(
         &self,
         launch: &Launch,
         columns: Range<usize>,
-        build: impl FnOnce(&Program) -> Result<T, E>,
+        build: impl FnOnce(&Program, bool) -> Result<T, E>,
     ) -> Result<Arc<Choice<T>>, E> {
         if let Some(choice) = self.remembered(launch, &columns) {
             return Ok(choice);
         }
-        let facts = Facts::prove(&self.program, launch, columns.clone());
+        let facts = prove(&self.program, launch, columns.clone(), self.goal);
         let overwritten = match columns.len() == launch.size[0] {
             true => overwritten(&self.program, &self.usage, launch, &facts),
             false => vec![false; launch.lens.len()],
         };
-        let (build, improvable) = self.best(&facts, build)?;
-        let setback = self.setback.get().filter(|_| improvable).cloned();
-        let improvable = improvable && setback.is_none();
-        let choice = Arc::new(Choice { build, overwritten, setback, improvable });
+        let (build, ideal) = self.best(&facts, launch, build)?;
+        let setback = self.setback.get().filter(|_| ideal.is_some()).cloned();
+        let ideal = ideal.filter(|_| setback.is_none()).map(Arc::new);
+        let choice = Arc::new(Choice { build, overwritten, setback, ideal });
         let mut recent = self.recent.lock();
         recent.retain(|recent| !self.is_of(recent, launch, &columns));
         recent.truncate(REMEMBERED - 1);
@@ -144,72 +171,99 @@ impl<T> Variants<T> {
         self.builds.load(Relaxed)
     }
 
-    /// Counts the time for which `choice` ran towards a better build.
+    /// Counts the time for which `choice` ran towards a tailored variant.
     pub fn charge(&self, choice: &Choice<T>, time: Duration) {
-        if choice.improvable {
-            let spend = |left: u64| Some(left.saturating_sub(time.as_nanos() as u64));
-            self.patience.fetch_update(Relaxed, Relaxed, spend).ok();
+        let Some(ideal) = choice.ideal.as_ref().filter(|_| !time.is_zero()) else { return };
+        let mut window = self.window.lock();
+        let (shared, last) =
+            window.claims.get_or_insert_with(|| ((**ideal).clone(), ideal.clone()));
+        if !Arc::ptr_eq(last, ideal) {
+            shared.intersect(ideal);
+            *last = ideal.clone();
+        }
+        window.spent += time;
+        if window.spent >= window.cost.max(MIN_PATIENCE) * (window.earlier + 1) {
+            self.is_due.store(true, Relaxed);
         }
     }
 
-    /// The fastest build that `facts` allow, and whether a faster one could still be made.
+    /// The fastest build that `facts` allow, and all that holds if that claims less.
     fn best<E: Display>(
         &self,
         facts: &Facts,
-        build: impl FnOnce(&Program) -> Result<T, E>,
-    ) -> Result<(Arc<T>, bool), E> {
-        let ideal = self.wanted.shown_by(facts);
+        launch: &Launch,
+        build: impl FnOnce(&Program, bool) -> Result<T, E>,
+    ) -> Result<(Arc<T>, Option<Claims>), E> {
+        let ideal = self.particular.shown_by(facts, launch);
         let mut built = self.built.lock();
-        let room = built.len() < MAX_VARIANTS;
-        let fitting = built.iter().filter(|(claims, _)| claims.hold(facts));
-        let fitting =
-            fitting.map(|(claims, build)| (claims.shown_by(facts).count(), build.clone()));
-        let (count, build) = match fitting.max_by_key(|(count, _)| *count) {
-            Some((count, known)) if room && count < ideal.count() && self.is_due() => {
-                // The launch can do without the better build, so its failure only ends the trying.
-                self.build(&mut built, ideal.clone(), build)
-                    .map(|new| (ideal.count(), new))
-                    .unwrap_or_else(|error| {
-                        self.setback.get_or_init(|| error.to_string());
-                        (count, known)
-                    })
-            }
-            Some(known) => known,
-            None => {
-                let claims =
-                    if room { self.typical.upheld_by(facts) } else { Claims::none(&self.program) };
-                (claims.shown_by(facts).count(), self.build(&mut built, claims, build)?)
-            }
+        let fitting = built.iter().filter(|known| known.claims.hold(facts, launch));
+        let rank =
+            |known: &Built<T>| (known.is_tailored, known.claims.shown_by(facts, launch).count());
+        let best = fitting.map(|known| (rank(known), known.build.clone())).max_by_key(|it| it.0);
+        let Some((mut rank, mut best)) = best else {
+            let claims = match built.iter().filter(|known| !known.is_tailored).count() {
+                0 => self.first_claims(facts, &ideal),
+                1..MAX_VARIANTS => self.typical.upheld_by(facts),
+                _ => Claims::none(&self.program),
+            };
+            return Ok((self.build(&mut built, claims, false, build)?, Some(ideal)));
         };
-        Ok((build, count < ideal.count() && built.len() < MAX_VARIANTS))
+        if rank < (true, ideal.count())
+            && let Some(claims) = self.close_window(&ideal)
+            && rank < (true, claims.count())
+        {
+            // The launch can do without this build, so its failure only ends the trying.
+            let tailored = (true, claims.count());
+            match self.build(&mut built, claims, true, build) {
+                Ok(new) => (rank, best) = (tailored, new),
+                Err(error) => _ = self.setback.set(error.to_string()),
+            }
+            self.recent.lock().clear();
+        }
+        Ok((best, (rank < (true, ideal.count())).then_some(ideal)))
     }
 
-    fn is_due(&self) -> bool {
-        self.patience.load(Relaxed) == 0 && self.setback.get().is_none()
+    fn first_claims(&self, facts: &Facts, ideal: &Claims) -> Claims {
+        let mut claims = self.typical.upheld_by(facts);
+        claims.expect_like(&self.program, ideal, &self.common);
+        claims
+    }
+
+    /// If it is time for another variant, what its launches have in common with one more.
+    fn close_window(&self, ideal: &Claims) -> Option<Claims> {
+        (self.is_due.swap(false, Relaxed) && self.setback.get().is_none()).then_some(())?;
+        let mut window = self.window.lock();
+        (window.spent, window.earlier) = (Duration::ZERO, window.earlier + 1);
+        let (mut claims, _) = window.claims.take()?;
+        claims.intersect(ideal);
+        Some(claims)
     }
 
     fn build<E>(
         &self,
-        built: &mut Vec<(Claims, Arc<T>)>,
+        built: &mut Vec<Built<T>>,
         claims: Claims,
-        build: impl FnOnce(&Program) -> Result<T, E>,
+        is_tailored: bool,
+        build: impl FnOnce(&Program, bool) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
         let start = Instant::now();
-        let outcome = build(&Pipeline::default().specialise(&self.program, &claims));
+        let outcome = build(&Pipeline::default().specialise(&self.program, &claims), is_tailored);
         self.builds.fetch_add(1, Relaxed);
-        let new = Arc::new(outcome?);
-        self.patience.store(2 * start.elapsed().as_nanos() as u64 + 1, Relaxed);
-        built.push((claims, new.clone()));
-        Ok(new)
+        let build = Arc::new(outcome?);
+        self.window.lock().cost = start.elapsed();
+        built.push(Built { claims, is_tailored, build: build.clone() });
+        let mut tailored = (0..built.len()).rev().filter(|&known| built[known].is_tailored);
+        tailored.nth(MAX_VARIANTS).map(|oldest| built.remove(oldest));
+        Ok(build)
     }
 
-    /// Whether the same facts hold of both launches; floats play no part in any.
+    /// Whether the same claims hold of both launches.
     fn is_of(&self, recent: &Recent<T>, b: &Launch, columns: &Range<usize>) -> bool {
         let a = &recent.launch;
-        let mut inputs = self.program.inputs.iter().zip(a.inputs.iter().zip(&b.inputs));
+        let mut inputs = self.particular.inputs().iter().zip(a.inputs.iter().zip(&b.inputs));
         recent.columns == *columns
             && (a.size, a.group, a.passes, &a.lens) == (b.size, b.group, b.passes, &b.lens)
-            && inputs.all(|(input, (a, b))| a == b || input.ty().is_float())
+            && inputs.all(|(decides, (a, b))| a == b || decides.is_none())
     }
 }
 
@@ -222,5 +276,5 @@ impl<T> std::fmt::Debug for Variants<T> {
 fn typical_claims(program: &Program, wanted: &Claims, goal: Goal) -> Claims {
     let launch = Launch::typical(program);
     let margin = if goal == Goal::Interior { launch.size[0] / 4 } else { 0 };
-    wanted.shown_by(&Facts::guess(program, &launch, margin..launch.size[0] - margin))
+    wanted.shown_by(&guess(program, &launch, margin..launch.size[0] - margin, goal), &launch)
 }

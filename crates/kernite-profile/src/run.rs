@@ -57,7 +57,8 @@ pub struct Timeline {
     pub(crate) commands: Vec<Command>,
     launches: usize,
     pub(crate) upload: Duration,
-    pub(crate) kernel: Duration,
+    /// The time of all its launches.
+    pub kernel: Duration,
     pub(crate) download: Duration,
     pub(crate) bytes_uploaded: u64,
     /// What its `ReadBuffer` commands moved.

@@ -20,6 +20,6 @@ pub fn opencl_source<K: Kernel>() -> Result<String> {
     let translation = blueprint
         .translation(&mut Recorder::start(false))
         .map_err(|error| error.context(&blueprint.short_name))?;
-    let variants = Variants::<()>::new(translation.program.clone(), Goal::Checks);
+    let variants = Variants::<()>::new(translation.program.clone(), Goal::Threads);
     Ok(readable_source(&variants.typical_program()))
 }

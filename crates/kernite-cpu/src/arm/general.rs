@@ -29,7 +29,7 @@ fn extension(ty: Scalar) -> Opcode {
 
 impl Emitter {
     pub(super) fn general(&mut self, op: Op, result: Location, operands: [Location; 4]) {
-        let [a, b, c, _] = operands;
+        let [a, b, c, d] = operands;
         let mut out = if let Location::General(register) = result { register } else { X16 };
         match op {
             Op::Move if matches!(result, Location::Slot(_)) => out = self.in_general(a, X13),
@@ -57,19 +57,20 @@ impl Emitter {
                 self.asm.binary(conditional(CSEL, condition), out, X13, ZERO);
             }
             Op::Branch(op, ty, label) => self.branch(op, ty, a, b, label),
-            Op::Choose => {
-                let condition = self.compare_general(Compare::Ne, U64, a, Location::Immediate(0));
-                let (b, c) = (self.in_general(b, X13), self.in_general(c, X14));
-                self.asm.binary(conditional(CSEL, condition), out, b, c);
+            Op::Choose(op, ty) => {
+                let condition = self.compare_general(op, ty, a, b);
+                let (c, d) = (self.in_general(c, X13), self.in_general(d, X14));
+                self.asm.binary(conditional(CSEL, condition), out, c, d);
             }
             Op::Load(ty, displacement) => {
-                let base = self.in_general(a, X13);
+                let base = self.address(a, b, ty);
                 self.asm.transfer(ldr(ty), out, base, displacement);
             }
             Op::Store(ty, displacement) => {
-                let (base, value) = (self.in_general(a, X13), self.in_general(b, X14));
+                let (base, value) = (self.address(a, b, ty), self.in_general(c, X14));
                 self.asm.transfer(str(ty), value, base, displacement);
             }
+            Op::CompareExchange(ty) => self.compare_exchange(ty, out, [a, b, c]),
             Op::FetchAdd(ty) => self.fetch_add(ty, out, a, b),
             Op::Prefetch(displacement) => {
                 /// The sort of prefetch stands in place of a register.
@@ -87,6 +88,17 @@ impl Emitter {
         if let Location::Slot(offset) = result {
             self.asm.transfer(STR_X, out, FRAME, offset);
         }
+    }
+
+    /// The register that points to the scalar at an index, which may be missing. It may use `x13`.
+    pub(super) fn address(&mut self, pointer: Location, index: Location, ty: Scalar) -> GeneralReg {
+        let base = self.in_general(pointer, X13);
+        if index == Location::Nowhere {
+            return base;
+        }
+        let index = self.in_general(index, X14);
+        self.asm.add_scaled(X13, base, index, ty.size().ilog2());
+        X13
     }
 
     pub(super) fn load_general(&mut self, register: GeneralReg, from: Location) {
@@ -158,6 +170,29 @@ impl Emitter {
         self.asm.binary(sized(STXR, ty), new, pointer, failed);
         self.asm.jump_on(CBNZ, failed, again);
         self.asm.unary(extension(ty), out, old);
+    }
+
+    fn compare_exchange(
+        &mut self,
+        ty: Scalar,
+        out: GeneralReg,
+        [pointer, current, new]: [Location; 3],
+    ) {
+        let (pointer, current, new) = (
+            self.in_general(pointer, X13),
+            self.in_general(current, X14),
+            self.in_general(new, X16),
+        );
+        let (old, failed, again, done) = (X15, SPARE, self.asm.label(), self.asm.label());
+        self.asm.bind(again);
+        self.asm.unary(sized(LDXR, ty), old, pointer);
+        self.asm.unary(extension(ty), old, old);
+        self.asm.binary(SUBS, ZERO, old, current);
+        self.asm.jump_if(Condition::NotEqual, done);
+        self.asm.binary(sized(STXR, ty), new, pointer, failed);
+        self.asm.jump_on(CBNZ, failed, again);
+        self.asm.bind(done);
+        self.asm.copy(out, old);
     }
 
     fn branch(&mut self, op: Compare, ty: Scalar, a: Location, b: Location, label: Label) {

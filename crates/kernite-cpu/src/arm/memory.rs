@@ -34,19 +34,14 @@ impl Emitter {
         out: VectorReg,
         [pointer, mask, c, d]: [Location; 4],
     ) -> VectorReg {
-        let base = self.in_general(pointer, X13);
         let (ty, displacement, value, indices) = match op {
-            Op::LoadBroadcast(ty, displacement) => {
-                self.asm.transfer(ldr_vector(ty.size()), out, base, displacement);
-                self.asm.unary(at_lane(DUP_LANE, ty, 0), out, out);
-                return out;
-            }
             Op::LoadLanes(ty, displacement) => (ty, displacement, None, None),
             Op::Gather(ty, displacement) => (ty, displacement, None, Some(c)),
             Op::StoreLanes(ty, displacement) => (ty, displacement, Some(c), None),
             Op::Scatter(ty, displacement) => (ty, displacement, Some(c), Some(d)),
-            _ => unreachable!("{op:?} is no access"),
+            _ => return self.at_one_address(op, out, [pointer, mask, c]),
         };
+        let base = self.in_general(pointer, X13);
         let indices = indices.map(|indices| self.in_vector(indices, V1));
         let vector = match value {
             Some(value) => self.in_vector(value, V0),
@@ -62,6 +57,31 @@ impl Emitter {
             (mask, Some(_)) => self.lane_by_lane(access, mask, indices),
         }
         vector
+    }
+
+    /// A vector has just one row.
+    fn at_one_address(
+        &mut self,
+        op: Op,
+        out: VectorReg,
+        [pointer, index, vector]: [Location; 3],
+    ) -> VectorReg {
+        let (ty, at, bytes, stored) = match op {
+            Op::LoadBroadcast(ty, at) => (ty, at, ty.size(), None),
+            Op::LoadRow(ty, _, at) => (ty, at, 16, None),
+            Op::StoreFirst(ty, at) => (ty, at, ty.size(), Some(self.in_vector(vector, V0))),
+            Op::StoreRow(ty, _, at) => (ty, at, 16, Some(self.in_vector(vector, V0))),
+            _ => unreachable!("{op:?} is no access"),
+        };
+        let (base, transfer) = (
+            self.address(pointer, index, ty),
+            if stored.is_some() { str_vector } else { ldr_vector },
+        );
+        self.asm.transfer(transfer(bytes), stored.unwrap_or(out), base, at);
+        if let Op::LoadBroadcast(..) = op {
+            self.asm.unary(at_lane(DUP_LANE, ty, 0), out, out);
+        }
+        out
     }
 
     fn consecutive(&mut self, access: Access, mask: GeneralReg) {

@@ -22,6 +22,7 @@ static NEON: Target = Target {
     name: "NEON",
     registers: RegisterFile { generals: ALLOCATED, vectors: 0xffff_fff8, vector_bytes: 16 },
     full_integers: true,
+    has_masks: false,
     emit: |function, allocation| {
         let mut images = [Reach::Near, Reach::Far].into_iter();
         images.find_map(|reach| emit(function, allocation, reach)).expect("code is below 128 MiB")

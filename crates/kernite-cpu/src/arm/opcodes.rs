@@ -164,8 +164,6 @@ instructions! {
         USHLL = 0x2f00_a400;
         FCVTL_2D = 0x0e61_7800;
         FCVTN_2S = 0x0e61_6800;
-        ZIP1_2D = 0x4ec0_3800;
-        ZIP2_2D = 0x4ec0_7800;
         TBL_2 = 0x4e00_2000;
         CNT_8B = 0x0e20_5800;
         ADDV_8B = 0x0e31_b800;
@@ -180,6 +178,8 @@ instructions! {
         SSHL = integers(0x4e20_4400);
         USHL = integers(0x6e20_4400);
         CMEQ = integers(0x6e20_8c00);
+        ZIP1 = integers(0x4e00_3800);
+        ZIP2 = integers(0x4e00_7800);
         CMTST = integers(0x4e20_8c00);
         CMGT = integers(0x4e20_3400);
         CMGE = integers(0x4e20_3c00);

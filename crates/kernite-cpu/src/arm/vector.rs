@@ -66,11 +66,11 @@ impl Emitter {
             Op::Convert(from, to) => self.convert(from, to, out, a),
             Op::HighHalf => {
                 let a = self.in_vector(a, V0);
-                self.asm.binary(ZIP2_2D, out, a, a);
+                self.asm.binary(sized(ZIP2, U64), out, a, a);
             }
             Op::Join => {
                 let (a, b) = (self.in_vector(a, V0), self.in_vector(b, V1));
-                self.asm.binary(ZIP1_2D, out, a, b);
+                self.asm.binary(sized(ZIP1, U64), out, a, b);
             }
             Op::Shuffle(pattern) => {
                 let bytes = |lane| 0x0302_0100 + 0x0404_0404 * u64::from(pattern[lane as usize]);
@@ -85,11 +85,18 @@ impl Emitter {
                 let (x, y) = if self.compare(op, ty, a, b) { (c, d) } else { (d, c) };
                 self.blend(out, x, y);
             }
-            Op::Blend(ty) => {
+            Op::Spread(ty) => {
                 self.broadcast(ty, V0, a);
                 self.load_lane_bits(ty);
-                self.asm.binary(sized(CMTST, ty), V0, V0, V1);
+                self.asm.binary(sized(CMTST, ty), out, V0, V1);
+            }
+            Op::Blend(_) => {
+                self.copy_vector(Location::Vector(V0), a);
                 self.blend(out, b, c);
+            }
+            Op::Unpack(ty, high) => {
+                let (a, b) = (self.in_vector(a, V0), self.in_vector(b, V1));
+                self.asm.binary(sized(if high { ZIP2 } else { ZIP1 }, ty), out, a, b);
             }
             _ => out = self.access(op, out, operands),
         }

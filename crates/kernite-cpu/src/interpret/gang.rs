@@ -9,7 +9,7 @@ use crate::runtime::lanes::{self, specialise};
 use crate::runtime::{Arena, Pass, Print, Region};
 use kernite_ir::{
     Address, Atomic, Carried, Collective, Expr, Fault, Id, MessageId, Program, Scalar, Space,
-    Statement, Value,
+    Statement, Value, WARP,
 };
 use std::ops::Range;
 
@@ -216,6 +216,23 @@ impl<'a> Gang<'a> {
                     out[lane] = region.atomic(op, ty, index, operand[lane], current[lane]);
                 }
             }
+            Expr::Collective(
+                how @ (Collective::Butterfly(by) | Collective::ShiftUp(by)),
+                a,
+                place,
+            ) => {
+                let is_whole = |warp: &[u16]| warp.len() == WARP;
+                if !active.chunk_by(|a, b| a / WARP as u16 == b / WARP as u16).all(is_whole) {
+                    return Err(self.fault(place, &[], active[0].into()));
+                }
+                let (by, row) = (usize::from(by), self.row(a));
+                each(active).for_each(|lane| {
+                    out[lane] = row[match how {
+                        Collective::Butterfly(_) => lane ^ by,
+                        _ => lane - if lane % WARP >= by { by } else { 0 },
+                    }]
+                });
+            }
             Expr::Collective(op, a, place) => {
                 self.meet(place, active)?;
                 out.copy_from_slice(self.row(a));
@@ -276,7 +293,12 @@ impl<'a> Gang<'a> {
     }
 
     fn fault(&self, message: MessageId, arguments: &[Value], lane: usize) -> Fault {
-        self.program.messages[message.index()].fault(self.items[lane], &self.bits(arguments, lane))
+        let (message, mut item) = (&self.program.messages[message.index()], self.items[lane]);
+        let bits = self.bits(arguments, lane);
+        if let Some((how, &id)) = self.program.coarsening.zip(bits.get(message.arity)) {
+            item[how.dim] = id as usize;
+        }
+        message.fault(item, &bits[..message.arity])
     }
 }
 

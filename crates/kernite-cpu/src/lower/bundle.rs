@@ -1,4 +1,4 @@
-//! Finds interleaved accesses, such as those to the channels of a pixel, that can be done as one.
+//! Finds neighbouring accesses, such as those to the channels of a pixel, that can be done as one.
 //!
 //! A bundle's loads happen at its first member and its stores at its last, so nothing between the
 //! members may see the difference. Only one item's view matters: items that could see it race.
@@ -6,16 +6,21 @@
 use super::divergence::{Divergence, Variability};
 use kernite_ir::{Address, Binary, Expr, Program, Scalar, Space, Statement, Value};
 
-/// The greatest stride at which moving whole vectors beats a gather.
+/// The greatest stride at which shuffling whole vectors beats a gather.
 const LONGEST_STRIDE: i64 = 8;
+/// What one lane moves at once, where lanes lie further apart than this.
+pub(super) const ROW_BYTES: usize = 16;
 /// Each access is compared with the bundles that it may still join, so there are only this many.
 const MAX_OPEN: usize = 128;
 
-/// Loads, or stores, at distinct offsets from one index, all within one stride.
+/// Loads, or stores, at distinct offsets from one index, all within one span.
 pub(crate) struct Bundle {
     pub base: Address,
+    /// Of a member; all have its size.
     pub ty: Scalar,
-    pub stride: usize,
+    /// In scalars: the stride if the lanes are interleaved, and else a row.
+    pub span: usize,
+    pub is_interleaved: bool,
     /// Stores leave no gaps: they have a member for every offset.
     pub stores: bool,
     /// In the order of the statements.
@@ -49,7 +54,8 @@ impl Bundle {
                 }
             };
             let (index, offset) = without_constant(program, at.index);
-            let (base, ty) = (Address { index, ..at }, program[value].ty);
+            let (base, own) = (Address { index, ..at }, program[value].ty);
+            let ty = if own.size() < 4 { own } else { own.unsigned() };
             let shares_memory = |bundle: &Self| may_overlap(program, bundle.base, base);
             let is_alike = |bundle: &Self| bundle.base == base && bundle.ty == ty;
             closed.extend(open.extract_if(.., |bundle| {
@@ -58,8 +64,14 @@ impl Bundle {
                 shares_memory(bundle) && (bundle.stores || stores) && !is_apart
             }));
 
-            let Variability::Linear(stride @ 2..=LONGEST_STRIDE) = divergence.get(index) else {
-                continue;
+            let row = ROW_BYTES / ty.size();
+            let (span, is_interleaved) = match divergence.get(index) {
+                Variability::Linear(stride @ 2..=LONGEST_STRIDE) if (stride as usize) < row => {
+                    (stride as usize, true)
+                }
+                Variability::Uniform => continue,
+                _ if divergence.may_count_up(index) || stores && ty.size() < 4 => continue,
+                _ => (row, false),
             };
             if matches!(program[at.memory].space, Space::Private) {
                 continue;
@@ -69,7 +81,7 @@ impl Bundle {
             };
             let own = open.iter().position(fits).unwrap_or_else(|| {
                 closed.extend((open.len() == MAX_OPEN).then(|| open.remove(0)));
-                open.push(Self { base, ty, stride: stride as usize, stores, members: Vec::new() });
+                open.push(Self { base, ty, span, is_interleaved, stores, members: Vec::new() });
                 open.len() - 1
             });
             open[own].members.push(Member { position, offset, value });
@@ -77,11 +89,15 @@ impl Bundle {
                 closed.extend(open.extract_if(.., |bundle| shares_memory(bundle)));
             }
         }
-        closed.into_iter().chain(open).filter(|b| !b.stores || b.is_complete()).collect()
+        closed.into_iter().chain(open).filter(Self::pays).collect()
     }
 
-    pub fn is_complete(&self) -> bool {
-        self.members.len() == self.stride
+    fn pays(&self) -> bool {
+        if self.stores { self.is_complete() } else { self.is_interleaved || self.members.len() > 1 }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.members.len() == self.span
     }
 
     /// The position of the statement at which all members happen.
@@ -95,7 +111,7 @@ impl Bundle {
 
     fn has_room_for(&self, offset: i32) -> bool {
         let distance = |member: &Member| member.offset.abs_diff(offset) as usize;
-        self.members.iter().all(|member| (1..self.stride).contains(&distance(member)))
+        self.members.iter().all(|member| (1..self.span).contains(&distance(member)))
     }
 }
 

@@ -15,7 +15,7 @@ impl Lowering<'_> {
             let offset = (row * OPERAND_BYTES) as i32;
             if only_first || self.gang.lanes == 1 {
                 let bits = self.scalar(value);
-                self.code.effect(Op::Store(Scalar::U64, offset), &[rows, bits]);
+                self.code.effect(Op::Store(Scalar::U64, offset), &[rows, Reg::NONE, bits]);
             } else {
                 let vectors = self.vectors(value);
                 let wide = self.resize(self.ty(value), Scalar::U64, &vectors);
@@ -72,7 +72,7 @@ impl Lowering<'_> {
             for ((&variable, exact), mask) in variables.iter().zip(exact).zip(masks) {
                 match uniform {
                     true => this.code.assign(variable, Op::Move, &[exact]),
-                    false => this.code.assign(variable, Op::Blend(ty), &[mask, exact, variable]),
+                    false => this.blend_into(ty, variable, mask, exact),
                 }
             }
         });
@@ -104,6 +104,6 @@ impl Lowering<'_> {
         }
         // The first gang may reach the next collective before the last has read this result.
         let (table, offset) = (self.word(Word::Table), TableEntry::Reduced.offset(self.program));
-        self.load_uniform(ty, (table, offset))
+        self.load_uniform(ty, (table, offset), Reg::NONE)
     }
 }

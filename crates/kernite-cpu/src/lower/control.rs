@@ -174,7 +174,7 @@ impl Lowering<'_> {
                     let changes = self.code.general(General::And, differences, mask);
                     self.code.assign(variable, Op::General(General::Xor), &[variable, changes]);
                 } else {
-                    self.code.assign(variable, Op::Blend(ty), &[mask, value, variable]);
+                    self.blend_into(ty, variable, mask, value);
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Works out how each value differs between the active lanes of a gang, and where lanes part.
 
-use kernite_ir::{Binary, Collective, Expr, Id, Label, Program, Space, Statement, Value};
+use kernite_ir::{Atomic, Binary, Collective, Expr, Id, Label, Program, Space, Statement, Value};
 
 /// The greatest stride at which no lane of a narrow integer can wrap, whichever lanes are active.
 pub(super) const SHORT_STRIDE: u64 = 256;
@@ -169,7 +169,8 @@ impl<'p> Analysis<'p> {
         expr.operands(|operand| uniform &= self.divergence.get(operand) == Variability::Uniform);
         match expr {
             Expr::Collective(Collective::Reduce(_), ..) => Variability::Uniform,
-            Expr::Collective(..) | Expr::Atomic(..) => Variability::Varying,
+            Expr::Atomic(op, ..) if op != Atomic::Load => Variability::Varying,
+            Expr::Collective(..) => Variability::Varying,
             Expr::Load(at) if matches!(self.program[at.memory].space, Space::Private) => {
                 Variability::Varying
             }

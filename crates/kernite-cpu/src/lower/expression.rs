@@ -17,7 +17,7 @@ impl Lowering<'_> {
         let vectors = match expr {
             Expr::Load(at) => return self.load(value, at),
             Expr::Collective(op, a, place) => return self.collective(value, op, a, place),
-            Expr::Atomic(op, at, a) if let Some(old) = self.atomic(value, op, at, a) => return old,
+            Expr::Atomic(op, at, a) => return self.atomic(value, op, at, a),
             Expr::Compare(op, a, b) => return vec![self.comparison(value, op, a, b)],
             _ if ty == Scalar::Bool => return vec![self.on_masks(expr)],
             Expr::Unary(op, a) if ty.is_float() => self.float_unary(value, op, a),
@@ -66,8 +66,14 @@ impl Lowering<'_> {
                 return self.code.pure(Op::Test(op, self.ty(a)), &operands);
             }
             Expr::Select(test, a, b) => {
-                let operands = [test, a, b].map(|operand| self.register(operand));
-                return self.code.pure(Op::Choose, &operands);
+                let [test, a, b] = [test, a, b].map(|operand| self.register(operand));
+                return self.code.choose(test, a, b);
+            }
+            // The bits of a wider type are then canonical already.
+            Expr::Cast(a)
+                if self.ty(a).range().0 >= ty.range().0 && self.ty(a).range().1 <= ty.range().1 =>
+            {
+                return self.register(a);
             }
             Expr::Cast(a) | Expr::Widen(a) | Expr::Bitcast(a) => self.register(a),
             _ => unreachable!("{expr:?} is not pure, or has no `Let`"),
@@ -96,33 +102,27 @@ impl Lowering<'_> {
     /// `a op b`, whose bits beyond those of `ty` may be wrong.
     pub(super) fn scalar_binary(&mut self, op: Binary, ty: Scalar, a: Reg, mut b: Reg) -> Reg {
         let signed = ty.is_signed();
-        let power = self.code.known(b).filter(|b| b.is_power_of_two() && !signed);
-        let op = match (op, power) {
-            (Binary::Div, Some(power)) => {
-                return self.code.general_by(General::Shr { signed }, a, power.ilog2().into());
-            }
-            (Binary::Rem, Some(power)) => return self.code.general_by(General::And, a, power - 1),
-            (Binary::Add, _) => General::Add,
-            (Binary::Sub, _) => General::Sub,
-            (Binary::Mul, _) => General::Mul,
-            (Binary::Div, _) => General::Div { signed },
-            (Binary::Rem, _) => General::Rem { signed },
-            (Binary::And, _) => General::And,
-            (Binary::Or, _) => General::Or,
-            (Binary::Xor, _) => General::Xor,
-            (Binary::MulHigh, _) if ty.size() == 8 => General::MulHigh { signed },
-            (Binary::MulHigh, _) => {
+        let op = match op {
+            Binary::Add => General::Add,
+            Binary::Sub => General::Sub,
+            Binary::Mul => General::Mul,
+            Binary::Div => General::Div { signed },
+            Binary::Rem => General::Rem { signed },
+            Binary::And => General::And,
+            Binary::Or => General::Or,
+            Binary::Xor => General::Xor,
+            Binary::MulHigh if ty.size() == 8 => General::MulHigh { signed },
+            Binary::MulHigh => {
                 let product = self.code.general(General::Mul, a, b);
                 return self.code.general_by(General::Shr { signed }, product, ty.bits().into());
             }
-            (Binary::Shl | Binary::Shr, _) => {
+            Binary::Shl | Binary::Shr => {
                 b = self.code.general_by(General::And, b, (ty.bits() - 1).into());
                 if op == Binary::Shl { General::Shl } else { General::Shr { signed } }
             }
-            (Binary::Min | Binary::Max, _) => {
-                let less = self.code.pure(Op::Test(Compare::Lt, ty), &[a, b]);
-                let operands = if op == Binary::Min { [less, a, b] } else { [less, b, a] };
-                return self.code.pure(Op::Choose, &operands);
+            Binary::Min | Binary::Max => {
+                let operands = if op == Binary::Min { [a, b, a, b] } else { [a, b, b, a] };
+                return self.code.pure(Op::Choose(Compare::Lt, ty), &operands);
             }
             _ => unreachable!("{op:?} takes floats"),
         };
@@ -136,35 +136,12 @@ impl Lowering<'_> {
             let flip = if op == Compare::Eq { self.all_lanes() } else { 0 };
             return self.code.general_by(General::Xor, differences, flip);
         }
-        if let Some(mask) = self.narrow_comparison(op, a, b) {
-            return mask;
-        }
         let (a, b) = (self.vectors(a), self.vectors(b));
         if !self.is_uniform(value) {
             return self.compare(op, ty, &a, &b);
         }
         let mask = self.compare(op, ty, &a[..1], &b[..1]);
         self.code.general_by(General::And, mask, 1)
-    }
-
-    /// Checks an index of 32 bits or fewer against a uniform `u64` without widening its lanes.
-    fn narrow_comparison(&mut self, op: Compare, a: Value, b: Value) -> Option<Reg> {
-        use Scalar::{U8, U16, U32, U64};
-        let (bound, wide) = if self.is_uniform(a) { (a, b) } else { (b, a) };
-        let Expr::Cast(index) = self.program[wide].expr else { return None };
-        let is_check = matches!((op, bound == a), (Compare::Le, true) | (Compare::Lt, false));
-        let is_narrow = self.ty(wide) == U64 && matches!(self.ty(index), U8 | U16 | U32);
-        if !(is_check && is_narrow && self.is_uniform(bound)) {
-            return None;
-        }
-        let (bound, index) = (self.register(bound), self.vectors(index));
-        let low_bits = vec![self.code.pure(Op::Broadcast(U32), &[bound]); index.len()];
-        let inside = self.compare(Compare::Lt, U32, &index, &low_bits);
-        let high_bits = self.code.general_by(General::Shr { signed: false }, bound, 32);
-        let [all, none] = [self.all_lanes(), 0].map(|bits| self.code.immediate(bits));
-        let always = self.code.pure(Op::Choose, &[high_bits, all, none]);
-        let inside = self.code.general(General::Or, inside, always);
-        Some(self.code.general(General::Xor, inside, if op == Compare::Le { all } else { none }))
     }
 
     fn on_masks(&mut self, expr: Expr) -> Reg {

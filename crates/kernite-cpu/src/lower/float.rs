@@ -55,8 +55,6 @@ impl Lowering<'_> {
         let (a, b) = (self.vectors(a), self.vectors(b));
         let lesser_or_greater = if op == Binary::Min { Min } else { Max };
         Some(match op {
-            Binary::Add => self.lanewise(Add, ty, &a, &b),
-            Binary::Sub => self.lanewise(Sub, ty, &a, &b),
             Binary::Mul => self.lanewise(Mul, ty, &a, &b),
             Binary::Div => match reciprocal {
                 Some(factor) => self.lanewise_by(Mul, ty, &a, factor),
@@ -69,10 +67,9 @@ impl Lowering<'_> {
             Binary::Min | Binary::Max if a_is_number => {
                 self.lanewise(lesser_or_greater, ty, &b, &a)
             }
-            Binary::Min | Binary::Max => self.zip(&a, &b, |this, a, b| {
-                let extreme = this.code.lanewise(lesser_or_greater, ty, a, b);
-                this.pick(Compare::Eq, ty, [b, b, extreme, a])
-            }),
+            Binary::Add | Binary::Sub | Binary::Min | Binary::Max => {
+                self.zip(&a, &b, |this, a, b| this.on_float_lanes(op, ty, a, b))
+            }
             Binary::Copysign => self.zip(&a, &b, |this, a, b| this.copysign(ty, a, b)),
             Binary::Pow if b_is_two => self.lanewise(Mul, ty, &a, &a),
             Binary::Pow | Binary::Atan2 | Binary::Hypot | Binary::Rem => {
@@ -80,6 +77,15 @@ impl Lowering<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A sum, a difference, a minimum or a maximum.
+    pub(super) fn on_float_lanes(&mut self, op: Binary, ty: Scalar, a: Reg, b: Reg) -> Reg {
+        if let Binary::Add | Binary::Sub = op {
+            return self.code.lanewise(if op == Binary::Add { Add } else { Sub }, ty, a, b);
+        }
+        let extreme = self.code.lanewise(if op == Binary::Min { Min } else { Max }, ty, a, b);
+        self.pick(Compare::Eq, ty, [b, b, extreme, a])
     }
 
     /// The factor that can replace a division by a constant: exactly, if that is a power of two.

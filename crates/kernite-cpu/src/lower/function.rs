@@ -1,12 +1,12 @@
 //! Lowers a whole program, within the loop that feeds it gangs.
 
-use super::convergence;
 use super::divergence::Divergence;
 use super::gang::Gang;
 use super::lowering::Lowering;
+use super::memory::stored_type;
 use super::site::Site;
 use crate::machine::{Builder, Function, General, Op, Reg, Scope, Word};
-use kernite_ir::{Compare, Program, Scalar, Space, Usage};
+use kernite_ir::{Compare, Convergence, Program, Scalar, Space, Usage};
 
 /// A lowered program, with what its driver has to provide.
 pub(crate) struct Lowered {
@@ -21,7 +21,10 @@ pub(crate) fn lower(program: &Program, gang: Gang) -> Lowered {
     let private_offsets = program.each_memory().map(|(id, memory)| {
         let offset = private_bytes;
         if matches!(memory.space, Space::Private) && usage.access(id).is_used() {
-            private_bytes += (memory.element.size() * gang.lanes).next_multiple_of(64);
+            let unit = memory.element.unit();
+            let scalars = memory.element.size() / unit.size();
+            private_bytes += (scalars * stored_type(memory, unit, gang).size() * gang.lanes)
+                .next_multiple_of(64);
         }
         offset
     });
@@ -29,7 +32,8 @@ pub(crate) fn lower(program: &Program, gang: Gang) -> Lowered {
         program,
         divergence: &Divergence::of(program, gang.lanes > 1),
         gang,
-        converges: usage.barriers && convergence::barriers_converge(program, &usage),
+        uses: program.uses(),
+        converges: usage.barriers && Convergence::of(program).holds(),
         code: Builder::new(),
         registers: vec![Vec::new(); program.values.len()],
         x: Reg::NONE,
@@ -76,7 +80,7 @@ impl Lowering<'_> {
         let mut next = self.code.general(General::Add, self.x, step);
         if !self.gang.full {
             let is_last = self.code.pure(Op::Test(Compare::Lt, Scalar::U64), &[left, step]);
-            let count = self.code.pure(Op::Choose, &[is_last, left, step]);
+            let count = self.code.choose(is_last, left, step);
             let idle = self.code.general(General::Sub, step, count);
             self.mask = self.code.general(General::Shr { signed: false }, all, idle);
             next = self.code.general(General::Add, self.x, count);

@@ -12,11 +12,20 @@ pub(crate) struct Gang {
     pub full: bool,
     /// Whether the code runs one gang of a group, rather than a run of gangs along a row.
     pub grouped: bool,
+    /// A bit for each field that the code accumulates into a copy of, which is its thread's own.
+    pub combined: u64,
+}
+
+impl Gang {
+    pub fn combines(self, field: usize) -> bool {
+        field < 64 && self.combined >> field & 1 != 0
+    }
 }
 
 impl PartialEq for Gang {
     fn eq(&self, other: &Self) -> bool {
-        let key = |gang: &Self| (gang.target.name, gang.lanes, gang.full, gang.grouped);
+        let key =
+            |gang: &Self| (gang.target.name, gang.lanes, gang.full, gang.grouped, gang.combined);
         key(self) == key(other)
     }
 }

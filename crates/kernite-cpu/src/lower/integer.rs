@@ -58,10 +58,7 @@ impl Lowering<'_> {
         let (a, b) = (self.vectors(a), self.vectors(b));
         let raw = match (op, power.map(u64::ilog2)) {
             (Binary::Mul, Some(log)) => self.map(&a, |this, a| this.shift_left(ty, a, log)),
-            (Binary::Div | Binary::Rem, Some(log)) => {
-                return self.map(&a, |this, a| this.divide_by_power(op, ty, a, log));
-            }
-            (Binary::Div | Binary::Rem, None) => self.divide(value, op, &a, &b),
+            (Binary::Div | Binary::Rem, _) => self.divide(value, op, &a, &b),
             _ => self.zip(&a, &b, |this, a, b| this.on_lanes(op, ty, a, b)),
         };
         match op {
@@ -184,24 +181,6 @@ impl Lowering<'_> {
             }
         }
         product
-    }
-
-    fn divide_by_power(&mut self, op: Binary, ty: Scalar, a: Reg, log: u32) -> Reg {
-        let (lane, below) = (lane_type(ty), (1 << log) - 1);
-        let mut rounded = a;
-        if ty.is_signed() {
-            let negative = self.shift_right(lane, a, lane.bits() - 1);
-            let bias = self.code.lanewise_by(And, lane, negative, below);
-            rounded = self.code.lanewise(Add, lane, a, bias);
-        }
-        match op {
-            Binary::Div => self.shift_right(ty, rounded, log),
-            _ if ty.is_signed() => {
-                let multiple = self.code.lanewise_by(And, lane, rounded, !below);
-                self.code.lanewise(Sub, lane, a, multiple)
-            }
-            _ => self.code.lanewise_by(And, lane, a, below),
-        }
     }
 
     /// Divides as `f64`s, whose quotient truncates to the right integer for operands below 2^52.

@@ -13,9 +13,13 @@ use kernite_ir::Scalar::{self, U32, U64};
 
 impl Lowering<'_> {
     pub(super) fn bundle(&mut self, bundle: &Bundle) {
-        let Bundle { base, ty, stride, stores, .. } = *bundle;
+        let Bundle { base, ty, span: stride, stores, .. } = *bundle;
         let mut members = bundle.members.clone();
         members.sort_unstable_by_key(|member| member.offset);
+        if !bundle.is_interleaved {
+            return self.rows(bundle, &members);
+        }
+        let idle = self.code.general_by(General::Xor, self.mask, self.all_lanes());
         let (memory, index) =
             (self.entry(TableEntry::Address(base.memory), U64), self.register(base.index));
         let pointer = self.code.pure(Op::Offset(ty), &[memory, index]);
@@ -25,7 +29,7 @@ impl Lowering<'_> {
         let indices = self.ramps(Scalar::I32, stride as i64);
         if stores {
             let values: Vec<_> = members.iter().map(|member| self.vectors(member.value)).collect();
-            self.whether_full(0, |this, full| {
+            self.unless(idle, 0, |this, full| {
                 if full {
                     this.store_interleaved(ty, start(&members[0]), &values);
                 } else {
@@ -36,31 +40,36 @@ impl Lowering<'_> {
                 Vec::new()
             });
         } else {
-            let vectors = self.whether_full(members.len() * self.count(ty), |this, full| {
+            let vectors = self.unless(idle, members.len() * self.count(ty), |this, full| {
                 if full {
                     return this.load_interleaved(ty, start(&members[0]), stride, &channels);
                 }
                 members.iter().flat_map(|m| this.gather(ty, start(m), &indices)).collect()
             });
-            for (member, own) in members.iter().zip(vectors.chunks(self.count(ty))) {
-                self.registers[member.value.index()] = self.settle(member.value, own.to_vec());
-            }
+            self.settle_members(&members, &vectors);
         }
     }
 
-    /// Emits code that gives `count` vectors: for a full gang, and for others if there can be any.
-    fn whether_full(
+    /// Gives each member its share of `vectors`.
+    pub(super) fn settle_members(&mut self, members: &[Member], vectors: &[Reg]) {
+        for (member, own) in members.iter().zip(vectors.chunks(vectors.len() / members.len())) {
+            self.registers[member.value.index()] = self.settle(member.value, own.to_vec());
+        }
+    }
+
+    /// Emits code that gives `count` vectors: the usual way, and another for when `rare` is not zero.
+    pub(super) fn unless(
         &mut self,
+        rare: Reg,
         count: usize,
         emit: impl Fn(&mut Self, bool) -> Vec<Reg>,
     ) -> Vec<Reg> {
-        if self.code.known(self.mask) == Some(self.all_lanes()) {
+        if self.code.known(rare) == Some(0) {
             return emit(self, true);
         }
         let variables: Vec<_> = (0..count).map(|_| self.code.variable(Class::Vector)).collect();
         let (partial, done) = (self.code.label(), self.code.label());
-        let idle = self.code.general_by(General::Xor, self.mask, self.all_lanes());
-        self.code.branch_if(idle, true, partial);
+        self.code.branch_if(rare, true, partial);
         for (full, next) in [(true, partial), (false, done)] {
             self.code.open(Scope::Plain);
             for (&variable, vector) in variables.iter().zip(emit(self, full)) {

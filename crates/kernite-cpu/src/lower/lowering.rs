@@ -10,6 +10,8 @@ pub(super) struct Lowering<'a> {
     pub program: &'a Program,
     pub divergence: &'a Divergence,
     pub gang: Gang,
+    /// How many statements use each value.
+    pub uses: Vec<u32>,
     /// Whether the items of a group are sure to meet at each barrier.
     pub converges: bool,
     pub code: Builder,
@@ -35,13 +37,18 @@ impl Lowering<'_> {
         u64::MAX >> (64 - self.gang.lanes)
     }
 
+    /// Whether all lanes are sure to be active.
+    pub fn is_full(&self) -> bool {
+        self.code.known(self.mask) == Some(self.all_lanes())
+    }
+
     /// A word of the frame that stays the same until the gang is done.
     pub fn word(&mut self, word: Word) -> Reg {
         self.code.pure(Op::Load(Scalar::U64, word.offset()), &[Reg::FRAME])
     }
 
     pub fn set_word(&mut self, word: Word, value: Reg) {
-        self.code.effect(Op::Store(Scalar::U64, word.offset()), &[Reg::FRAME, value]);
+        self.code.effect(Op::Store(Scalar::U64, word.offset()), &[Reg::FRAME, Reg::NONE, value]);
     }
 }
 

@@ -5,18 +5,28 @@
 
 use super::bundle::without_constant;
 use super::divergence::SHORT_STRIDE;
+use super::gang::Gang;
 use super::lowering::Lowering;
 use super::table::TableEntry;
+use super::values::lane_type;
 use crate::machine::{Class, General, Lanewise, Op, Reg, Scope, Word};
 use kernite_ir::Scalar::I32;
-use kernite_ir::{Address, Compare, Expr, Scalar, Space, Value};
+use kernite_ir::{Address, Compare, Expr, Memory, MemoryId, Scalar, Space, Value};
 
 /// A pointer and a displacement.
 pub(super) type Start = (Reg, i32);
 
+/// The type as which `memory` holds a `ty`. Private arrays of short integers take whole lanes.
+pub(super) fn stored_type(memory: &Memory, ty: Scalar, gang: Gang) -> Scalar {
+    let is_widened =
+        matches!(memory.space, Space::Private) && memory.element.only_scalar().is_some();
+    if is_widened && gang.lanes > 1 { lane_type(ty) } else { ty }
+}
+
 /// Where the lanes of an access lie.
 enum Pattern {
-    Same(Start),
+    /// At this index.
+    Same(Start, Reg),
     Consecutive(Start),
     /// At these `I32` indices.
     Scattered(Start, Vec<Reg>),
@@ -26,14 +36,14 @@ enum Pattern {
 
 impl Lowering<'_> {
     pub(super) fn load(&mut self, value: Value, at: Address) -> Vec<Reg> {
-        let ty = self.ty(value);
+        let ty = stored_type(&self.program[at.memory], self.ty(value), self.gang);
         let vectors = match self.pattern(at, ty) {
-            Pattern::Same(start) => return self.load_uniform(ty, start),
+            Pattern::Same(start, index) => return self.load_uniform(ty, start, index),
             Pattern::Consecutive(start) => {
                 if self.gang.grouped && matches!(self.program[at.memory].space, Space::Field(_)) {
                     self.prefetch(ty, start);
                 }
-                self.load_lanes(ty, start, self.mask)
+                self.load_active(at.memory, ty, start)
             }
             Pattern::Scattered(start, indices) => self.gather(ty, start, &indices),
             Pattern::Unknown(start, indices) => {
@@ -41,7 +51,7 @@ impl Lowering<'_> {
                     (0..self.count(ty)).map(|_| self.code.variable(Class::Vector)).collect();
                 self.either_way(ty, start, &indices, |this, consecutive| {
                     let vectors = match consecutive {
-                        Some(start) => this.load_lanes(ty, start, this.mask),
+                        Some(start) => this.load_active(at.memory, ty, start),
                         None => this.gather(ty, start, &indices),
                     };
                     for (&variable, vector) in variables.iter().zip(vectors) {
@@ -65,27 +75,57 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn load_uniform(&mut self, ty: Scalar, (pointer, offset): Start) -> Vec<Reg> {
+    pub(super) fn load_uniform(
+        &mut self,
+        ty: Scalar,
+        (pointer, offset): Start,
+        index: Reg,
+    ) -> Vec<Reg> {
         let load = if ty.is_float() { Op::LoadBroadcast } else { Op::Load };
-        vec![self.code.read(load(ty, offset), &[pointer])]
+        vec![self.code.read(load(ty, offset), &[pointer, index])]
     }
 
     pub(super) fn store(&mut self, at: Address, value: Value) {
-        let (ty, vectors) = (self.ty(value), self.vectors(value));
+        let (ty, vectors) =
+            (stored_type(&self.program[at.memory], self.ty(value), self.gang), self.vectors(value));
         match self.pattern(at, ty) {
-            Pattern::Same((pointer, offset)) => {
-                let bits = self.of_an_active_lane(value);
-                self.code.effect(Op::Store(ty, offset), &[pointer, bits]);
+            Pattern::Same((pointer, offset), index) if ty.is_float() && self.is_uniform(value) => {
+                self.code.effect(Op::StoreFirst(ty, offset), &[pointer, index, vectors[0]]);
             }
-            Pattern::Consecutive(start) => self.store_lanes(ty, start, self.mask, &vectors),
+            Pattern::Same((pointer, offset), index) => {
+                let bits = self.of_an_active_lane(value);
+                self.code.effect(Op::Store(ty, offset), &[pointer, index, bits]);
+            }
+            Pattern::Consecutive(start) => self.store_active(at.memory, ty, start, &vectors),
             Pattern::Scattered(start, indices) => self.scatter(ty, start, &indices, &vectors),
             Pattern::Unknown(start, indices) => {
                 self.either_way(ty, start, &indices, |this, consecutive| match consecutive {
-                    Some(start) => this.store_lanes(ty, start, this.mask, &vectors),
+                    Some(start) => this.store_active(at.memory, ty, start, &vectors),
                     None => this.scatter(ty, start, &indices, &vectors),
                 });
             }
         }
+    }
+
+    /// Whether an access may take idle lanes along, since masks are slow and no other thread minds.
+    fn ignores_mask(&self, memory: MemoryId) -> bool {
+        let is_owned = matches!(self.program[memory].space, Space::Private | Space::Group(_));
+        is_owned && !self.gang.target.has_masks && !self.is_full()
+    }
+
+    fn load_active(&mut self, memory: MemoryId, ty: Scalar, start: Start) -> Vec<Reg> {
+        let mask =
+            if self.ignores_mask(memory) { self.code.immediate(u64::MAX) } else { self.mask };
+        self.load_lanes(ty, start, mask)
+    }
+
+    fn store_active(&mut self, memory: MemoryId, ty: Scalar, start: Start, vectors: &[Reg]) {
+        if !self.ignores_mask(memory) {
+            return self.store_lanes(ty, start, self.mask, vectors);
+        }
+        let (old, all) = (self.load_active(memory, ty, start), self.code.immediate(u64::MAX));
+        let new = self.blend(ty, self.mask, vectors, &old);
+        self.store_lanes(ty, start, all, &new);
     }
 
     /// If several lanes are active, their items race, and any of their values will do.
@@ -96,8 +136,7 @@ impl Lowering<'_> {
         self.leave_operands(&[value], false);
         let (row, lane) =
             (self.word(Word::Operands), self.code.pure(Op::TrailingZeros, &[self.mask]));
-        let pointer = self.code.pure(Op::Offset(Scalar::U64), &[row, lane]);
-        self.code.read(Op::Load(Scalar::U64, 0), &[pointer])
+        self.code.read(Op::Load(Scalar::U64, 0), &[row, lane])
     }
 
     fn pattern(&mut self, at: Address, ty: Scalar) -> Pattern {
@@ -112,7 +151,7 @@ impl Lowering<'_> {
                 let first = self.register(index);
                 let start = (self.code.pure(Op::Offset(ty), &[base, first]), offset);
                 match stride {
-                    0 => Pattern::Same(start),
+                    0 => Pattern::Same((base, offset), first),
                     1 => Pattern::Consecutive(start),
                     _ => Pattern::Scattered(start, self.ramps(I32, stride)),
                 }
@@ -131,7 +170,11 @@ impl Lowering<'_> {
             let index = self.register(at.index);
             let row = self.code.general_by(General::Shl, index, lanes.ilog2().into());
             let start = (self.code.pure(Op::Offset(ty), &[arrays, row]), offset);
-            return if lanes == 1 { Pattern::Same(start) } else { Pattern::Consecutive(start) };
+            return if lanes == 1 {
+                Pattern::Same((arrays, offset), index)
+            } else {
+                Pattern::Consecutive(start)
+            };
         }
         let (indices, lane_numbers) = (self.indices(at.index), self.ramps(I32, 1));
         let rows = self.map(&indices, |this, index| this.shift_left(I32, index, lanes.ilog2()));
@@ -142,7 +185,7 @@ impl Lowering<'_> {
     }
 
     /// The low 32 bits of an index.
-    fn indices(&mut self, index: Value) -> Vec<Reg> {
+    pub(super) fn indices(&mut self, index: Value) -> Vec<Reg> {
         let source = match self.program[index].expr {
             Expr::Cast(a) | Expr::Widen(a)
                 if self.ty(index).size() == 8 && self.ty(a).is_integer() =>
@@ -218,6 +261,10 @@ impl Lowering<'_> {
         (pointer, offset): Start,
         indices: &[Reg],
     ) -> Vec<Reg> {
+        if ty.size() < 4 {
+            let start = self.code.general_by(General::Add, pointer, i64::from(offset) as u64);
+            return self.gather_parts(ty, start, indices);
+        }
         let parts = self.scatterings(ty, indices).into_iter();
         parts
             .map(|(mask, at)| self.code.read(Op::Gather(ty, offset), &[pointer, mask, at]))

@@ -17,7 +17,7 @@ pub(crate) enum TableEntry {
     Input(usize),
     /// Where a memory starts, unless it is private.
     Address(MemoryId),
-    /// The bytes of a group memory.
+    /// The bytes of a memory, unless it is private.
     Size(MemoryId),
 }
 

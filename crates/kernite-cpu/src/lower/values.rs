@@ -135,7 +135,7 @@ impl Lowering<'_> {
         // A uniform vector is blended whole, even in a gang of one lane.
         let lanes = self.gang.lanes.max(self.width(Scalar::I32));
         let [all, none] = [u64::MAX >> (64 - lanes), 0].map(|bits| self.code.immediate(bits));
-        self.code.pure(Op::Choose, &[register, all, none])
+        self.code.choose(register, all, none)
     }
 
     /// The registers of `value` in the variability of `merge`, which is at least as general.
@@ -174,7 +174,22 @@ impl Lowering<'_> {
 
     pub(super) fn blend(&mut self, ty: Scalar, mask: Reg, x: &[Reg], y: &[Reg]) -> Vec<Reg> {
         let parts = self.split(ty, mask).into_iter().zip(x).zip(y);
-        parts.map(|((mask, &x), &y)| self.code.pure(Op::Blend(ty), &[mask, x, y])).collect()
+        let blend = |((mask, &x), &y)| {
+            let mask = self.for_blend(ty, mask);
+            self.code.pure(Op::Blend(ty), &[mask, x, y])
+        };
+        parts.map(blend).collect()
+    }
+
+    /// Writes the lanes of one vector's `mask` to a variable.
+    pub(super) fn blend_into(&mut self, ty: Scalar, variable: Reg, mask: Reg, value: Reg) {
+        let mask = self.for_blend(ty, mask);
+        self.code.assign(variable, Op::Blend(ty), &[mask, value, variable]);
+    }
+
+    fn for_blend(&mut self, ty: Scalar, mask: Reg) -> Reg {
+        let spread = Op::Spread(lane_type(ty).unsigned());
+        if self.gang.target.has_masks { mask } else { self.code.pure(spread, &[mask]) }
     }
 
     pub(super) fn blend_masks(&mut self, mask: Reg, x: Reg, y: Reg) -> Reg {

@@ -159,6 +159,7 @@ fn lives(function: &Function) -> Vec<Option<Life>> {
                 Op::Move if register != instruction.result => instruction.result,
                 Op::Move | Op::General(_) if register == instruction.result => reads[0].0,
                 Op::MulAdd(_) if register == instruction.result => reads[0].0,
+                Op::LoadRow(..) if register == instruction.result => reads[2].0,
                 _ => continue,
             };
             life.partner = partner;

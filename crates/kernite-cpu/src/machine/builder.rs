@@ -149,7 +149,7 @@ impl Builder {
         match op {
             Move => self.class(first_operand),
             General(_) | CountOnes | LeadingZeros | TrailingZeros | Extend(_) | Offset(_)
-            | Test(..) | Choose | Load(..) | First | Compare(..) => Class::General,
+            | Test(..) | Choose(..) | Load(..) | First | Compare(..) => Class::General,
             _ => Class::Vector,
         }
     }
@@ -213,6 +213,8 @@ impl Builder {
             (Op::General(Add), Some(a), Some(b)) => a.wrapping_add(b),
             (Op::General(Sub), Some(a), Some(b)) => a.wrapping_sub(b),
             (Op::General(And), Some(a), Some(b)) => a & b,
+            (Op::General(Xor), Some(a), Some(b)) => a ^ b,
+            (Op::General(Shl), Some(a), Some(b)) => a << b,
             (Op::General(Shr { signed: false }), Some(a), Some(b)) => a >> b,
             (Op::Test(op, ty), Some(a), Some(b)) => evaluate::compare(op, ty, a, b).into(),
             _ => return None,
@@ -240,12 +242,23 @@ impl Builder {
         self.lanewise(op, ty, a, b)
     }
 
-    /// Jumps if a general register is non-zero, or, unless `set`, if it is zero.
-    pub fn branch_if(&mut self, register: Reg, set: bool, label: Label) {
-        let (op, ty, a, b) = match self.origins[register.index()].1 {
+    /// The comparison that tells whether a general register is non-zero.
+    fn condition(&mut self, register: Reg) -> (Compare, Scalar, Reg, Reg) {
+        match self.origins[register.index()].1 {
             Some((Op::Test(op, ty), [a, b, ..])) => (op, ty, a, b),
             _ => (Compare::Ne, Scalar::U64, register, self.immediate(0)),
-        };
+        }
+    }
+
+    /// `x` if a general register is non-zero, else `y`.
+    pub fn choose(&mut self, register: Reg, x: Reg, y: Reg) -> Reg {
+        let (op, ty, a, b) = self.condition(register);
+        self.pure(Op::Choose(op, ty), &[a, b, x, y])
+    }
+
+    /// Jumps if a general register is non-zero, or, unless `set`, if it is zero.
+    pub fn branch_if(&mut self, register: Reg, set: bool, label: Label) {
+        let (op, ty, a, b) = self.condition(register);
         let (op, operands) = match op {
             _ if set => (op, [a, b]),
             Compare::Eq => (Compare::Ne, [a, b]),

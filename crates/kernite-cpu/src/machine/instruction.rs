@@ -91,7 +91,8 @@ pub(crate) enum Rounding {
 }
 
 /// What an instruction does. The operands are listed first. A `Scalar` is the type of a lane or of
-/// a scalar in memory, and an `i32` is a displacement from the pointer. Bits of a mask beyond the
+/// a scalar in memory, and an `i32` is a displacement from the pointer. An `index` counts
+/// scalars, and may be missing. Bits of a mask beyond the
 /// vector's lanes are ignored, and memory is not touched for lanes outside the mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
@@ -114,14 +115,16 @@ pub(crate) enum Op {
     Offset(Scalar),
     /// `a, b`: one if the comparison of integers holds, else zero.
     Test(Compare, Scalar),
-    /// `condition, a, b`: `a` unless the condition is zero.
-    Choose,
-    /// `pointer`
+    /// `a, b, x, y`: `x` if the comparison of integers holds, else `y`.
+    Choose(Compare, Scalar),
+    /// `pointer, index`
     Load(Scalar, i32),
-    /// `pointer, value`
+    /// `pointer, index, value`
     Store(Scalar, i32),
     /// `pointer, amount`: adds atomically to an integer of 32 or 64 bits, and gives the old one.
     FetchAdd(Scalar),
+    /// `pointer, current, new`: replaces 32 or 64 bits atomically, and gives the old ones.
+    CompareExchange(Scalar),
     /// `pointer`: a hint, which may name any address.
     Prefetch(i32),
 
@@ -147,6 +150,8 @@ pub(crate) enum Op {
     Join,
     /// `a, b`: for each 32-bit lane, the one of this number among those of `a` and then `b`.
     Shuffle([u8; 16]),
+    /// `a, b`: in each 16 bytes, the lanes of their low halves in turn, or else of their high ones.
+    Unpack(Scalar, bool),
     /// `general`
     Broadcast(Scalar),
     /// `a`: its low 64 bits, in a general register.
@@ -155,15 +160,23 @@ pub(crate) enum Op {
     Compare(Compare, Scalar),
     /// `a, b, x, y`: `x` where the comparison holds, else `y`.
     Pick(Compare, Scalar),
-    /// `mask, x, y`: `x` in the lanes of the mask, else `y`.
+    /// `mask`: as a vector, for a target that has no mask registers.
+    Spread(Scalar),
+    /// `mask, x, y`: `x` in the lanes of the mask, else `y`. The mask is spread if it must be.
     Blend(Scalar),
-    /// `pointer`: one scalar of 32 or 64 bits, in every lane.
+    /// `pointer, index`: one scalar of 32 or 64 bits, in every lane.
     LoadBroadcast(Scalar, i32),
+    /// `pointer, index, vector`: its first lane, of 32 or 64 bits.
+    StoreFirst(Scalar, i32),
+    /// `pointer, index, vector`: `vector` with its 16 bytes of this number loaded. The first need none.
+    LoadRow(Scalar, u8, i32),
+    /// `pointer, index, vector`: its 16 bytes of this number.
+    StoreRow(Scalar, u8, i32),
     /// `pointer, mask`
     LoadLanes(Scalar, i32),
     /// `pointer, mask, value`
     StoreLanes(Scalar, i32),
-    /// `pointer, mask, indices`, which are `I32`s and count scalars.
+    /// `pointer, mask, indices`, which are `I32`s and count scalars of 32 or 64 bits.
     Gather(Scalar, i32),
     /// `pointer, mask, value, indices`
     Scatter(Scalar, i32),

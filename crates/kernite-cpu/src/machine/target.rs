@@ -10,6 +10,8 @@ pub(crate) struct Target {
     /// Whether vectors have unsigned comparisons, and `Mul`, `Min`, `Max` and arithmetic shifts
     /// of 64-bit integers.
     pub full_integers: bool,
+    /// Whether it has registers for masks.
+    pub has_masks: bool,
     pub emit: fn(&Function, &Allocation) -> Image,
 }
 

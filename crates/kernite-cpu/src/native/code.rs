@@ -27,6 +27,12 @@ pub(super) struct Codes {
     pub any: Arc<Code>,
 }
 
+impl Codes {
+    pub fn each(&self) -> impl Iterator<Item = &Code> + Clone {
+        self.bulk.iter().chain([&self.any]).map(|code| &**code)
+    }
+}
+
 impl Code {
     pub fn compile(program: &Program, gang: Gang) -> io::Result<Self> {
         let lowered = lower(program, gang);

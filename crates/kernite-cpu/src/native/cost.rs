@@ -11,6 +11,8 @@ const SCALAR_ROUND: f64 = 1.0;
 const LANES_GAIN: f64 = 10.0;
 const GATHER: f64 = 1.5;
 const SCATTER: f64 = 3.0;
+/// What is left of either where it moves together with its neighbours.
+const BUNDLED: f64 = 0.2;
 /// The rounds that a loop is taken to run.
 const ROUNDS: f64 = 8.0;
 /// From this many statements, a second copy of the code costs more than it saves.
@@ -54,6 +56,16 @@ impl Cost {
         self.alone < self.in_lanes
     }
 
+    /// A rough count of the cycles of one item on its own.
+    pub fn cycles(&self) -> f64 {
+        self.alone
+    }
+
+    /// Whether code with this many vectors for each value is short enough to try.
+    pub fn affords(&self, vectors: usize) -> bool {
+        vectors == 1 || vectors * self.statements < 2 * LARGE
+    }
+
     pub fn is_large(&self) -> bool {
         self.statements >= LARGE
     }
@@ -63,7 +75,7 @@ impl Cost {
         let registers = target.registers.vectors.count_ones() as usize;
         let fits = |vectors: usize| {
             vectors * self.carried * 3 / 2 <= registers
-                && vectors * self.statements < 2 * LARGE
+                && self.affords(vectors)
                 && vectors * self.private_bytes <= 1024
         };
         [4, 2].into_iter().find(|&vectors| fits(vectors)).unwrap_or(1)
@@ -80,8 +92,15 @@ impl Cost {
                 Statement::Store(at, _) => access = Some((*at, SCATTER)),
                 Statement::Let(value) => match program[*value].expr {
                     Expr::Load(at) => access = Some((at, GATHER)),
-                    Expr::Unary(Unary::Math(_), _) | Expr::Atomic(..) => operations = 30.0,
-                    Expr::Unary(Unary::Sqrt, _) | Expr::Binary(Binary::Div, ..) => operations = 8.0,
+                    Expr::Atomic(_, at, _) => access = Some((at, GATHER)),
+                    Expr::Binary(Binary::Pow, ..) => operations = 90.0,
+                    Expr::Unary(Unary::Math(_), _) | Expr::Binary(Binary::Atan2, ..) => {
+                        operations = 30.0
+                    }
+                    Expr::Unary(Unary::Sqrt, _)
+                    | Expr::Binary(Binary::Div | Binary::Rem | Binary::Hypot, ..) => {
+                        operations = 8.0
+                    }
                     _ => {}
                 },
                 Statement::Loop { carried, body } => {
@@ -97,10 +116,13 @@ impl Cost {
                 }
                 _ => {}
             }
-            let extra = access.filter(|&(at, _)| {
-                self.is_scattered(program, divergence, at) && !bundled.contains(&position)
-            });
-            let in_lanes = operations * SCALAR_OPERATION / LANES_GAIN + extra.map_or(0.0, |e| e.1);
+            let is_atomic =
+                matches!(*statement, Statement::Let(value) if program[value].expr.has_effect());
+            let extra =
+                access.filter(|&(at, _)| self.is_scattered(program, divergence, at, is_atomic));
+            let share = if bundled.contains(&position) { BUNDLED } else { 1.0 };
+            let in_lanes =
+                operations * SCALAR_OPERATION / LANES_GAIN + extra.map_or(0.0, |e| share * e.1);
             self.alone += nest.frequency * operations * SCALAR_OPERATION;
             self.in_lanes += nest.frequency * nest.waste * in_lanes;
             self.statements += usize::from(nest.frequency > 0.0);
@@ -110,8 +132,17 @@ impl Cost {
     }
 
     /// Notes an access, and tells whether it is likely to need a gather or a scatter.
-    fn is_scattered(&mut self, program: &Program, divergence: &Divergence, at: Address) -> bool {
-        if matches!(divergence.get(at.index), Variability::Uniform | Variability::Linear(1)) {
+    fn is_scattered(
+        &mut self,
+        program: &Program,
+        divergence: &Divergence,
+        at: Address,
+        is_atomic: bool,
+    ) -> bool {
+        let variability = divergence.get(at.index);
+        if variability == Variability::Uniform
+            || variability == Variability::Linear(1) && !is_atomic
+        {
             return false;
         }
         self.scattered.push(at.memory);

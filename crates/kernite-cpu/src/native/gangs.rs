@@ -7,7 +7,7 @@ use crate::machine::Target;
 use std::fmt;
 
 /// The gangs for one stretch.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Gangs {
     /// For as many full gangs as fit, if that is faster than `any`.
     pub bulk: Option<Gang>,
@@ -16,16 +16,38 @@ pub(super) struct Gangs {
 }
 
 /// The items that could run side by side in dimension 0.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Stretch {
     /// The most that there are.
     pub items: usize,
     /// Whether they are a row of a group.
     pub grouped: bool,
+    /// See [`Gang::combined`].
+    pub combined: u64,
 }
 
 impl Stretch {
-    /// The fastest gangs, with vectors no wider than those of `widest`.
+    /// One stretch for all those that the same gangs can run.
+    pub fn kind(self) -> Self {
+        let items = if self.grouped { self.items } else { (1 << self.items.ilog2()).min(256) };
+        Self { items, ..self }
+    }
+
+    /// The gangs that could be fastest, the likeliest first.
+    pub fn plausible(self, cost: &Cost, widest: &'static Target) -> Vec<Gangs> {
+        let mut all = vec![self.best(cost, widest), self.one_lane()];
+        for (target, counts) in [(widest, &[1, 2, 4][..]), (narrowest(), &[1, 2])] {
+            let fitting =
+                counts.iter().filter(|&&count| self.fills(target, count) && cost.affords(count));
+            all.extend(fitting.map(|&count| self.in_vectors(target, Some(count))));
+        }
+        if all.len() == 2 && self.items > 2 {
+            all.push(self.in_vectors(widest, None));
+        }
+        (0..all.len()).filter(|&own| !all[..own].contains(&all[own])).map(|own| all[own]).collect()
+    }
+
+    /// The likeliest to be fastest, with vectors no wider than those of `widest`.
     pub fn best(self, cost: &Cost, widest: &'static Target) -> Gangs {
         if self.items <= 2 || !self.grouped && cost.prefers_one_lane() {
             return self.one_lane();
@@ -51,7 +73,13 @@ impl Stretch {
     }
 
     pub fn one_lane(self) -> Gangs {
-        let any = Gang { target: narrowest(), lanes: 1, full: true, grouped: self.grouped };
+        let any = Gang {
+            target: narrowest(),
+            lanes: 1,
+            full: true,
+            grouped: self.grouped,
+            combined: self.combined,
+        };
         Gangs { bulk: None, any }
     }
 
@@ -63,7 +91,13 @@ impl Stretch {
 
     /// Full gangs of this many vectors if that is given, and one masked vector for the rest.
     fn in_vectors(self, target: &'static Target, full: Option<usize>) -> Gangs {
-        let masked = Gang { target, lanes: lanes_of(target), full: false, grouped: self.grouped };
+        let masked = Gang {
+            target,
+            lanes: lanes_of(target),
+            full: false,
+            grouped: self.grouped,
+            combined: self.combined,
+        };
         let full = full.map(|vectors| Gang { lanes: vectors * masked.lanes, full: true, ..masked });
         match self.grouped {
             true => Gangs { bulk: None, any: full.unwrap_or(masked) },

@@ -1,6 +1,7 @@
 //! The engine that compiles a program to machine code, and runs that.
 
 mod code;
+mod contest;
 mod cost;
 mod forms;
 mod gangs;

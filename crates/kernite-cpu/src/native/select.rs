@@ -4,9 +4,13 @@ use super::gangs::Stretch;
 use super::strips::Strips;
 use super::targets::check_executable_memory;
 use super::variant::Variant;
+use crate::limits::memory_size;
 use crate::machine::Target;
 use crate::runtime::{Pace, Pass, Print};
-use kernite_ir::{Choice, Expr, Fault, Goal, Id, Launch, Program, Statement, Variants};
+use kernite_ir::{
+    Choice, Expr, Fault, Goal, Id, Launch, Program, Reduction, Space, Statement, Variants,
+    reductions,
+};
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,10 +19,15 @@ use std::sync::Arc;
 pub(super) const MARGIN: usize = 8;
 /// The shortest row whose interior gets code of its own.
 const WORTH_SPLITTING: usize = 48;
+/// A thread's copy of a field that is accumulated into always pays up to the first of these sizes,
+/// and never past the second.
+const COPIED_BYTES: [usize; 2] = [1 << 10, 4 << 20];
 
 /// The code that has been made of one program.
 pub(crate) struct Native {
+    program: Arc<Program>,
     target: &'static Target,
+    pub(super) reductions: Vec<Reduction>,
     pub(super) grouped: bool,
     pub(super) whole: Variants<Variant>,
     pub(super) interior: Option<Variants<Variant>>,
@@ -26,7 +35,7 @@ pub(crate) struct Native {
 
 /// The code for one launch, and the variants that it is of.
 pub(crate) struct Selection<'a> {
-    strips: Strips,
+    strips: Strips<'a>,
     choices: [Option<Chosen<'a>>; 2],
     pub compiled: bool,
 }
@@ -46,7 +55,15 @@ impl Native {
         let grouped = shares_memory || Statement::any(&program.body, &names_group);
         let has_interior = !grouped && Variants::<Variant>::has_interior(program);
         let interior = has_interior.then(|| Variants::new(program.clone(), Goal::Interior));
-        Self { target, grouped, whole: Variants::new(program.clone(), Goal::Checks), interior }
+        let whole = Variants::new(program.clone(), Goal::Checks);
+        Self {
+            program: program.clone(),
+            target,
+            reductions: reductions(program),
+            grouped,
+            whole,
+            interior,
+        }
     }
 
     /// Compiles for the likeliest launches, and tells whether there was anything to do.
@@ -62,9 +79,11 @@ impl Native {
             self.interior.iter().map(|v| (v, &widths[..1])).chain([(&self.whole, widths)])
         {
             variants.prepare(|program| -> io::Result<_> {
-                let variant = Variant::new(program);
-                for &width in widths {
-                    let gangs = variant.gangs(launch, self.stretch(width), self.target);
+                let variant = Variant::new(program, false);
+                for &items in widths {
+                    let stretch =
+                        Stretch { items, grouped: self.grouped, combined: self.combined(|_| true) };
+                    let gangs = variant.gangs(launch, stretch, self.target);
                     variant.codes(gangs, &mut compiled)?;
                 }
                 Ok(variant)
@@ -77,38 +96,77 @@ impl Native {
     pub fn select(&self, launch: &Launch) -> io::Result<Selection<'_>> {
         check_executable_memory()?;
         let (width, mut compiled) = (launch.size[0], false);
-        let mut choose = |variants: &Variants<Variant>, columns: Range<usize>, stretch| {
-            let gangs = |variant: &Variant| variant.gangs(launch, stretch, self.target);
-            let builds = variants.builds();
-            // Compiling within the build lets `variants` see what another one would cost.
-            let choice = variants.choose(launch, columns, |program| {
-                let variant = Variant::new(program);
-                variant.codes(gangs(&variant), &mut compiled).map(|_| variant)
+        let inner = self
+            .interior
+            .as_ref()
+            .filter(|_| width >= WORTH_SPLITTING)
+            .map(|variants| (variants, MARGIN..width - MARGIN));
+        let (variants, columns) = inner.clone().unwrap_or((&self.whole, 0..width));
+        let stretch = self.stretch(launch, columns.len());
+        let (choice, main) =
+            choose(variants, launch, columns, &mut compiled, |variant, compiled| {
+                variant.main(launch, stretch, self.target, compiled)
             })?;
-            compiled |= variants.builds() != builds;
-            let codes = choice.build.codes(gangs(&choice.build), &mut compiled)?;
-            io::Result::Ok((choice, codes))
-        };
-        let (mut choices, mut interior, mut rest) = ([None, None], None, self.rows(launch));
-        if let Some(variants) = self.interior.as_ref().filter(|_| width >= WORTH_SPLITTING) {
-            let columns = MARGIN..width - MARGIN;
-            let (choice, codes) = choose(variants, columns.clone(), self.stretch(columns.len()))?;
-            (choices[1], interior) = (Some((variants, choice)), Some((columns, codes)));
-            rest = self.stretch(MARGIN);
+        let (mut choices, mut margins) = ([Some((variants, choice)), None], None);
+        if let Some((_, columns)) = inner {
+            let (choice, codes) =
+                choose(&self.whole, launch, 0..width, &mut compiled, |variant, compiled| {
+                    variant.codes(
+                        variant.gangs(launch, Stretch { items: MARGIN, ..stretch }, self.target),
+                        compiled,
+                    )
+                })?;
+            (choices[1], margins) = (Some((&self.whole, choice)), Some((columns, codes)));
         }
-        let (choice, whole) = choose(&self.whole, 0..width, rest)?;
-        choices[0] = Some((&self.whole, choice));
-        Ok(Selection { strips: Strips { whole, interior }, choices, compiled })
+        Ok(Selection {
+            strips: Strips { margins, main, reductions: &self.reductions },
+            choices,
+            compiled,
+        })
     }
 
-    /// The rows of `launch`, or of its groups.
-    pub(super) fn rows(&self, launch: &Launch) -> Stretch {
-        self.stretch(if self.grouped { launch.group[0] } else { launch.size[0] })
+    /// The rows of the groups of `launch`, or else so many `columns`.
+    pub(super) fn stretch(&self, launch: &Launch, columns: usize) -> Stretch {
+        // Each thread starts its copy and merges it, which takes about as long as an item a word.
+        let pays = |reduction: &Reduction| {
+            let [least, most] = COPIED_BYTES;
+            let share = || {
+                launch.size.iter().fold(4, |all: usize, &size| all.saturating_mul(size))
+                    / rayon::current_num_threads()
+            };
+            let bytes = memory_size(&self.program, reduction.memory, launch);
+            bytes <= least || bytes <= most.min(share())
+        };
+        let items = if self.grouped { launch.group[0] } else { columns };
+        Stretch { items, grouped: self.grouped, combined: self.combined(pays) }
     }
 
-    pub(super) fn stretch(&self, items: usize) -> Stretch {
-        Stretch { items, grouped: self.grouped }
+    fn combined(&self, is_wanted: impl Fn(&Reduction) -> bool) -> u64 {
+        let bit = |reduction: &Reduction| match self.program[reduction.memory].space {
+            Space::Field(field @ 0..64) if is_wanted(reduction) => 1 << field,
+            _ => 0,
+        };
+        self.reductions.iter().map(bit).sum()
     }
+}
+
+/// The variant for some columns of a launch, and what `compile` gives for it.
+fn choose<T>(
+    variants: &Variants<Variant>,
+    launch: &Launch,
+    columns: Range<usize>,
+    compiled: &mut bool,
+    compile: impl Fn(&Variant, &mut bool) -> io::Result<T>,
+) -> io::Result<(Arc<Choice<Variant>>, T)> {
+    let builds = variants.builds();
+    // Compiling within the build lets `variants` see what another one would cost.
+    let choice = variants.choose(launch, columns, |program, is_tailored| {
+        let variant = Variant::new(program, is_tailored);
+        compile(&variant, compiled).map(|_| variant)
+    })?;
+    *compiled |= variants.builds() != builds;
+    let code = compile(&choice.build, compiled)?;
+    Ok((choice, code))
 }
 
 impl Selection<'_> {

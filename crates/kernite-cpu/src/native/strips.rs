@@ -1,64 +1,98 @@
 //! Deals the items of a pass to the code that suits each.
 
 use super::code::{Code, Codes};
+use super::contest::{Contest, timed};
 use super::worker::Worker;
-use crate::runtime::{Pace, Pass, Print, Work, advance, position};
-use kernite_ir::Fault;
+use crate::runtime::{Pace, Pass, Pieces, Print, Work, advance, position};
+use kernite_ir::{Fault, Reduction};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The code for one launch.
-pub(crate) struct Strips {
-    /// For every column.
-    pub(super) whole: Codes,
-    /// Takes these columns over from `whole`.
-    pub(super) interior: Option<(Range<usize>, Codes)>,
+pub(crate) struct Strips<'a> {
+    /// For the columns at the ends of rows, if the main code does not take them all.
+    pub(super) margins: Option<(Range<usize>, Codes)>,
+    pub(super) main: Main,
+    /// Those of the program, some of which the code combines in each thread.
+    pub(super) reductions: &'a [Reduction],
 }
 
-impl Strips {
+/// The code for most items.
+pub(super) enum Main {
+    Settled(Codes),
+    Contested(Arc<Contest>),
+}
+
+impl Strips<'_> {
     /// Gives the time for which threads were busy.
     pub fn run(&self, pass: &Pass, pace: &Pace, print: Option<Print>) -> Result<Duration, Fault> {
-        let grouped = self.whole.any.gang.grouped;
-        let work = match grouped {
-            true => Work::groups(pass.launch),
-            false => {
-                Work::items(pass.launch, self.codes().map(|c| c.gang.lanes).fold(1, usize::max))
+        let (main, contest) = match &self.main {
+            Main::Settled(codes) => (codes, None),
+            Main::Contested(contest) => {
+                let (best, is_open) = contest.begin_pass();
+                (&contest.forms[best], Some(contest).filter(|_| is_open))
             }
         };
-        work.share(pace, print, |pieces, print| {
-            let worker = Worker::new(pass, self.codes(), print)?;
-            for piece in pieces {
-                if grouped {
-                    worker.run_groups(&self.whole.any, piece)?;
-                } else {
-                    self.run_items(&worker, pass.launch.size, piece)?;
+        let forms = contest.map_or(std::slice::from_ref(main), |contest| &contest.forms);
+        let lanes =
+            forms.iter().flat_map(Codes::each).map(|code| code.gang.lanes).fold(1, usize::max);
+        let mut work = match main.any.gang.grouped {
+            true => Work::groups(pass.launch),
+            false => Work::items(pass.launch, lanes),
+        };
+        let Some(contest) = contest else {
+            return work.share(pace, print, |pieces: Pieces, print| {
+                let worker = self.worker(pass, main, print)?;
+                for piece in pieces {
+                    self.run_piece(&worker, main, piece)?;
                 }
-            }
+                worker.finish();
+                Ok(())
+            });
+        };
+        let grain = work.grain;
+        work.grain = contest.piece(grain);
+        work.share(pace, print, |pieces, print| {
+            let mut workers = Vec::from_iter(forms.iter().map(|_| None));
+            contest.run(pieces, grain, |form, piece| {
+                let worker = match &mut workers[form] {
+                    Some(worker) => worker,
+                    none => none.insert(self.worker(pass, &forms[form], print)?),
+                };
+                timed(|| self.run_piece(worker, &forms[form], piece))
+            })?;
+            workers.into_iter().flatten().for_each(Worker::finish);
             Ok(())
         })
     }
 
-    fn codes(&self) -> impl Iterator<Item = &Code> + Clone {
-        let all = [&self.whole].into_iter().chain(self.interior.iter().map(|(_, codes)| codes));
-        all.flat_map(|codes| codes.bulk.iter().chain([&codes.any])).map(|code| &**code)
+    fn worker<'w>(
+        &'w self,
+        pass: &'w Pass,
+        main: &Codes,
+        print: Print<'w>,
+    ) -> Result<Worker<'w>, Fault> {
+        let margins = self.margins.iter().flat_map(|(_, codes)| codes.each());
+        Worker::new(pass, main.each().chain(margins), self.reductions, print)
     }
 
-    fn run_items(
-        &self,
-        worker: &Worker,
-        size: [usize; 3],
-        items: Range<usize>,
-    ) -> Result<(), Fault> {
+    fn run_piece(&self, worker: &Worker, main: &Codes, items: Range<usize>) -> Result<(), Fault> {
+        if main.any.gang.grouped {
+            return worker.run_groups(&main.any, items);
+        }
+        let size = worker.size();
         let [mut x, mut y, mut z] = position(items.start, size);
         let mut left = items.len();
         while left > 0 {
-            let (codes, limit) = match &self.interior {
-                Some((columns, codes)) if columns.contains(&x) => (codes, columns.end),
-                Some((columns, _)) if x < columns.start => (&self.whole, columns.start),
-                _ => (&self.whole, size[0]),
+            let (codes, limit) = match &self.margins {
+                Some((inner, codes)) if x < inner.start => (codes, inner.start),
+                Some((inner, codes)) if x >= inner.end => (codes, size[0]),
+                Some((inner, _)) => (main, inner.end),
+                None => (main, size[0]),
             };
             let mut len = left.min(limit - x);
-            let bulk = codes.bulk.as_ref().filter(|bulk| len >= bulk.gang.lanes);
+            let bulk: Option<&Code> = codes.bulk.as_deref().filter(|bulk| len >= bulk.gang.lanes);
             len -= bulk.map_or(0, |bulk| len & (bulk.gang.lanes - 1));
             worker.run_row(bulk.unwrap_or(&codes.any), [x, y, z], x + len)?;
             left -= len;

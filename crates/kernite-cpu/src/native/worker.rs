@@ -6,10 +6,12 @@ use super::icache;
 use crate::limits::memory_size;
 use crate::lower::{OPERAND_BYTES, Site, TableEntry};
 use crate::machine::Word;
-use crate::runtime::lanes::{self, Lane, specialise};
-use crate::runtime::{Arena, Pass, Print, Region, advance, position};
+use crate::runtime::lanes::{self, Lane};
+use crate::runtime::{Arena, Pass, Print, Region, advance, partial, position};
 use kernite_ir::Scalar::U64;
-use kernite_ir::{Atomic, Collective, Expr, Fault, MemoryId, MessageId, Scalar, Space, evaluate};
+use kernite_ir::{
+    Collective, Expr, Fault, MemoryId, MessageId, Reduction, Scalar, Space, evaluate,
+};
 use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
@@ -55,6 +57,8 @@ pub(super) struct Worker<'a> {
     arena: Arena,
     operands: Range<usize>,
     group_memory: Range<usize>,
+    /// Each field that is combined, and where its copy is.
+    copies: Vec<(&'a Reduction, Range<usize>)>,
     frames: usize,
     /// From one gang's frame, past its private arrays, to the next one's.
     stride: usize,
@@ -67,6 +71,7 @@ impl<'a> Worker<'a> {
     pub fn new<'c>(
         pass: &'a Pass<'a>,
         codes: impl Iterator<Item = &'c Code> + Clone,
+        reductions: &'a [Reduction],
         print: Print<'a>,
     ) -> Result<Self, Fault> {
         let Pass { program, launch, .. } = *pass;
@@ -92,14 +97,33 @@ impl<'a> Worker<'a> {
             [4, 8].map(|size| reserve(size * group.iter().product::<usize>()).start);
         let padded = program.each_memory().map(|(id, _)| group_size(id).next_multiple_of(64));
         let group_memory = reserve(padded.sum());
+        // A whole vector may be read and written back, of which only a part is group memory.
+        reserve(OPERAND_BYTES);
+        let is_combined = |reduction: &&Reduction| matches!(program[reduction.memory].space, Space::Field(field) if codes.clone().all(|code| code.gang.combines(field)));
+        let copy = |reduction: &'a Reduction| {
+            let bytes = memory_size(program, reduction.memory, launch);
+            let start = reserve(bytes).start;
+            (reduction, start..start + bytes)
+        };
+        let copies = reductions.iter().filter(is_combined).map(copy).collect();
         let frame_size = most(|code| code.frame_size);
         // An odd number of cache lines keeps the gangs' frames out of each other's cache sets.
         let stride = (frame_size + most(|code| code.private_bytes)) | 64;
         let (gangs, per_row) = (gangs.iter().product(), gangs[0]);
         let frames = reserve(stride * gangs).start;
         let (arena, panic) = (Arena::new(used)?, Cell::new(None));
-        let worker =
-            Self { pass, print, arena, operands, group_memory, frames, stride, gangs, panic };
+        let worker = Self {
+            pass,
+            print,
+            arena,
+            operands,
+            group_memory,
+            copies,
+            frames,
+            stride,
+            gangs,
+            panic,
+        };
 
         let address = |offset: usize| worker.arena.region().address() + offset as u64;
         worker.set(TableEntry::Pass, pass.number as u64);
@@ -112,8 +136,15 @@ impl<'a> Worker<'a> {
                 TableEntry::Address(id),
                 pass.region(id).map_or(address(next), Region::address),
             );
-            worker.set(TableEntry::Size(id), group_size(id) as u64);
+            worker.set(
+                TableEntry::Size(id),
+                pass.region(id).map_or(group_size(id), Region::len) as u64,
+            );
             next += group_size(id).next_multiple_of(64);
+        }
+        for (reduction, copy) in &worker.copies {
+            partial::start(reduction, worker.arena.region().part(copy.start, copy.len()));
+            worker.set(TableEntry::Address(reduction.memory), address(copy.start));
         }
         for gang in 0..gangs {
             let [column, y, z] = position(gang, [per_row, group[1], group[2]]);
@@ -140,6 +171,19 @@ impl<'a> Worker<'a> {
         }
         icache::acquire();
         Ok(worker)
+    }
+
+    /// The size of the range.
+    pub fn size(&self) -> [usize; 3] {
+        self.pass.launch.size
+    }
+
+    /// Hands over what the worker's items have accumulated.
+    pub fn finish(self) {
+        for (reduction, copy) in &self.copies {
+            let field = self.pass.region(reduction.memory).expect("a reduction is of a field");
+            partial::merge(reduction, self.arena.region().part(copy.start, copy.len()), field);
+        }
     }
 
     /// Runs the items from `first` to `end` in dimension 0. Full gangs must fit exactly.
@@ -216,7 +260,7 @@ impl<'a> Worker<'a> {
         // the frames are laid out for this code. It does what the program does, which the maker of
         // the pass vouches is in bounds. To other threads its accesses are relaxed atomic ones: it
         // reads each scalar once, writes whole scalars, and writes none outside its mask. Any other
-        // scalar that it reads lies between two that the program reads, and is dropped.
+        // byte that it reads lies in the same memory or in the same aligned word, and is dropped.
         unsafe {
             let enter = std::mem::transmute::<*const u8, Enter>(running.code.entry());
             enter(self.arena.region().address() + self.frames as u64);
@@ -243,14 +287,6 @@ impl<'a> Worker<'a> {
             .take_while(|&mask| mask != 0)
             .map(|mask| mask.trailing_zeros() as usize);
         match site {
-            Site::Evaluate { expr: Expr::Atomic(op, at, _), ty, .. } => {
-                let region = self.region(at.memory);
-                let first = usize::from(matches!(op, Atomic::CompareExchange(_)));
-                specialise!(ty: Scalar[I32, U32, U64, F32] => for lane in active {
-                    let (index, value) = (operand(first, lane) as usize, operand(first + 1, lane));
-                    rows.store(U64, lane, region.atomic(op, ty, index, value, operand(0, lane)));
-                });
-            }
             Site::Evaluate { expr, from, ty } => active.for_each(|lane| {
                 let (a, b) = (operand(0, lane), operand(1, lane));
                 let result = match expr {
@@ -267,15 +303,6 @@ impl<'a> Worker<'a> {
             }
             Site::Fault(_) | Site::Barrier(..) => unreachable!("generated code stops at these"),
         }
-    }
-
-    fn region(&self, memory: MemoryId) -> Region<'_> {
-        self.pass.region(memory).unwrap_or_else(|| {
-            let arena = self.arena.region();
-            let get = |entry: TableEntry| arena.load(U64, entry.index(self.pass.program));
-            let offset = get(TableEntry::Address(memory)) - arena.address();
-            arena.part(offset as usize, get(TableEntry::Size(memory)) as usize)
-        })
     }
 
     fn arguments(&self, message: MessageId, lane: usize) -> Vec<u64> {

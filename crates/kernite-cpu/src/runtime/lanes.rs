@@ -119,6 +119,7 @@ pub(crate) fn combine<L: Lane>(collective: Collective, ty: Scalar, values: &mut 
                 sum = apply(Binary::Add, ty, sum, std::mem::replace(value, sum));
             }
         }),
+        Collective::Butterfly(_) | Collective::ShiftUp(_) => unreachable!("only a warp meets"),
     }
 }
 

@@ -96,6 +96,10 @@ impl Region<'_> {
         self.start.expose_provenance() as u64
     }
 
+    pub fn len(self) -> usize {
+        self.len
+    }
+
     /// Whether items on other threads may write to it.
     pub fn is_contended(self) -> bool {
         self.access == Access::Contended

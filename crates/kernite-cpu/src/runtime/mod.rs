@@ -4,6 +4,7 @@ mod gate;
 pub(crate) mod lanes;
 mod memory;
 mod output;
+pub(crate) mod partial;
 mod schedule;
 
 pub(crate) use memory::{Arena, Pass, Region};

@@ -203,8 +203,11 @@ impl Assembler {
     }
 
     pub fn extended_with(&mut self, opcode: Extended, operand: Operand, immediate: i32) {
-        self.extended(opcode, operand);
-        self.bytes(&immediate.to_le_bytes());
+        const ARITHMETIC: [u8; 2] = [0x81, 0x83];
+        let is_short = opcode.0.byte == ARITHMETIC[0] && i8::try_from(immediate).is_ok();
+        let byte = if is_short { ARITHMETIC[1] } else { opcode.0.byte };
+        self.extended((Opcode { byte, ..opcode.0 }, opcode.1), operand);
+        self.bytes(&immediate.to_le_bytes()[..if is_short { 1 } else { 4 }]);
     }
 
     /// An instruction whose register is part of its opcode.
@@ -246,7 +249,8 @@ impl Assembler {
         let wide = u8::from(opcode.wide != Wide::Never);
         let length = (simd.length.unwrap_or(self.vector_bytes) / 32) as u8;
         let high_source = match operand {
-            Operand::Indexed { index, .. } => index.0 >> 4,
+            // Only a gather or a scatter has a vector for its index, and it has no first source.
+            Operand::Indexed { index, .. } => (index.0 | source) >> 4,
             _ => source >> 4,
         };
         let mask = simd.mask.map_or(0, MaskReg::number);

@@ -42,7 +42,7 @@ pub(super) fn truncation(ty: Scalar) -> Opcode {
 
 impl Emitter {
     pub(super) fn general(&mut self, op: Op, result: Location, operands: [Location; 4]) {
-        let [a, b, c, _] = operands;
+        let [a, b, c, d] = operands;
         let mut out = workspace(result, Location::Nowhere);
         match op {
             Op::Move if matches!(result, Location::Slot(_)) => out = self.in_general(a, RAX),
@@ -66,19 +66,28 @@ impl Emitter {
                 let condition = self.compare_general(op, ty, a, b);
                 self.asm.jump_if(condition, label);
             }
-            Op::Choose => {
-                self.compare_general(Compare::Ne, Scalar::U64, a, Location::Immediate(0));
-                out = workspace(result, b);
-                self.load_general(out, c);
-                self.unary(CMOVNE, out, b);
+            Op::Choose(op, ty) => {
+                let condition = self.compare_general(op, ty, a, b);
+                out = workspace(result, c);
+                self.load_general(out, d);
+                self.unary(cmovcc(condition), out, c);
             }
             Op::Load(ty, displacement) => {
-                let address = Operand::At(self.in_general(a, RAX), displacement);
+                let address = self.address(a, b, ty, displacement);
                 self.asm.general(extension(ty), out, address);
             }
             Op::Store(ty, displacement) => {
-                let (base, value) = (self.in_general(a, RAX), self.in_general(b, RCX));
-                self.asm.general(truncation(ty), value, Operand::At(base, displacement));
+                let (address, value) =
+                    (self.address(a, b, ty, displacement), self.in_general(c, RCX));
+                self.asm.general(truncation(ty), value, address);
+            }
+            Op::CompareExchange(ty) => {
+                let (address, new) =
+                    (Operand::At(self.in_general(a, RDX), 0), self.in_general(c, RCX));
+                self.load_general(RAX, b);
+                self.asm.bytes(LOCK);
+                self.asm.general(sized(CMPXCHG, ty), new, address);
+                self.asm.general(extension(ty), out, Operand::of(RAX));
             }
             Op::FetchAdd(ty) => {
                 let address = Operand::At(self.in_general(a, RAX), 0);
@@ -99,6 +108,24 @@ impl Emitter {
             Location::General(register) => self.load_general(register, Location::General(out)),
             Location::Slot(offset) => self.asm.general(MOV_STORE, out, Operand::At(RBP, offset)),
             _ => {}
+        }
+    }
+
+    /// The scalar at an index, which may be missing. It may use `rax` and `rdx`.
+    pub(super) fn address(
+        &mut self,
+        pointer: Location,
+        index: Location,
+        ty: Scalar,
+        displacement: i32,
+    ) -> Operand {
+        let base = self.in_general(pointer, RAX);
+        match (index, short(index)) {
+            (Location::Nowhere, _) => Operand::At(base, displacement),
+            (_, Some(index @ 0..0x10_0000)) => {
+                Operand::At(base, displacement + index * ty.size() as i32)
+            }
+            _ => Operand::indexed(base, self.in_general(index, RDX), ty.size(), displacement),
         }
     }
 
@@ -170,6 +197,17 @@ impl Emitter {
         let commutes = matches!(op, Add | Mul | And | Or | Xor);
         let (a, b) = if commutes && (result == b || short(a).is_some()) { (b, a) } else { (a, b) };
         let out = workspace(result, b);
+        if let (Add, Location::General(base)) = (op, a)
+            && base != out
+            && !matches!(b, Location::Slot(_))
+        {
+            let sum = match short(b) {
+                Some(bits) => Operand::At(base, bits),
+                None => Operand::indexed(base, self.in_general(b, RCX), 1, 0),
+            };
+            self.asm.general(LEA, out, sum);
+            return out;
+        }
         let mut in_place = |arithmetic| {
             self.load_general(out, a);
             self.arithmetic(arithmetic, out, b);

@@ -40,18 +40,14 @@ impl Emitter {
         out: VectorReg,
         [pointer, mask, c, d]: [Location; 4],
     ) -> VectorReg {
-        let base = self.in_general(pointer, RAX);
         let (ty, displacement, value, indices) = match op {
-            Op::LoadBroadcast(ty, displacement) => {
-                self.simd(sized(VPBROADCAST, ty), out, NO_SOURCE, Operand::At(base, displacement));
-                return out;
-            }
             Op::LoadLanes(ty, displacement) => (ty, displacement, None, None),
             Op::Gather(ty, displacement) => (ty, displacement, None, Some(c)),
             Op::StoreLanes(ty, displacement) => (ty, displacement, Some(c), None),
             Op::Scatter(ty, displacement) => (ty, displacement, Some(c), Some(d)),
-            _ => unreachable!("{op:?} is no access"),
+            _ => return self.at_one_address(op, out, [pointer, mask, c]),
         };
+        let base = self.in_general(pointer, RAX);
         let all = self.all_lanes(ty) as u64;
         let is_full = matches!(mask, Location::Immediate(bits) if bits & all == all);
         let access = Access { ty, base, displacement, mask: (!is_full).then_some(mask), indices };
@@ -67,6 +63,39 @@ impl Emitter {
             }
             _ => self.lane_by_lane(access, out, value),
         }
+        out
+    }
+
+    fn at_one_address(
+        &mut self,
+        op: Op,
+        out: VectorReg,
+        [pointer, index, vector]: [Location; 3],
+    ) -> VectorReg {
+        let (Op::LoadBroadcast(ty, at)
+        | Op::StoreFirst(ty, at)
+        | Op::LoadRow(ty, _, at)
+        | Op::StoreRow(ty, _, at)) = op
+        else {
+            unreachable!("{op:?} is no access")
+        };
+        let address = self.address(pointer, index, ty, at);
+        let instruction = match op {
+            Op::LoadBroadcast(..) => Simd::new(sized(VPBROADCAST, ty), out, NO_SOURCE, address),
+            Op::LoadRow(_, 0, _) => Simd::new(VMOVUP[0], out, NO_SOURCE, address).short(),
+            Op::LoadRow(_, row, _) => {
+                Simd::new(VINSERTI128, out, self.in_vector(vector, V1), address).with(row)
+            }
+            Op::StoreRow(_, 0, _) => {
+                Simd::new(VMOVUP_STORE[0], self.in_vector(vector, V1), NO_SOURCE, address).short()
+            }
+            Op::StoreRow(_, row, _) => {
+                Simd::new(VEXTRACTI128, self.in_vector(vector, V1), NO_SOURCE, address).with(row)
+            }
+            _ => Simd::new(sized(VMOVS_STORE, ty), self.in_vector(vector, V1), NO_SOURCE, address)
+                .short(),
+        };
+        self.asm.simd(instruction);
         out
     }
 

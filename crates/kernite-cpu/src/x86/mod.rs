@@ -20,6 +20,7 @@ static AVX512: Target = Target {
     name: "AVX-512",
     registers: RegisterFile { generals: ALLOCATED, vectors: 0xffff_fff8, vector_bytes: 64 },
     full_integers: true,
+    has_masks: true,
     emit: |function, allocation| emit(function, allocation, 64),
 };
 
@@ -27,6 +28,7 @@ static AVX2: Target = Target {
     name: "AVX2",
     registers: RegisterFile { generals: ALLOCATED, vectors: 0xfff8, vector_bytes: 32 },
     full_integers: false,
+    has_masks: false,
     emit: |function, allocation| emit(function, allocation, 32),
 };
 

@@ -113,6 +113,10 @@ pub(super) const fn setcc(condition: Condition) -> Extended {
     (op(NP, X0f, 0x90 | condition as u8, Never), Digit(0))
 }
 
+pub(super) const fn cmovcc(condition: Condition) -> Opcode {
+    op(NP, X0f, 0x40 | condition as u8, Always)
+}
+
 pub(super) const fn jcc(condition: Condition) -> [u8; 2] {
     [0x0f, 0x80 | condition as u8]
 }
@@ -148,7 +152,6 @@ instructions! {
         LEA = quad(0x8d);
         IMUL = op(NP, X0f, 0xaf, Always);
         IMUL_IMM = quad(0x69);
-        CMOVNE = op(NP, X0f, 0x45, Always);
         POPCNT = op(Xf3, X0f, 0xb8, Always);
         TZCNT = op(Xf3, X0f, 0xbc, Always);
         LZCNT = op(Xf3, X0f, 0xbd, Always);
@@ -217,6 +220,10 @@ instructions! {
     }
     Pair {
         XADD = [op(NP, X0f, 0xc1, Never), op(NP, X0f, 0xc1, Always)];
+        CMPXCHG = [op(NP, X0f, 0xb1, Never), op(NP, X0f, 0xb1, Always)];
+        VMOVS_STORE = [op(Xf3, X0f, 0x11, Never), op(Xf2, X0f, 0x11, InEvex)];
+        VPUNPCKL = by_byte(X0f, 0x62, 0x6c);
+        VPUNPCKH = by_byte(X0f, 0x6a, 0x6d);
         VMOVUP = floats(0x10);
         VMOVUP_STORE = floats(0x11);
         VMOVMSKP = floats(0x50);

@@ -98,11 +98,20 @@ impl Emitter {
             Op::Broadcast(ty) => self.broadcast(ty, out, a),
             Op::Pick(op, ty) => {
                 let (x, y) = if self.compare(op, ty, a, b) { (c, d) } else { (d, c) };
-                self.blend(ty, out, x, y);
+                self.blend(ty, out, V2, [x, y]);
+            }
+            Op::Spread(ty) => self.spread(ty, out, a),
+            Op::Blend(ty) if self.is_avx512() => {
+                self.load_mask(ty, a);
+                self.blend(ty, out, NO_SOURCE, [b, c]);
             }
             Op::Blend(ty) => {
-                self.load_mask(ty, a);
-                self.blend(ty, out, b, c);
+                let signs = self.in_vector(a, V2);
+                self.blend(ty, out, signs, [b, c]);
+            }
+            Op::Unpack(ty, high) => {
+                let (a, b) = (self.in_vector(a, V0), self.vector_operand(b));
+                self.simd(sized(if high { VPUNPCKH } else { VPUNPCKL }, ty), out, a, b);
             }
             _ => out = self.access(op, out, operands),
         }
@@ -233,10 +242,15 @@ impl Emitter {
             let mask = Operand::of(self.in_general(mask, RCX));
             return self.asm.vex(Simd::new(KMOVW_FROM_GENERAL, K1, NO_SOURCE, mask).short());
         }
+        self.spread(ty, V2, mask);
+    }
+
+    /// Moves each bit of a mask to the sign of its lane.
+    fn spread(&mut self, ty: Scalar, out: VectorReg, mask: Location) {
         let size = ty.size().max(4) as u8;
         let to_sign = self.asm.constant(Ramp { size, first: 8 * u64::from(size) - 1, step: !0 });
-        self.broadcast(ty, V2, mask);
-        self.simd(sized(VPSLLV, ty), V2, V2, to_sign);
+        self.broadcast(ty, out, mask);
+        self.simd(sized(VPSLLV, ty), out, out, to_sign);
     }
 
     /// Leaves a mask where [`Self::load_mask`] does: the comparison's if it gives true, else that
@@ -291,13 +305,13 @@ impl Emitter {
         }
     }
 
-    /// `x` in the lanes of the loaded mask, else `y`.
-    fn blend(&mut self, ty: Scalar, out: VectorReg, x: Location, y: Location) {
+    /// `x` in the lanes of `k1` or of `signs`, else `y`.
+    fn blend(&mut self, ty: Scalar, out: VectorReg, signs: VectorReg, [x, y]: [Location; 2]) {
         let (y, x) = (self.in_vector(y, V0), self.vector_operand(x));
         self.asm.simd(if self.is_avx512() {
             Simd::new(sized(VBLENDMP, ty), out, y, x).under(Some(K1))
         } else {
-            Simd::new(sized(VBLENDVP, ty), out, y, x).with(V2.0 << 4)
+            Simd::new(sized(VBLENDVP, ty), out, y, x).with(signs.0 << 4)
         });
     }
 }

@@ -7,6 +7,8 @@ use kernite_ir::{Coarsening, Extra, Input, Launch, Program};
 
 /// The groups into which a range that gives none is padded.
 const PADDED_GROUP: [usize; 3] = [8, 2, 1];
+/// The items of each thread of a serial form.
+const SERIAL_FACTOR: usize = 3;
 
 /// The threads that a GPU starts for a call.
 pub struct Grid {
@@ -16,20 +18,27 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Nothing if the coarsening does not fit the call.
-    pub fn of(coarsening: Option<Coarsening>, may_pad: bool, call: &Call) -> Option<Self> {
+    /// Nothing if the coarsening does not fit the call. `own` is the only group that the form takes.
+    pub fn of(
+        coarsening: Option<Coarsening>,
+        own: Option<[usize; 3]>,
+        may_pad: bool,
+        call: &Call,
+    ) -> Option<Self> {
         let Call { mut size, mut group, passes, .. } = *call;
-        if let Some(how) = coarsening {
+        if let Some(mut how) = coarsening {
             how.fits(&Launch { size, group, passes, lens: Vec::new(), inputs: Vec::new() })
                 .then_some(())?;
-            size[how.dim] /= how.factor;
+            how.factor = if how.is_serial { SERIAL_FACTOR } else { how.factor };
+            size[how.dim] = how.threads(size[how.dim]);
             group[how.dim] = group[how.dim].div_ceil(how.factor);
         }
         if !may_pad {
             return Some(Self { size, group, is_padded: false });
         }
-        let padded = std::array::from_fn(|dim| size[dim].next_multiple_of(PADDED_GROUP[dim]));
-        Some(Self { size: padded, group: PADDED_GROUP, is_padded: padded != size })
+        let group = own.unwrap_or(PADDED_GROUP);
+        let padded = std::array::from_fn(|dim| size[dim].next_multiple_of(group[dim]));
+        Some(Self { size: padded, group, is_padded: padded != size })
     }
 }
 
@@ -37,6 +46,7 @@ impl Grid {
 pub fn supply(extra: Extra, form: &Program, launch: &Launch, grid: &Grid) -> Vec<u8> {
     match extra {
         Extra::Padded => u32::from(grid.is_padded).to_le_bytes().into(),
+        Extra::Factor => (SERIAL_FACTOR as u32).to_le_bytes().into(),
         Extra::GroupLen(memory) => {
             (form.group_memory_len(memory, launch) as u32).to_le_bytes().into()
         }
@@ -56,13 +66,18 @@ pub fn collect(extra: Extra, form: &Program, bytes: &[u8], outcome: &mut Outcome
             let asked = words.clone().next().unwrap_or(0) as usize;
             outcome.printed.push(decode_prints(form, &Vec::from_iter(words.take(1 + asked))).text);
         }
-        Extra::Padded | Extra::GroupLen(_) => {}
+        Extra::Padded | Extra::Factor | Extra::GroupLen(_) => {}
     }
 }
 
 /// What comes of `call`, unless the form does not fit it.
 pub fn run(form: &Program, call: &Call, expected: &Outcome, is_finished: bool) -> Option<Outcome> {
-    let grid = Grid::of(form.coarsening, form.extras.contains(&Extra::Padded), call)?;
+    let may_pad =
+        form.extras.contains(&Extra::Padded) || form.coarsening.is_some_and(|how| how.is_serial);
+    let mut grid = Grid::of(form.coarsening, form.fixed_threads(), may_pad, call)?;
+    if !may_pad && !form.uses_groups {
+        grid.group = [1; 3];
+    }
     let (own, mut call) = (call.fields.len(), call.clone());
     // No length of group memory depends on an extra, so any bytes do until those are known.
     call.fields.resize(form.fields.len(), vec![0; 8]);
@@ -78,7 +93,8 @@ pub fn run(form: &Program, call: &Call, expected: &Outcome, is_finished: bool) -
     let mut launch = Launch { size: grid.size, group: grid.group, ..call.launch(form) };
     for (input, bits) in form.inputs.iter().zip(&mut launch.inputs) {
         if let Input::GroupSize(dim) = *input {
-            let coarse = form.coarsening.filter(|how| how.dim == usize::from(dim));
+            let coarse =
+                form.coarsening.filter(|how| form.uses_groups && how.dim == usize::from(dim));
             *bits = (grid.group[usize::from(dim)] * coarse.map_or(1, |how| how.factor)) as u64;
         }
     }

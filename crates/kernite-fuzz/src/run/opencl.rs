@@ -4,7 +4,7 @@
 use super::lowered::{Grid, collect, supply};
 use crate::case::{Call, Outcome};
 use kernite_ir::opencl::{self, Parameter, Source};
-use kernite_ir::{Extra, Options, Program};
+use kernite_ir::{Effort, Extra, Options, Program};
 use ocl::core::{self, ArgVal};
 use ocl::{Buffer, Context, Platform, Queue};
 use std::sync::Mutex;
@@ -31,7 +31,8 @@ impl Driver {
                 if found.name()?.trim() == device.name() {
                     let context = Context::builder().platform(platform).devices(found).build()?;
                     let is_pocl = platform.name()?.contains("Portable Computing Language");
-                    let options = Options { coarse: true, for_pocl: is_pocl };
+                    let has_ptx = platform.name()?.contains("NVIDIA");
+                    let options = Options { effort: Effort::Thorough, for_pocl: is_pocl, has_ptx };
                     let (name, queue) = (device.name().into(), Queue::new(&context, found, None)?);
                     return Ok(Self { name, options, queue, turn: Mutex::default() });
                 }
@@ -76,6 +77,7 @@ impl Driver {
                     launch.inputs[input].to_le_bytes()[..ty.size()].into()
                 }
                 Parameter::Padded => extra(Extra::Padded),
+                Parameter::Factor => extra(Extra::Factor),
                 Parameter::GroupLen(memory) => extra(Extra::GroupLen(memory)),
                 Parameter::GroupMemory(memory) => {
                     vec![0; opencl::local_bytes(variant, memory, launch) as usize]

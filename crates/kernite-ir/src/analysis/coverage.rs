@@ -130,7 +130,7 @@ impl Walk<'_> {
             },
             _ => return None,
         };
-        let mut span = Interval::point(terms[0]);
+        let mut span = Interval::at(terms[0]);
         for (&step, size) in terms[1..].iter().zip(self.launch.size) {
             let reach = Some(step)
                 .filter(|step| step.unsigned_abs() <= u64::MAX.into())?

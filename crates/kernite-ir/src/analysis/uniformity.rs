@@ -17,18 +17,19 @@ impl Uniformity {
     /// Analyses `program`. `varies` picks the ids, and any loads, that differ within the set even
     /// if their operands do not; private loads, atomics and prefix sums always do.
     pub fn of(program: &Program, varies: impl Fn(Expr) -> bool) -> Self {
-        Self::sharing(program, None, varies)
+        Self::sharing(program, &[], varies)
     }
 
     /// As [`Self::of`], for a set of items that is known to agree on `shared`.
     pub(crate) fn sharing(
         program: &Program,
-        shared: Option<Value>,
+        shared: &[Value],
         varies: impl Fn(Expr) -> bool,
     ) -> Self {
         let seed = |expr| match expr {
             Expr::Load(at) if matches!(program[at.memory].space, Space::Private) => true,
-            Expr::Atomic(..) | Expr::Collective(Collective::PrefixSum, ..) => true,
+            Expr::Collective(Collective::Reduce(_), ..) => varies(expr),
+            Expr::Atomic(..) | Expr::Collective(..) => true,
             _ => varies(expr),
         };
         let mut spread = Spread {
@@ -57,47 +58,6 @@ impl Uniformity {
     pub fn is_divergent(&self, label: Label) -> bool {
         self.divergent[label.index()]
     }
-
-    /// Whether every barrier is sure to be reached by all items of the set or by none, even if
-    /// some of them fault.
-    pub fn barriers_converge(&self, program: &Program) -> bool {
-        self.converge(program, &program.body, &mut Vec::new(), false)
-    }
-
-    /// `left` holds the open blocks that some items may have left; `None` is the whole body.
-    fn converge(
-        &self,
-        program: &Program,
-        body: &[Statement],
-        left: &mut Vec<Option<Label>>,
-        split: bool,
-    ) -> bool {
-        body.iter().all(|statement| match statement {
-            _ if program.is_barrier(statement) => !split && left.is_empty(),
-            Statement::If(test, body) => {
-                self.converge(program, body, left, split || !self.is_uniform(*test))
-            }
-            Statement::Block { label, body, .. } => {
-                let converge = self.converge(program, body, left, split);
-                left.retain(|left| *left != Some(*label));
-                converge
-            }
-            Statement::Loop { body, .. } => {
-                let before = left.len();
-                self.converge(program, body, left, split)
-                    && (left.len() == before || !Statement::any(body, &|s| program.is_barrier(s)))
-            }
-            Statement::Jump(label, _) if self.is_divergent(*label) => {
-                left.push(Some(*label));
-                true
-            }
-            Statement::Fault(..) if split || !left.is_empty() => {
-                left.push(None);
-                true
-            }
-            _ => true,
-        })
-    }
 }
 
 enum Enclosing {
@@ -107,7 +67,7 @@ enum Enclosing {
 
 struct Spread<'p> {
     program: &'p Program,
-    shared: Option<Value>,
+    shared: &'p [Value],
     results: Vec<&'p [Value]>,
     path: Vec<Enclosing>,
     changed: bool,
@@ -170,7 +130,7 @@ impl Spread<'_> {
     }
 
     fn flow(&mut self, from: Value, to: Value) {
-        if !self.known.is_uniform(from) && Some(to) != self.shared {
+        if !self.known.is_uniform(from) && !self.shared.contains(&to) {
             self.vary(to);
         }
     }

@@ -150,8 +150,13 @@ impl Builder {
 
     /// Leaves the open block of this label, which has no results, if `test` holds.
     pub fn jump_if(&mut self, test: Value, label: Label) {
+        self.jump_with_if(test, label, &[]);
+    }
+
+    /// Leaves the open block of this label, with its results, if `test` holds.
+    pub fn jump_with_if(&mut self, test: Value, label: Label, arguments: &[Value]) {
         self.begin_if(test);
-        self.jump(label, Vec::new());
+        self.jump(label, arguments.to_vec());
         self.end_if();
     }
 
@@ -188,9 +193,7 @@ impl Builder {
         let (done, state) = (self.begin_block(), self.begin_loop(&first));
         let going = going(self, std::array::from_fn(|i| state[i]));
         let over = self.unary(Unary::Not, going);
-        self.begin_if(over);
-        self.jump(done, state.clone());
-        self.end_if();
+        self.jump_with_if(over, done, &state);
         let next = round(self, std::array::from_fn(|i| state[i]));
         self.end_loop(&next);
         self.end_block().map_or(first, |last| std::array::from_fn(|i| last[i]))
@@ -198,7 +201,8 @@ impl Builder {
 
     /// Fails the launch.
     pub fn fault(&mut self, message: MessageId, arguments: Vec<Value>) {
-        assert_eq!(self.program.messages[message.index()].arity, arguments.len());
+        let item = usize::from(self.program.coarsening.is_some());
+        assert_eq!(self.program.messages[message.index()].arity + item, arguments.len());
         self.push(Statement::Fault(message, arguments));
         self.reachable = false;
     }

@@ -191,6 +191,12 @@ impl Builder {
 
     /// `if test { a } else { b }`
     pub fn select(&mut self, test: Value, a: Value, b: Value) -> Value {
+        // Folding knows the other two ways in which such a choice is a conjunction or a disjunction.
+        let constants = [a, b].map(|side| self.program.constant(side));
+        if self.ty(a) == Scalar::Bool && matches!(constants, [Some(0), _] | [_, Some(1)]) {
+            let opposite = self.unary(Unary::Not, test);
+            return self.emit(Scalar::Bool, Expr::Select(opposite, b, a));
+        }
         self.emit(self.ty(a), Expr::Select(test, a, b))
     }
 

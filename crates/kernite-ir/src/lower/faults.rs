@@ -1,5 +1,6 @@
 //! A fault becomes a record in [`Extra::Fault`], as [`crate::report`] lays it out, and an early end.
 
+use super::votes::Votes;
 use crate::report::{FAULT_ARGUMENTS, FAULT_ITEM, FAULT_STOPS};
 use crate::rewrite::{Copier, Pass};
 use crate::{
@@ -7,21 +8,32 @@ use crate::{
     Statement, Usage, Value,
 };
 
-pub(crate) fn faults(program: &Program) -> Program {
-    if !Usage::of(program).faults {
+/// With `votes`, an item that faults takes its group along; without, it only ends.
+pub(crate) fn faults(program: &Program, votes: bool) -> Program {
+    let usage = Usage::of(program);
+    if !usage.faults {
         return program.clone();
     }
     let mut copy = Copier::new(program);
-    let record = copy.builder.extra_memory(Extra::Fault, "fault");
-    let [done, claimed] = [(); 2].map(|()| copy.builder.begin_block());
-    copy.body(&mut Faults { record, done, claimed }, &program.body);
-
-    let b = &mut copy.builder;
-    b.jump(done, Vec::new());
-    b.end_block();
-    sign(b, record);
-    b.leave(done);
+    reporting(&mut copy, |copy, mut faults| {
+        match votes && usage.barriers {
+            true => Votes::new(copy, faults).body(copy, &program.body),
+            false => faults.body(copy, &program.body),
+        }
+        copy.builder.jump(faults.lost, Vec::new());
+    });
     copy.builder.finish()
+}
+
+/// Emits `body`, which must not run off its end. Items that fault in it go on after it.
+pub(super) fn reporting<'p>(copy: &mut Copier<'p>, body: impl FnOnce(&mut Copier<'p>, Faults)) {
+    let record = copy.builder.extra_memory(Extra::Fault, "fault");
+    let [lost, claimed] = [(); 2].map(|()| copy.builder.begin_block());
+    body(copy, Faults { record, lost, claimed });
+    let b = &mut copy.builder;
+    let item = b.end_block().and_then(|results| results.first().copied());
+    sign(b, record, item);
+    b.leave(lost);
 }
 
 /// Claims the record for a message, given its `number` plus one. If another item was first, this
@@ -34,10 +46,12 @@ pub(super) fn claim(b: &mut Builder, record: MemoryId, number: Value, lost: Labe
     b.jump_if(is_taken, lost);
 }
 
-/// Completes a record that the item has claimed.
-pub(super) fn sign(b: &mut Builder, record: MemoryId) {
+/// Completes a record that the item has claimed. `item` is its id where that is not the thread's.
+pub(super) fn sign(b: &mut Builder, record: MemoryId, item: Option<Value>) {
+    let dealt = b.program().coarsening.map(|how| how.dim);
     for dim in 0..3 {
-        let (at, id) = (b.address(record, FAULT_ITEM + usize::from(dim)), b.id(Id::Global(dim)));
+        let (at, thread) = (b.address(record, FAULT_ITEM + dim), b.id(Id::Global(dim as u8)));
+        let id = item.filter(|_| dealt == Some(dim)).unwrap_or(thread);
         b.store(at, id);
     }
     stop_next_pass(b, record);
@@ -56,9 +70,11 @@ pub(super) fn stop_next_pass(b: &mut Builder, record: MemoryId) {
     b.emit(Scalar::U32, Expr::Atomic(Atomic::Swap, flag, set));
 }
 
-struct Faults {
+#[derive(Clone, Copy)]
+pub(super) struct Faults {
     record: MemoryId,
-    done: Label,
+    /// Left by every item that faults, in the end.
+    pub lost: Label,
     /// Left by the one item that gets to report its fault.
     claimed: Label,
 }
@@ -68,13 +84,14 @@ impl Pass for Faults {
         let Statement::Fault(message, arguments) = statement else {
             return copy.statement(self, statement);
         };
-        let (arguments, b) = (copy.values(arguments.iter().copied()), &mut copy.builder);
+        let (mut arguments, b) = (copy.values(arguments.iter().copied()), &mut copy.builder);
+        let item = arguments.split_off(b.program().messages[message.index()].arity);
         let number = b.constant(Scalar::U32, message.index() as u64 + 1);
-        claim(b, self.record, number, self.done);
+        claim(b, self.record, number, self.lost);
         for (word, argument) in (FAULT_ARGUMENTS..).zip(arguments) {
             let (at, bits) = (b.address(self.record, word), b.canonical(argument));
             b.store(at, bits);
         }
-        b.jump(self.claimed, Vec::new());
+        b.jump(self.claimed, item);
     }
 }

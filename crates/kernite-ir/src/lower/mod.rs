@@ -11,6 +11,7 @@ mod prologue;
 mod resume;
 mod rounds;
 mod threads;
+mod votes;
 
 pub(crate) use atomics::float_atomics;
 pub(crate) use collectives::collectives;

@@ -7,7 +7,7 @@ use crate::{
     Statement, Usage, Value,
 };
 
-/// Clears the group memory among the first `declared` memories; lowerings clear their own.
+/// Clears the group memory among the first `declared` memories; later lowerings clear their own.
 pub(crate) fn zero_group_memory(program: &Program, declared: usize) -> Program {
     let usage = Usage::of(program);
     let used = program.each_memory().take(declared).filter(|(id, _)| usage.access(*id).is_used());
@@ -64,7 +64,7 @@ pub(crate) fn stop_after_fault(program: &Program) -> Program {
 
 /// Lets a range that gives no group be rounded up to one: threads outside it do nothing.
 pub(crate) fn skip_padding(program: &Program) -> Program {
-    if program.uses_groups {
+    if program.uses_groups || program.coarsening.is_some_and(|how| how.is_serial) {
         return program.clone();
     }
     ahead(program, |b, done| {
@@ -72,7 +72,8 @@ pub(crate) fn skip_padding(program: &Program) -> Program {
         let padded = b.extra_input(Extra::Padded, "padded");
         let padded = b.compare_with(Compare::Ne, padded, 0);
         b.when(padded, |b| {
-            for dim in 0..3 {
+            let ragged = program.coarsening.filter(|how| how.is_ragged).map(|how| how.dim as u8);
+            for dim in (0..3).filter(|&dim| Some(dim) != ragged) {
                 let (id, size) = (b.id(Id::Global(dim)), b.threads(Input::GlobalSize, dim));
                 let outside = b.compare(Compare::Le, size, id);
                 b.jump_if(outside, done);

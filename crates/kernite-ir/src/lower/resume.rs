@@ -68,7 +68,7 @@ impl<'p> Resumable<'p> {
     /// Makes the values that `body` defines visible here, after its copy.
     pub fn recall(&mut self, copy: &mut Copier, body: &[Statement]) {
         self.at_hand.clear();
-        body.iter().flat_map(defined).for_each(|&value| self.fetch(copy, value));
+        body.iter().flat_map(Statement::defined).for_each(|&value| self.fetch(copy, value));
     }
 
     fn segments<'s>(&self, body: &'s [Statement]) -> Vec<Segment<'s>> {
@@ -115,7 +115,7 @@ impl<'p> Resumable<'p> {
                     inner.operands(self.program, |value| self.fetch(copy, value));
                 });
                 copy.body(&mut (), statements);
-                for &value in defined(statement) {
+                for &value in statement.defined() {
                     if local_uses.get(&value).copied().unwrap_or(0) < self.uses[value.index()] {
                         self.keep(copy, value);
                     }
@@ -156,7 +156,7 @@ impl<'p> Resumable<'p> {
             _ => unreachable!("no other statement of a linked body has one of its own"),
         }
         self.at_hand.clear();
-        defined(statement).iter().for_each(|&result| self.keep(copy, result));
+        statement.defined().iter().for_each(|&result| self.keep(copy, result));
     }
 
     fn carry(&mut self, copy: &mut Copier, carried: &[Carried], source: fn(&Carried) -> Value) {
@@ -221,13 +221,4 @@ pub(super) fn seeks(b: &mut Builder, state: Variable, stop: u32) -> Value {
 pub(super) fn set(b: &mut Builder, variable: Variable, stop: u32) {
     let stop = b.constant(Scalar::I32, stop.into());
     b.write(variable, stop);
-}
-
-/// The values that `statement` makes visible to those after it.
-fn defined(statement: &Statement) -> &[Value] {
-    match statement {
-        Statement::Let(value) => std::slice::from_ref(value),
-        Statement::Block { results, .. } => results,
-        _ => &[],
-    }
 }

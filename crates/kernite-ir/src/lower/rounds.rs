@@ -11,20 +11,21 @@
 
 use super::faults::{claim, sign};
 use super::resume::{Resumable, set};
+use super::votes;
+use crate::analysis::Convergence;
 use crate::rewrite::Copier;
 use crate::{
-    Address, Atomic, Binary, Builder, Compare, Expr, Extra, Id, Layout, Memory, MemoryId,
-    MessageId, Program, Scalar, Space, Statement, Uniformity, Usage, Value,
+    Address, Atomic, Binary, Builder, Compare, Expr, Extra, Layout, Memory, MemoryId, MessageId,
+    Program, Scalar, Space, Statement, Usage, Value,
 };
 
 /// Whether a branch or a fault could keep part of a group from a barrier of a linked program.
 pub(crate) fn may_miss_barriers(program: &Program) -> bool {
-    let usage = Usage::of(program);
-    let within_group = |expr| match expr {
-        Expr::Load(at) => usage.access(at.memory).written,
-        _ => matches!(expr, Expr::Id(Id::Global(_) | Id::Local(_))),
-    };
-    usage.barriers && !Uniformity::of(program, within_group).barriers_converge(program)
+    Usage::of(program).barriers && {
+        let convergence = Convergence::of(program);
+        !convergence.holds()
+            || !votes::are_possible(program, convergence.uniformity(), &program.body, false)
+    }
 }
 
 /// Whether the program has barriers, or will have one once it clears its group memory.
@@ -133,7 +134,7 @@ impl Ballot {
             (b.emit(Scalar::U32, Expr::Load(missed)), b.extra_memory(Extra::Fault, "fault"));
         b.block(|b, lost| {
             claim(b, record, number, lost);
-            sign(b, record);
+            sign(b, record, None);
         });
     }
 

@@ -8,26 +8,28 @@ use std::sync::Arc;
 
 impl Builder {
     /// `a op b` on `I32`s that count the threads of a group, and so cannot overflow.
-    pub(super) fn exact(&mut self, op: Binary, a: Value, b: Value) -> Value {
+    pub(crate) fn exact(&mut self, op: Binary, a: Value, b: Value) -> Value {
         self.emit(Scalar::I32, Expr::Exact(op, a, b))
     }
 
     /// The number of threads, given the input that counts work-items in the same dimension.
     pub(super) fn threads(&mut self, items: fn(u8) -> Input, dim: u8) -> Value {
         let coarse = self.program().coarsening.filter(|how| how.dim == usize::from(dim));
+        // A range that gives no group has only groups of threads.
+        let coarse = coarse.filter(|how| how.uses_groups || items(dim) == Input::GlobalSize(dim));
         let items = self.input(items(dim));
         self.binary_with(Binary::Div, items, coarse.map_or(1, |how| how.factor as u64))
     }
 
     /// The number of threads in a group, as an `I32`.
-    pub(super) fn local_count(&mut self) -> Value {
+    pub(crate) fn local_count(&mut self) -> Value {
         let [x, y, z] = [0, 1, 2].map(|dim| self.local_size(dim));
         let plane = self.exact(Binary::Mul, x, y);
         self.exact(Binary::Mul, plane, z)
     }
 
     /// The thread's number in its group, dimension 0 fastest, as an `I32`.
-    pub(super) fn local_index(&mut self) -> Value {
+    pub(crate) fn local_index(&mut self) -> Value {
         let mut index = self.constant(Scalar::I32, 0);
         for dim in [2, 1, 0] {
             let (id, size) = (self.id(Id::Local(dim)), self.local_size(dim));
@@ -52,14 +54,14 @@ impl Builder {
     }
 
     /// The message of a barrier that no item can miss.
-    pub(super) fn certain_barrier(&mut self) -> MessageId {
+    pub(crate) fn certain_barrier(&mut self) -> MessageId {
         let location = Location { file: file!(), line: line!() };
         let format = Arc::new(|_: &[u64]| "a barrier of kernite's own was missed".into());
         self.message(Message { location, arity: 0, format })
     }
 
     /// The `u32` that the host supplies as `extra`.
-    pub(super) fn extra_input(&mut self, extra: Extra, name: &str) -> Value {
+    pub(crate) fn extra_input(&mut self, extra: Extra, name: &str) -> Value {
         let field = self.extra_field(extra, name, Scalar::U32, FieldKind::Value);
         self.input(Input::Field { field, offset: 0, ty: Scalar::U32 })
     }

@@ -90,7 +90,7 @@ impl Peers {
     fn analyse(self, program: &Program, usage: &Usage) -> Uniformity {
         let (Self::Range(dim) | Self::Group(dim) | Self::Across(dim) | Self::Bucket(dim, _)) = self;
         let shared = if let Self::Bucket(_, value) = self { Some(value) } else { None };
-        Uniformity::sharing(program, shared, |expr| match expr {
+        Uniformity::sharing(program, shared.as_slice(), |expr| match expr {
             Expr::Id(Id::Global(along)) => along == dim,
             Expr::Id(Id::Local(along)) => along == dim && !matches!(self, Self::Across(_)),
             Expr::Id(Id::Group(along)) => along == dim && !matches!(self, Self::Group(_)),

@@ -1,14 +1,16 @@
-//! Writes out the rounds of short loops whose length is a constant.
+//! Writes out the rounds of short loops whose length has a constant bound.
 
 use crate::rewrite::{Copier, Pass};
-use crate::{Carried, Program, Space, Statement, Value, fold};
+use crate::{Carried, Label, Program, Space, Statement, Value, fold};
 use std::collections::HashMap;
 
 const MAX_ROUNDS: usize = 32;
 /// The most statements that one loop, with the loops inside it, may grow to.
 const MAX_STATEMENTS: usize = 640;
+/// A loop that stays counts as this many rounds: unrolling around it gains little.
+const TYPICAL_ROUNDS: usize = 8;
 
-/// Unrolls every short loop without a barrier, for a backend with no compiler behind it.
+/// Unrolls every short loop without a barrier.
 pub(crate) fn unroll(program: &Program) -> Program {
     Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true })
 }
@@ -30,66 +32,131 @@ struct Unroll<F> {
 
 impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
     fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
-        let Statement::Loop { carried, body } = statement else {
+        let (program, Statement::Loop { carried, body }) = (copy.source, statement) else {
             return copy.statement(self, statement);
         };
-        let program = copy.source;
+        let is_wanted = Statement::any(body, &self.wanted)
+            && !Statement::any(body, &|statement| program.is_barrier(statement));
+        let Some(rounds) = is_wanted.then(|| rounds(copy, statement)).flatten() else {
+            return copy.statement(self, statement);
+        };
         let mut values = copy.values(carried.iter().map(|c| c.first));
-        let first = carried.iter().zip(&values);
-        let known =
-            first.filter_map(|(c, &new)| Some((c.value, copy.builder.program().constant(new)?)));
-        let rounds = rounds(program, carried, body, known.collect()).filter(|rounds| {
-            rounds * size(program, body) <= MAX_STATEMENTS
-                && Statement::any(body, &self.wanted)
-                && !Statement::any(body, &|statement| program.is_barrier(statement))
-        });
-        let Some(rounds) = rounds else { return copy.statement(self, statement) };
-        for _ in 0..=rounds {
+        for _ in 0..rounds {
             copy.bind_all(carried.iter().map(|c| c.value), &values);
             copy.body(self, body);
             values = copy.next(carried);
         }
-        assert!(!copy.builder.is_reachable(), "the last round folds to its exit");
+        // Rounds remain only if the builder has folded less than the trial did.
+        if copy.builder.is_reachable() {
+            copy.repeat(&mut (), carried, &values, body);
+        }
     }
 }
 
-/// How often the loop gets to the end of its body at most, if `known` first values settle that.
-fn rounds(
-    program: &Program,
-    carried: &[Carried],
-    body: &[Statement],
-    mut known: HashMap<Value, u64>,
-) -> Option<usize> {
-    for round in 0..=MAX_ROUNDS {
-        let bits =
-            |known: &HashMap<_, _>, a| program.constant(a).or_else(|| known.get(&a).copied());
-        for statement in body {
-            match *statement {
-                Statement::Let(value) => {
-                    let (ty, expr) = (program[value].ty, program[value].expr);
-                    let result = fold::constant(program, ty, expr, |a| bits(&known, a));
-                    known.extend(result.map(|result| (value, result)));
-                }
-                Statement::If(test, _) if bits(&known, test) == Some(1) => return Some(round),
-                _ => {}
+/// How often the body of a loop is entered at most, if that is known and it is small once unrolled.
+fn rounds(copy: &Copier, the_loop: &Statement) -> Option<usize> {
+    let Statement::Loop { carried, body } = the_loop else { return None };
+    let (known, arrivals) = Default::default();
+    let mut trial = Trial { program: copy.source, known, arrivals, size: 0, effort: 0 };
+    Statement::walk(std::slice::from_ref(the_loop), &mut |statement| {
+        statement.operands(copy.source, |value| trial.set(value, copy.constant(value)));
+    });
+    trial.repeat(carried, body).filter(|_| trial.size <= MAX_STATEMENTS)
+}
+
+/// Runs a loop on those values that are constant, and counts the statements that would be left.
+struct Trial<'p> {
+    program: &'p Program,
+    known: HashMap<Value, u64>,
+    /// The arguments on which the jumps to each open block agree.
+    arrivals: HashMap<Label, Vec<Option<u64>>>,
+    size: usize,
+    effort: usize,
+}
+
+impl Trial<'_> {
+    fn get(&self, value: Value) -> Option<u64> {
+        self.known.get(&value).copied()
+    }
+
+    fn set(&mut self, value: Value, bits: Option<u64>) {
+        match bits {
+            Some(bits) => self.known.insert(value, bits),
+            None => self.known.remove(&value),
+        };
+    }
+
+    fn repeat(&mut self, carried: &[Carried], body: &[Statement]) -> Option<usize> {
+        let mut state = Vec::from_iter(carried.iter().map(|c| self.get(c.first)));
+        for round in 1..=MAX_ROUNDS + 1 {
+            carried.iter().zip(&state).for_each(|(c, &bits)| self.set(c.value, bits));
+            if !self.body(body) {
+                return Some(round);
+            }
+            let next = Vec::from_iter(carried.iter().map(|c| self.get(c.next)));
+            if std::mem::replace(&mut state, next) == state || self.size > MAX_STATEMENTS {
+                break;
             }
         }
-        known = carried.iter().filter_map(|c| Some((c.value, bits(&known, c.next)?))).collect();
+        None
     }
-    None
-}
 
-/// The number of statements in `body` once its own loops are unrolled. A loop that will stay counts
-/// for much: unrolling around it gains little.
-fn size(program: &Program, body: &[Statement]) -> usize {
-    let size = |statement: &Statement| match statement {
-        Statement::Loop { carried, body } => {
-            let known = carried.iter().filter_map(|c| Some((c.value, program.constant(c.first)?)));
-            let rounds = rounds(program, carried, body, known.collect());
-            rounds.unwrap_or(MAX_ROUNDS / 4).max(1) * size(program, body)
+    /// Gives whether the end of `body` is reachable.
+    fn body(&mut self, body: &[Statement]) -> bool {
+        self.effort += body.len();
+        if self.effort > 16 * MAX_STATEMENTS {
+            self.size = usize::MAX / 2;
+            return false;
         }
-        Statement::If(_, body) if Statement::always_faults(body) => 0,
-        other => 1 + size(program, other.body()),
-    };
-    body.iter().map(size).sum::<usize>().min(MAX_STATEMENTS + 1)
+        body.iter().all(|statement| self.statement(statement))
+    }
+
+    fn statement(&mut self, statement: &Statement) -> bool {
+        let program = self.program;
+        match statement {
+            &Statement::Let(value) => {
+                let (ty, expr) = (program[value].ty, program[value].expr);
+                let bits = fold::constant(program, ty, expr, |a| self.get(a));
+                self.size += usize::from(bits.is_none());
+                self.set(value, bits);
+            }
+            Statement::If(test, body) => match self.get(*test) {
+                Some(0) => {}
+                Some(_) => return self.body(body),
+                None if Statement::always_faults(body) => {}
+                None => {
+                    self.size += 1;
+                    self.body(body);
+                }
+            },
+            Statement::Block { label, results, body } => {
+                self.body(body);
+                let Some(agreed) = self.arrivals.remove(label) else { return false };
+                results.iter().zip(agreed).for_each(|(&result, bits)| self.set(result, bits));
+            }
+            Statement::Loop { carried, body } => {
+                let before = self.size;
+                if self.repeat(carried, body).is_none() {
+                    carried.iter().for_each(|c| self.set(c.value, None));
+                    self.size = 0;
+                    self.body(body);
+                    self.size = self.size.min(MAX_STATEMENTS) * TYPICAL_ROUNDS + before;
+                }
+                return false;
+            }
+            Statement::Jump(label, arguments) => {
+                let given = Vec::from_iter(arguments.iter().map(|&a| self.get(a)));
+                let agreed = self.arrivals.entry(*label).or_insert_with(|| given.clone());
+                agreed
+                    .iter_mut()
+                    .zip(given)
+                    .for_each(|(own, new)| *own = new.filter(|_| *own == new));
+                return false;
+            }
+            Statement::Fault(..) => return false,
+            Statement::Note(_) => {}
+            _ => self.size += 1,
+        }
+        true
+    }
 }

@@ -17,7 +17,7 @@ pub(super) fn find<T: Debug>(all: impl IntoIterator<Item = T>, text: &str) -> Op
 
 pub(super) const KINDS: [FieldKind; 3] =
     [FieldKind::Value, FieldKind::Shared, FieldKind::Exclusive];
-pub(super) const EXTRAS: [Extra; 3] = [Extra::Padded, Extra::Fault, Extra::Prints];
+pub(super) const EXTRAS: [Extra; 4] = [Extra::Padded, Extra::Factor, Extra::Fault, Extra::Prints];
 
 /// Something that there is one of for each dimension, and its word.
 pub(super) type PerDimension<T> = (&'static str, fn(u8) -> T);
@@ -41,8 +41,17 @@ pub(super) fn atomic(op: Atomic) -> String {
     if let Atomic::CompareExchange(_) = op { "compare_exchange".into() } else { word(op) }
 }
 
+pub(super) fn collective(op: Collective) -> String {
+    match op {
+        Collective::Butterfly(mask) => format!("butterfly{mask}"),
+        Collective::ShiftUp(distance) => format!("shift_up{distance}"),
+        _ => word(op),
+    }
+}
+
 pub(super) fn collectives() -> impl Iterator<Item = Collective> {
-    Binary::ALL.map(Collective::Reduce).into_iter().chain([Collective::PrefixSum])
+    let shuffles = (0..32).flat_map(|by| [Collective::Butterfly(by), Collective::ShiftUp(by)]);
+    Binary::ALL.map(Collective::Reduce).into_iter().chain([Collective::PrefixSum]).chain(shuffles)
 }
 
 /// Gives out distinct names: a stem, then `stem.2` and so on, or a number where there is no stem.

@@ -134,7 +134,9 @@ impl<'t> Parser<'t> {
                 }
             }
             "group" => {
-                let op = self.tokens.take("a collective", |op| find(names::collectives(), op))?;
+                let op = self.tokens.take("a collective", |word| {
+                    names::collectives().find(|&op| names::collective(op) == word)
+                })?;
                 let (place, operands) = (self.message()?, self.arguments()?);
                 if let [a] = operands[..] { Some(Expr::Collective(op, a, place)) } else { None }
             }
@@ -183,7 +185,7 @@ impl<'t> Parser<'t> {
         Ok(value)
     }
 
-    fn input(&mut self) -> Parsed<Option<Input>> {
+    pub fn input(&mut self) -> Parsed<Option<Input>> {
         Ok(Some(match self.tokens.peek() {
             "len" => Input::Len(self.call(Self::field)?),
             "value" => self.call(|this| {

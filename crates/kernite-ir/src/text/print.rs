@@ -46,8 +46,14 @@ impl Printer<'_, '_> {
         let program = self.program;
         let flags = flags([(program.fast_math, "fast_math"), (program.uses_groups, "groups")]);
         writeln!(self.out, "kernel {}{flags}", quoted(&program.name))?;
-        if let Some(Coarsening { dim, factor, reduces, .. }) = program.coarsening {
-            writeln!(self.out, "coarse {dim} by {factor}{}", self::flags([(reduces, "reduces")]))?;
+        if let Some(how @ Coarsening { dim, factor, .. }) = program.coarsening {
+            let flags = self::flags([
+                (how.is_spread, "spread"),
+                (how.is_serial, "serial"),
+                (how.is_ragged, "ragged"),
+                (how.reduces, "reduces"),
+            ]);
+            writeln!(self.out, "coarse {dim} by {factor}{flags}")?;
         }
         for (position, (field, name)) in program.fields.iter().zip(&self.fields).enumerate() {
             write!(self.out, "field {name}: {} {}", word(field.kind), layout(&field.element))?;
@@ -58,6 +64,10 @@ impl Printer<'_, '_> {
                 Some(extra) => writeln!(self.out, " = {}", word(extra)),
                 None => writeln!(self.out),
             }?;
+        }
+        for &(input, bits) in &program.fixed {
+            let input = self.input(input);
+            writeln!(self.out, "fixed {input} = {bits}")?;
         }
         for (id, name) in self.memories.clone() {
             let space = match &program[id].space {
@@ -167,7 +177,9 @@ impl Printer<'_, '_> {
                 operands.remove(usize::from(matches!(op, Atomic::CompareExchange(_))));
                 format!("atomic {} {}", names::atomic(op), self.address(at))
             }
-            Expr::Collective(op, _, place) => format!("group {} #{}", word(op), place.index()),
+            Expr::Collective(op, _, place) => {
+                format!("group {} #{}", names::collective(op), place.index())
+            }
         };
         let arguments = self.arguments(&operands);
         format!("{} = {operation}{arguments}", self.definition(value))
@@ -182,17 +194,21 @@ impl Printer<'_, '_> {
         match definition.expr {
             Expr::Constant(bits) => constant(definition.ty, bits),
             Expr::Id(id) => with_dimension(&IDS, id).unwrap_or_else(|| word(Id::Pass)),
-            Expr::Input(input) => match self.program.inputs[input] {
-                Input::Field { field, offset, ty } => {
-                    format!("value({}, {offset}, {})", self.fields[field], word(ty))
-                }
-                Input::Len(field) => format!("len({})", self.fields[field]),
-                size => with_dimension(&SIZES, size).unwrap_or_else(|| word(size)),
-            },
+            Expr::Input(input) => self.input(self.program.inputs[input]),
             _ => {
                 let fresh = || self.names.fresh(definition.name.as_deref().unwrap_or(""));
                 format!("%{}", self.values.entry(value).or_insert_with(fresh))
             }
+        }
+    }
+
+    fn input(&self, input: Input) -> String {
+        match input {
+            Input::Field { field, offset, ty } => {
+                format!("value({}, {offset}, {})", self.fields[field], word(ty))
+            }
+            Input::Len(field) => format!("len({})", self.fields[field]),
+            size => with_dimension(&SIZES, size).unwrap_or_else(|| word(size)),
         }
     }
 

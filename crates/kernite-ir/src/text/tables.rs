@@ -22,6 +22,11 @@ impl std::str::FromStr for Program {
         while parser.tokens.accept("field") {
             lengths.extend(parser.field_entry()?);
         }
+        while parser.tokens.accept("fixed") {
+            let input = parser.input()?.ok_or_else(|| parser.tokens.unexpected("an input"))?;
+            let bits = parser.tokens.expect("=").and_then(|()| parser.tokens.number())?;
+            parser.program.fixed.push((input, bits));
+        }
         while parser.tokens.accept("memory") {
             parser.memory_entry()?;
         }
@@ -47,8 +52,18 @@ impl<'t> Parser<'t> {
         if self.tokens.accept("coarse") {
             let dim = self.dimension()?.into();
             let factor = self.tokens.expect("by").and_then(|()| self.tokens.number())?;
-            let (uses_groups, reduces) = (self.program.uses_groups, self.tokens.accept("reduces"));
-            self.program.coarsening = Some(Coarsening { dim, factor, uses_groups, reduces });
+            let [is_spread, is_serial, is_ragged, reduces] =
+                ["spread", "serial", "ragged", "reduces"].map(|flag| self.tokens.accept(flag));
+            let uses_groups = self.program.uses_groups;
+            self.program.coarsening = Some(Coarsening {
+                dim,
+                factor,
+                is_spread,
+                is_serial,
+                is_ragged,
+                uses_groups,
+                reduces,
+            });
         }
         Ok(())
     }

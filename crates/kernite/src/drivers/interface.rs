@@ -8,7 +8,7 @@ use super::properties::Properties;
 use crate::Result;
 use crate::kernel::Handwritten;
 use crate::memory::{Destination, Lease, Source};
-use kernite_ir::{Field, Program};
+use kernite_ir::{Effort, Field, Program};
 use std::any::Any;
 use std::sync::Arc;
 
@@ -31,8 +31,12 @@ pub(crate) trait Driver: Send + Sync {
     fn stream(&self, clock: Clock) -> Result<Box<dyn Stream>>;
 
     /// Writes `program` in the driver's language and builds it. The first signature is of the
-    /// function with a thread for each work-item; a coarse one may follow.
-    fn compile(&self, program: &Program) -> Result<(Arc<dyn Module>, Vec<Signature>)>;
+    /// function with a thread for each work-item; coarse ones may follow.
+    fn compile(
+        &self,
+        program: &Program,
+        effort: Effort,
+    ) -> Result<(Arc<dyn Module>, Vec<Signature>)>;
 
     /// Builds a kernel's own OpenCL C, and checks its parameters against the kernel's fields.
     fn compile_opencl(&self, source: &Handwritten, fields: &[Field]) -> Result<Arc<dyn Module>>;
@@ -81,7 +85,7 @@ pub(crate) enum Argument<'a> {
 }
 
 /// The threads of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Grid {
     pub size: [usize; 3],
     /// `None` leaves the choice to the driver, and is only for hand-written OpenCL C.

@@ -22,6 +22,8 @@ pub(crate) struct Properties {
     pub exact_division: bool,
     /// Whether `f32` has denormals, infinities and NaNs, and rounds to the nearest.
     pub ieee_f32: bool,
+    /// Whether it adds to a float atomically in one step, rather than by trying until it succeeds.
+    pub sums_floats: bool,
     /// Whether it claims a clock for its counters.
     pub has_timer: bool,
     /// Whether its memory is the host's, so that there is no link to stage or pin for.

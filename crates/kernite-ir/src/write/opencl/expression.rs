@@ -115,6 +115,16 @@ impl Writer<'_> {
             Expr::Atomic(Atomic::Load, at, _) if !self.usage.access(at.memory).written => {
                 self.place(at, ty, "")
             }
+            // In PTX a volatile access is a relaxed atomic one.
+            Expr::Atomic(Atomic::Load, at, _) if self.has_ptx => self.place(at, ty, "volatile "),
+            Expr::Atomic(Atomic::Swap, at, new)
+                if self.has_ptx && self.uses[value.index()] == 0 =>
+            {
+                format!("{} = {}", self.place(at, ty, "volatile "), self.text(new))
+            }
+            Expr::Atomic(Atomic::Update(Binary::Add), at, term) if ty.is_float() => {
+                self.atomic_sum(at, term)
+            }
             Expr::Atomic(op, at, operand) => {
                 let (verb, operands) = match op {
                     Atomic::Update(op) => (format!("{op:?}").to_lowercase(), self.text(operand)),
@@ -128,7 +138,7 @@ impl Writer<'_> {
                 let family = if ty.size() == 8 { "atom" } else { "atomic" };
                 format!("{family}_{verb}(&{}, {operands})", self.place(at, ty, ""))
             }
-            Expr::Collective(..) => unreachable!("collectives have been lowered"),
+            Expr::Collective(how, word, _) => self.shuffle(how, word),
         }
     }
 

@@ -13,7 +13,7 @@ pub struct Source {
     /// The build options that it needs. Unless it is `fast_math`, a program with
     /// [`Usage::f32_division`] needs `-cl-fp32-correctly-rounded-divide-sqrt`, which is among them.
     pub options: String,
-    /// The kernel with a thread for each work-item, and then perhaps a coarse one.
+    /// The kernel with a thread for each work-item, and then any coarse ones.
     pub kernels: Vec<Kernel>,
 }
 
@@ -26,6 +26,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     /// By how much its range is smaller than the user's, if it is.
     pub coarsening: Option<Coarsening>,
+    /// The threads of its groups, if it runs in no others.
+    pub group: Option<[usize; 3]>,
 }
 
 /// What the host passes for one parameter.
@@ -35,6 +37,8 @@ pub enum Parameter {
     Input(usize, Scalar),
     /// Whether the range is padded, as a `u32`. Most are not, and can skip the test of their ids.
     Padded,
+    /// The number of items of each thread of a serial kernel, as a `u32`.
+    Factor,
     /// The number of the pass, as a `u64`.
     Pass,
     /// A buffer with the bytes of the field at this position. It may be a by-value field.

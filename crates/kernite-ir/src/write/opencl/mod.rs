@@ -6,6 +6,7 @@
 mod expression;
 mod interface;
 mod namer;
+mod ptx;
 mod signature;
 mod source;
 mod statement;

@@ -93,7 +93,7 @@ impl Writer<'_> {
         let mut declaration = format!("global {constness}{ty} *{restrict}{name}");
         // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses, and
         // it merges floats in fours only if that type is a vector of floats.
-        if accesses.loads.max(accesses.stores) >= 4 && !restrict.is_empty() {
+        if accesses.loads.max(accesses.stores) >= 4 && self.program.extra(field).is_none() {
             let pointer = format!("global {constness}{ty} *");
             self.line(&format!("{pointer}{name} = ({pointer}){name}aligned;"));
             let lanes = 16 / self.program[id].element.unit().size();
@@ -197,7 +197,8 @@ impl Writer<'_> {
                 Input::GroupCount(dim) => format!("group_count{dim}"),
                 // Some drivers compile again for each size of a group, and then know this.
                 Input::GroupSize(dim) => {
-                    match program.coarsening.filter(|how| how.dim == dim.into()) {
+                    match program.coarsening.filter(|how| how.uses_groups && how.dim == dim.into())
+                    {
                         Some(how) => format!("(ulong)get_local_size({dim}) * {}ul", how.factor),
                         None => format!("(ulong)get_local_size({dim})"),
                     }
@@ -220,6 +221,7 @@ impl From<Extra> for Parameter {
     fn from(extra: Extra) -> Self {
         match extra {
             Extra::Padded => Self::Padded,
+            Extra::Factor => Self::Factor,
             Extra::GroupLen(memory) => Self::GroupLen(memory),
             Extra::Fault => Self::Fault,
             Extra::Prints => Self::Prints,

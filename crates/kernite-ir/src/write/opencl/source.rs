@@ -22,8 +22,9 @@ pub fn write(variant: &Program, options: Options) -> Source {
         }
     }
     let (forms, mut globals) = (Pipeline::default().for_gpu(variant, options), Globals::new());
-    let write = |form| kernel(form, variant.memories.len(), options, &mut globals);
-    let (kernels, definitions): (Vec<_>, Vec<_>) = forms.iter().map(write).unzip();
+    let write =
+        |(number, form)| kernel(form, number, variant.memories.len(), options, &mut globals);
+    let (kernels, definitions): (Vec<_>, Vec<_>) = forms.iter().enumerate().map(write).unzip();
     globals.values().chain(&definitions).for_each(|definition| text += &format!("\n{definition}"));
     let arithmetic = match (variant.fast_math, usage.f32_division) {
         // Bounds must hold even for a NaN, which the other option lets a compiler assume away.
@@ -42,22 +43,28 @@ pub fn write(variant: &Program, options: Options) -> Source {
 /// The kernel of a lowered program, and the text of its definition.
 fn kernel(
     form: &Program,
+    number: usize,
     declared: usize,
     options: Options,
     globals: &mut Globals,
 ) -> (Kernel, String) {
-    let mut writer = Writer::new(form, globals);
+    let mut writer = Writer::new(form, options.has_ptx, globals);
     let name = form.name.split('<').next().and_then(|path| path.rsplit("::").next());
-    let suffix = if form.coarsening.is_some() { "coarse" } else { "" };
-    let entry = writer.namer.fresh(name.unwrap_or("")) + suffix;
+    let suffix = if form.coarsening.is_some() { format!("coarse{number}") } else { String::new() };
+    let entry = writer.namer.fresh(name.unwrap_or("")) + &suffix;
     let (declarations, parameters): (Vec<_>, _) = writer.signature(declared).into_iter().unzip();
     if options.for_pocl {
         writer.ask_positions();
     }
     writer.statements(&form.body, &Exits::of_kernel());
     let (declarations, body) = (declarations.join(",\n    "), writer.body);
-    let text = format!("kernel void {entry}(\n    {declarations})\n{{\n{body}}}\n");
-    (Kernel { entry, parameters, coarsening: form.coarsening }, text)
+    let mut text = format!("kernel void {entry}(\n    {declarations})\n{{\n{body}}}\n");
+    let group = form.fixed_threads();
+    // Another compiler might refuse a group that is too large, rather than leave that to the launch.
+    if let Some([x, y, z]) = group.filter(|_| options.has_ptx) {
+        text.insert_str(0, &format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n"));
+    }
+    (Kernel { entry, parameters, coarsening: form.coarsening, group }, text)
 }
 
 /// Whether an index or a branch depends on a float that was cast to an integer.

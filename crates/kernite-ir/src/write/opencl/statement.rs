@@ -3,7 +3,7 @@
 use super::namer;
 use super::types::type_name;
 use super::writer::{Ending, Writer};
-use crate::{Carried, Expr, Label, Statement, Unary, Value};
+use crate::{Carried, Expr, Extra, Label, Statement, Unary, Value};
 
 /// The blocks that can be left without a `goto`.
 #[derive(Clone, Default)]
@@ -117,8 +117,10 @@ impl Writer<'_> {
 
     fn evaluate(&mut self, value: Value) {
         let expr = self.program[value].expr;
+        // A load that moved past a check could no longer be in flight during it.
+        let has_checks = self.program.extras.contains(&Extra::Fault);
         let movable = expr.is_pure()
-            || matches!(expr, Expr::Load(at) if !self.usage.access(at.memory).written);
+            || matches!(expr, Expr::Load(at) if !self.usage.access(at.memory).written && !has_checks);
         let text = self.expression(value);
         self.define(value, text, movable);
     }

@@ -43,6 +43,7 @@ pub(super) enum Ending {
 
 pub(super) struct Writer<'p> {
     pub program: &'p Program,
+    pub has_ptx: bool,
     pub usage: Usage,
     pub namer: Namer,
     pub memories: Vec<Declared>,
@@ -61,9 +62,10 @@ pub(super) struct Writer<'p> {
 }
 
 impl<'p> Writer<'p> {
-    pub fn new(program: &'p Program, globals: &'p mut Globals) -> Self {
+    pub fn new(program: &'p Program, has_ptx: bool, globals: &'p mut Globals) -> Self {
         Self {
             program,
+            has_ptx,
             usage: Usage::of(program),
             namer: Namer::default(),
             memories: vec![Declared::default(); program.memories.len()],

@@ -3,7 +3,7 @@
 use super::handle::Handle;
 use super::program::Program;
 use super::stream::CommandQueue;
-use super::{parameters, source, status};
+use super::{parameters, status};
 use crate::Result;
 use crate::drivers::abi::Signature;
 use crate::drivers::{Clock, DeviceMemory, Driver, Module, Pin, Properties, Stream};
@@ -29,6 +29,8 @@ pub(super) struct Device {
 pub(super) struct Quirks {
     pub is_pocl: bool,
     pub is_nvidia: bool,
+    /// Whether its compiler takes the inline PTX that kernite writes.
+    pub has_ptx: bool,
 }
 
 impl Device {
@@ -115,8 +117,14 @@ impl Driver for Device {
         Ok(Box::new(CommandQueue::new(handle, launches_need_events)))
     }
 
-    fn compile(&self, program: &kernite_ir::Program) -> Result<(Arc<dyn Module>, Vec<Signature>)> {
-        let source = source::for_driver(program, self.quirks.is_pocl);
+    fn compile(
+        &self,
+        program: &kernite_ir::Program,
+        effort: kernite_ir::Effort,
+    ) -> Result<(Arc<dyn Module>, Vec<Signature>)> {
+        let Quirks { is_pocl, has_ptx, .. } = self.quirks;
+        let options = kernite_ir::Options { effort, for_pocl: is_pocl, has_ptx };
+        let source = kernite_ir::opencl::write(program, options);
         Ok((Arc::new(self.build(&source.text, &source.options)?), source.kernels))
     }
 

@@ -9,6 +9,8 @@ use ocl::core::{self, DeviceFpConfig as Floats, DeviceId, PlatformId};
 use ocl::ffi;
 use std::ptr::null_mut;
 
+const COMPUTE_CAPABILITY_MAJOR_NV: u32 = 0x4000;
+
 /// Each device in the drivers' order, or why it or its whole driver is left out: one that is broken
 /// must not hide the others. Concurrent first calls make PoCL lose devices.
 pub(crate) fn discover() -> Vec<Result<Box<dyn Driver>>> {
@@ -81,6 +83,10 @@ fn describe(platform: PlatformId, id: DeviceId) -> Result<Box<dyn Driver>> {
     let quirks = Quirks {
         is_pocl: opencl.to_lowercase().contains("pocl"),
         is_nvidia: vendor.contains("NVIDIA"),
+        // Volta brought the shuffles that name their threads.
+        has_ptx: has("cl_nv_device_attribute_query")
+            && !opencl.to_lowercase().contains("pocl")
+            && number(COMPUTE_CAPABILITY_MAJOR_NV).is_ok_and(|major| major >= 7),
     };
 
     let properties = Properties {
@@ -102,6 +108,7 @@ fn describe(platform: PlatformId, id: DeviceId) -> Result<Box<dyn Driver>> {
             .map_or(kind == DeviceKind::Cpu, |unified| unified != 0),
         // PoCL 5 aborts if a running kernel gets a wider range than ever before.
         mixes_grids: !quirks.is_pocl,
+        sums_floats: quirks.has_ptx,
         has_timer: number(ffi::CL_DEVICE_PROFILING_TIMER_RESOLUTION).is_ok_and(|ns| ns > 0),
         info: recording::device(&name, kind, &vendor, &version),
     };

@@ -66,6 +66,6 @@ impl Cache {
             }
         };
         let (parameters, roles) = blueprint.fields.iter().enumerate().map(each).unzip();
-        Ok(Plan { entry_point, grid, parameters, roles, variant: None })
+        Ok(Plan { entry_point, grid, parameters, roles, variant: None, trial: None })
     }
 }

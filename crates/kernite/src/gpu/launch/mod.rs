@@ -13,6 +13,7 @@ mod passes;
 mod plan;
 mod support;
 mod translated;
+mod tuning;
 mod variant;
 
 use super::device::{CommandQueue, Gpu, gpus};
@@ -107,7 +108,9 @@ impl Builds {
         let began = dispatch.begin_execution();
         bindings.upload(&mut queue, &mut dispatch.recorder)?;
         let outcome = launcher.run(&mut queue, dispatch, self.blueprint.name, began);
-        translated.charge(&plan, queue.last_wait().saturating_sub(began));
+        if outcome.is_ok() {
+            translated.learn(&plan, dispatch, queue.last_wait().saturating_sub(began));
+        }
         bindings.finish(&mut queue, &mut dispatch.recorder, outcome)
     }
 

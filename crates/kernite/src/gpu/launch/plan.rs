@@ -1,6 +1,7 @@
 //! What one call asks of a device, whoever wrote the kernel.
 
 use super::entry_point::EntryPoint;
+use super::tuning::Way;
 use super::variant::Variant;
 use crate::drivers::Grid;
 use crate::gpu::device::Allocation;
@@ -17,6 +18,8 @@ pub(super) struct Plan {
     pub roles: Vec<Option<Role>>,
     /// `None` for a hand-written kernel.
     pub variant: Option<Arc<Choice<Variant>>>,
+    /// How the variant is launched, if the time of this call is to be compared with others.
+    pub trial: Option<Way>,
 }
 
 /// What a kernel does with the memory of a field.

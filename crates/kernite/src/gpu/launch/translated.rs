@@ -1,7 +1,8 @@
 //! Plans a call of a `#[kernel]`: picks its variant, and fills in that one's parameters.
 
 use super::plan::{Parameter, Plan, Role};
-use super::variant::{Form, Variant};
+use super::tuning::Way;
+use super::variant::{Form, Variant, effort};
 use super::{grid, support};
 use crate::Result;
 use crate::arguments::Arguments;
@@ -10,9 +11,12 @@ use crate::dispatch::Dispatch;
 use crate::drivers::abi::{self, Parameter as Declared};
 use crate::gpu::device::{Allocation, Gpu};
 use crate::recorder::{Recorder, stage};
-use kernite_ir::{Access, Choice, Goal, Launch, Program, Variants};
+use kernite_ir::{Access, Choice, Effort, Goal, Launch, Program, Usage, Variants};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+
+/// What a call takes however fast its kernel is, and so no better variant can save.
+const LAUNCH_TIME: Duration = Duration::from_micros(30);
 
 /// The variants of one kernel type on one device.
 #[derive(Default)]
@@ -22,7 +26,9 @@ impl Cache {
     /// Builds ahead of the first call.
     pub fn prepare(&self, gpu: &Gpu, blueprint: &Blueprint, recorder: &mut Recorder) -> Result<()> {
         let variants = self.variants(gpu, blueprint.translation(recorder)?, recorder)?;
-        recorder.compiling(|| variants.prepare(|program| Variant::build(gpu, program)))
+        recorder.compiling(|| {
+            variants.prepare(|program| Variant::build(gpu, program, Effort::Likeliest))
+        })
     }
 
     pub fn plan(
@@ -38,11 +44,17 @@ impl Cache {
         let local = abi::total_local_bytes(&translation.program, &translation.usage, &launch);
         device.fit_local_memory(local)?;
 
-        let choice = choose(self.variants(gpu, translation, recorder)?, gpu, &launch, recorder)?;
+        let choice = choose(
+            self.variants(gpu, translation, recorder)?,
+            gpu,
+            &translation.usage,
+            &launch,
+            recorder,
+        )?;
         recorder.note_setback(choice.setback.as_deref());
         let variant = &choice.build;
-        let (form, threads) = variant.form(&launch, *range);
-        let grid = grid::padded(&threads, device, variant.max_items(form, gpu, range))?;
+        let (way, is_timed) = variant.way(gpu, &launch, range);
+        let (form, (grid, is_padded)) = (&variant.forms[way.form], variant.grid(way, gpu, range)?);
         let role = |(access, overwritten): (&Access, &bool)| {
             let role = Role { needs_contents: !overwritten, written: access.written };
             access.is_used().then_some(role)
@@ -50,16 +62,25 @@ impl Cache {
         Ok(Plan {
             entry_point: form.entry_point.clone(),
             grid,
-            parameters: parameters(&variant.program, form, &launch, grid.size != threads.size),
+            parameters: parameters(&variant.program, form, way, &launch, is_padded),
             roles: variant.usage.fields.iter().zip(&choice.overwritten).map(role).collect(),
             variant: Some(choice),
+            trial: is_timed.then_some(way),
         })
     }
 
-    /// Counts the time for which a plan ran towards building a better variant.
-    pub fn charge(&self, plan: &Plan, time: Duration) {
-        if let (Some(variants), Some(choice)) = (self.0.get(), &plan.variant) {
-            variants.charge(choice, time);
+    /// Learns from a call whose passes have all run, and which has taken `time` with its uploads.
+    pub fn learn(
+        &self,
+        plan: &Plan,
+        Dispatch { range, recorder, .. }: &Dispatch<'_>,
+        time: Duration,
+    ) {
+        let (Some(variants), Some(choice)) = (self.0.get(), &plan.variant) else { return };
+        variants.charge(choice, time.saturating_sub(LAUNCH_TIME));
+        if let Some(way) = plan.trial {
+            let pass = recorder.timeline.kernel.div_f64(range.passes as f64);
+            choice.build.tuning.report([range.size, range.group_size()], way, pass);
         }
     }
 
@@ -75,7 +96,7 @@ impl Cache {
         support::check(gpu.properties, translation)?;
         // Opening the device is not compiling.
         gpu.driver.open()?;
-        let new = || Variants::new(translation.program.clone(), Goal::Checks);
+        let new = || Variants::new(translation.program.clone(), Goal::Threads);
         Ok(recorder.compiling(|| self.0.get_or_init(new)))
     }
 }
@@ -83,6 +104,7 @@ impl Cache {
 fn choose(
     variants: &Variants<Variant>,
     gpu: &Gpu,
+    usage: &Usage,
     launch: &Launch,
     recorder: &mut Recorder,
 ) -> Result<Arc<Choice<Variant>>> {
@@ -92,9 +114,9 @@ fn choose(
         return Ok(choice);
     }
     let (choosing, builds) = (recorder.now(), variants.builds());
-    let choice = variants.choose(launch, columns, |program| {
+    let choice = variants.choose(launch, columns, |program, is_tailored| {
         let _span = stage!("compile");
-        Variant::build(gpu, program)
+        Variant::build(gpu, program, effort(gpu, usage, launch, is_tailored))
     });
     if variants.builds() != builds {
         recorder.compiled_since(choosing);
@@ -102,11 +124,18 @@ fn choose(
     choice
 }
 
-fn parameters(program: &Program, form: &Form, launch: &Launch, padded: bool) -> Vec<Parameter> {
+fn parameters(
+    program: &Program,
+    form: &Form,
+    way: Way,
+    launch: &Launch,
+    padded: bool,
+) -> Vec<Parameter> {
     let items: usize = launch.group.iter().product();
     let parameter = |(declared, table): &(Declared, Option<Arc<Allocation>>)| match *declared {
         Declared::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
         Declared::Padded => Parameter::Scalar(padded.into(), size_of::<u32>()),
+        Declared::Factor => Parameter::Scalar(way.factor as u64, size_of::<u32>()),
         Declared::Pass => Parameter::Pass,
         Declared::Field(field) => Parameter::Field(field),
         Declared::Table(_) => Parameter::Table(table.clone().expect("a table has its memory")),

@@ -1,16 +1,20 @@
 //! Collectives become the trees that [`Collective`] describes, in group memory, with barriers.
 
+mod warps;
+
 use crate::rewrite::{Copier, Pass};
 use crate::{
     Address, Binary, Builder, Collective, Compare, Expr, Input, Layout, Memory, MemoryId,
-    MessageId, Program, Scalar, Space, Statement, Unary, Value,
+    MessageId, Program, Scalar, Space, Statement, Unary, Value, WARP,
 };
 
-pub(crate) fn collectives(program: &Program) -> Program {
-    Copier::new(program).run(&mut Collectives { scratch: None })
+/// With `shuffles`, a group of whole warps does the steps within a warp in registers.
+pub(crate) fn collectives(program: &Program, shuffles: bool) -> Program {
+    Copier::new(program).run(&mut Collectives { shuffles, scratch: None })
 }
 
 struct Collectives {
+    shuffles: bool,
     /// Room for any scalar from each item of the group.
     scratch: Option<MemoryId>,
 }
@@ -24,13 +28,14 @@ impl Pass for Collectives {
             let scratch = *self.scratch.get_or_insert_with(|| scratch(b));
             let (index, count) = (b.local_index(), b.local_count());
             let tree = Tree { scratch, place, ty: b.ty(own), index, count };
-            tree.publish(b, own);
-            let result = match op {
-                Collective::Reduce(op) => tree.reduce(b, op),
-                Collective::PrefixSum => tree.prefix_sum(b, own),
+            let whole = |count: &u64| self.shuffles && count.is_multiple_of(WARP as u64);
+            let warps = b.program().constant(count).filter(whole).map(|count| count / WARP as u64);
+            let result = match (op, warps) {
+                (Collective::Reduce(op), Some(warps)) => tree.reduce_in_warps(b, op, own, warps),
+                (Collective::Reduce(op), None) => tree.reduce(b, op, own),
+                (_, Some(_)) if tree.ty.is_integer() => tree.prefix_sum_in_warps(b, own),
+                _ => tree.prefix_sum(b, own),
             };
-            // Frees the scratch memory for the next one.
-            tree.wait(b);
             copy.bind(value, result);
         } else {
             copy.statement(self, statement);
@@ -41,7 +46,11 @@ impl Pass for Collectives {
 fn scratch(b: &mut Builder) -> MemoryId {
     let [x, y, z] = [0, 1, 2].map(|dim| b.input(Input::GroupSize(dim)));
     let plane = b.define(Scalar::U64, Expr::Binary(Binary::Mul, x, y));
-    let items = b.define(Scalar::U64, Expr::Binary(Binary::Mul, plane, z));
+    let mut items = b.define(Scalar::U64, Expr::Binary(Binary::Mul, plane, z));
+    let threads = b.local_count();
+    if let Some(threads) = b.program().constant(threads) {
+        items = b.constant(Scalar::U64, threads);
+    }
     let (element, space) = (Layout::Scalar(Scalar::U64), Space::Group(items));
     b.memory(Memory { name: "scratch".into(), element, space })
 }
@@ -56,7 +65,8 @@ struct Tree {
 }
 
 impl Tree {
-    fn reduce(self, b: &mut Builder, op: Binary) -> Value {
+    fn reduce(self, b: &mut Builder, op: Binary, own: Value) -> Value {
+        self.publish(b, own);
         let [zero, one, bits] = [0, 1, 32].map(|number| b.constant(Scalar::I32, number));
         let last = b.exact(Binary::Sub, self.count, one);
         let spare = b.unary(Unary::LeadingZeros, last);
@@ -77,10 +87,12 @@ impl Tree {
             self.wait(b);
             [b.binary(Binary::Shr, step, one)]
         });
-        self.load(b, zero)
+        let result = self.load(b, zero);
+        self.release(b, result)
     }
 
     fn prefix_sum(self, b: &mut Builder, own: Value) -> Value {
+        self.publish(b, own);
         let one = b.constant(Scalar::I32, 1);
         let going =
             |b: &mut Builder, [step, _]: [Value; 2]| b.compare(Compare::Lt, step, self.count);
@@ -91,7 +103,8 @@ impl Tree {
             [b.exact(Binary::Add, step, step), sum]
         });
         let zero = b.constant(self.ty, 0);
-        self.before(b, one, zero, |_, earlier| earlier)
+        let result = self.before(b, one, zero, |_, earlier| earlier);
+        self.release(b, result)
     }
 
     /// `with` of the number that lies `step` before the item's own, or `otherwise` if none does.
@@ -116,6 +129,12 @@ impl Tree {
     fn publish(self, b: &mut Builder, value: Value) {
         b.store(Address { memory: self.scratch, index: self.index }, value);
         self.wait(b);
+    }
+
+    /// Frees the scratch memory for the next collective.
+    fn release(self, b: &mut Builder, result: Value) -> Value {
+        self.wait(b);
+        result
     }
 
     fn load(self, b: &mut Builder, index: Value) -> Value {

@@ -1,0 +1,95 @@
+//! Finds the fastest gangs for a variant, by timing them on slices of the user's own passes.
+//!
+//! A slice is real work, done once. So a trial costs only what the slower form loses on it, and a
+//! single long pass is enough to decide.
+
+use super::code::Codes;
+use crate::runtime::Pieces;
+use kernite_ir::{Burden, Fault, Tuner};
+use parking_lot::Mutex;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Slices are noisy, and cheap to repeat.
+const BURDEN: Burden = Burden { evidence: 1.2, trials: [5, 32] };
+/// Long enough to get up to speed, and short enough that a slow form costs little.
+const SLICE_TIME: Duration = Duration::from_micros(25);
+/// Shorter slices say more of the clock than of the code.
+const MIN_TIME: Duration = Duration::from_micros(1);
+
+pub(super) struct Contest {
+    /// The likeliest to be fastest comes first.
+    pub forms: Vec<Codes>,
+    tuner: Mutex<Tuner>,
+    /// The units of a slice.
+    slice: AtomicUsize,
+}
+
+impl Contest {
+    pub fn new(forms: Vec<Codes>) -> Self {
+        Self { tuner: Mutex::new(Tuner::new(forms.len(), BURDEN)), forms, slice: 1.into() }
+    }
+
+    /// The best form for a pass that is about to run, and whether it should hold trials.
+    pub fn begin_pass(&self) -> (usize, bool) {
+        let mut tuner = self.tuner.lock();
+        tuner.count_pass();
+        (tuner.best(), tuner.challenger().is_some())
+    }
+
+    /// The units that a piece should have, to hold two slices that are multiples of `grain`.
+    pub fn piece(&self, grain: usize) -> usize {
+        2 * self.slice.load(Relaxed).next_multiple_of(grain)
+    }
+
+    /// Has `run` do all of `pieces`, each part in the form of a number that it is given.
+    pub fn run(
+        &self,
+        pieces: Pieces,
+        grain: usize,
+        mut run: impl FnMut(usize, Range<usize>) -> Result<Duration, Fault>,
+    ) -> Result<(), Fault> {
+        let mut is_swapped = false;
+        for mut piece in pieces {
+            while !piece.is_empty() {
+                let tuner = self.tuner.lock();
+                let (best, challenger) = (tuner.best(), tuner.challenger());
+                drop(tuner);
+                let len = (self.piece(grain).min(piece.len()) / 2).next_multiple_of(grain);
+                let len = if 2 * len > piece.len() { len.saturating_sub(grain) } else { len };
+                // Where items are too few for that, the slices are no fuller in a later pass.
+                let len = if len == 0 && piece.len() >= 16 { piece.len() / 2 } else { len };
+                let Some(challenger) = challenger.filter(|_| len > 0) else {
+                    run(best, piece)?;
+                    break;
+                };
+                let (forms, mut times) = ([best, challenger], [Duration::ZERO; 2]);
+                for side in if is_swapped { [1, 0] } else { [0, 1] } {
+                    times[side] = run(forms[side], piece.start..piece.start + len)?;
+                    piece.start += len;
+                }
+                is_swapped = !is_swapped;
+                self.learn(forms, len, times);
+            }
+        }
+        Ok(())
+    }
+
+    fn learn(&self, forms: [usize; 2], len: usize, times: [Duration; 2]) {
+        let (shorter, asked) = (times[0].min(times[1]), self.slice.load(Relaxed));
+        let fitting = len as f64 * SLICE_TIME.div_duration_f64(shorter);
+        self.slice.store((fitting as usize).clamp(1, 8 * len), Relaxed);
+        // A slice that could have been much longer is only there to find the length.
+        if shorter >= MIN_TIME && (len < asked || shorter >= SLICE_TIME / 4) {
+            let ratio = times[1].div_duration_f64(times[0]);
+            self.tuner.lock().report(forms, ratio);
+        }
+    }
+}
+
+/// The time that `work` takes.
+pub(super) fn timed(work: impl FnOnce() -> Result<(), Fault>) -> Result<Duration, Fault> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed())
+}
