@@ -313,11 +313,12 @@ fn a_soak_leaves_memory_threads_and_handles_flat() {
             }
             [status("Threads"), shim::HANDLES.get(), status("VmRSS")]
         };
-        let (before, after) = (stretch(5), stretch(calls / 1000));
+        let (before, handles, after) = (stretch(5), shim::Handles::now(), stretch(calls / 1000));
+        handles.assert_none_leaked();
         println!("{calls} calls: threads, handles and KiB went from {before:?} to {after:?}");
         // A submitted run may come before the last one's thread is idle. The allocator keeps a few
         // of the large blocks, or does not.
-        assert!(after[0] <= before[0] + 4 && after[1] == before[1]);
+        assert!(after[0] <= before[0] + 4);
         assert!(after[2] < before[2] + (32 << 10));
     });
 }

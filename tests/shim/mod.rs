@@ -154,3 +154,22 @@ pub fn pretend_discrete() {
     const HOST_UNIFIED_MEMORY: u32 = 0x1035;
     answer(HOST_UNIFIED_MEMORY, 0_u32.to_ne_bytes());
 }
+
+/// The handles that were alive at some time.
+pub struct Handles {
+    alive: i64,
+    builds: i64,
+}
+
+impl Handles {
+    pub fn now() -> Self {
+        Self { alive: HANDLES.get(), builds: BUILDS.get() }
+    }
+
+    /// A faster variant may come due in any call. It keeps a program, and a kernel and a record of
+    /// faults for each of two forms.
+    pub fn assert_none_leaked(&self) {
+        let (more, builds) = (HANDLES.get() - self.alive, BUILDS.get() - self.builds);
+        assert!(more <= 5 * builds, "{more} more handles after {builds} more builds");
+    }
+}

@@ -131,13 +131,10 @@ impl Sweep {
         let share = Vec::from_iter(share.split(' ').map(|word| word.parse::<usize>().unwrap()));
         let (failure, falls_back, first) = (FAILURES[share[0]], share[1] == 0, share[2] as i64);
         let leaks = self.leaks_rings && failure.persists;
-        let handles_after_healthy_run = || {
-            scenario(&Trial { falls_back, failure: None });
-            shim::HANDLES.get()
-        };
+        let run_healthy = || scenario(&Trial { falls_back, failure: None });
 
         (self.set_up)();
-        let handles = (!self.is_cold).then(handles_after_healthy_run);
+        let before = (!self.is_cold).then(run_healthy).map(|()| shim::Handles::now());
         let trials = if self.is_cold {
             1
         } else if leaks {
@@ -153,8 +150,8 @@ impl Sweep {
             }
             // A device that failed its discovery stays out for the life of the process.
             if kernite::Device::find("opencl").is_ok() {
-                let left = handles_after_healthy_run();
-                assert!(leaks || handles.is_none_or(|first| left <= first), "{handles:?}, {left}");
+                run_healthy();
+                before.iter().filter(|_| !leaks).for_each(shim::Handles::assert_none_leaked);
             }
             assert_eq!((PANICS.load(SeqCst), shim::DANGLING.get()), (0, 0));
             println!("trial passed");

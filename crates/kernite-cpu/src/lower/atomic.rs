@@ -192,7 +192,8 @@ impl Lowering<'_> {
         let (rows, all, types) =
             (self.word(Word::Operands), self.code.immediate(u64::MAX), [I32, ty, ty]);
         let start = |row: usize| (row * OPERAND_BYTES) as i32;
-        for row in (0..3).filter(|&row| row < 2 || operands[2] != operands[1]) {
+        let row_of_each = [0, 1, if operands[2] == operands[1] { 1 } else { 2 }];
+        for row in 0..=row_of_each[2] {
             if !self.is_uniform(operands[row]) {
                 let vectors =
                     if row == 0 { self.indices(operands[0]) } else { self.vectors(operands[row]) };
@@ -200,7 +201,7 @@ impl Lowering<'_> {
             }
         }
         let of_lane = |this: &mut Self, lane: Reg| {
-            [0, 1, 2].map(|row| match this.is_uniform(operands[row]) {
+            row_of_each.map(|row| match this.is_uniform(operands[row]) {
                 true => this.scalar(operands[row]),
                 false => this.code.read(Op::Load(types[row], start(row)), &[rows, lane]),
             })

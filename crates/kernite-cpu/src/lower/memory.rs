@@ -38,7 +38,16 @@ impl Lowering<'_> {
     pub(super) fn load(&mut self, value: Value, at: Address) -> Vec<Reg> {
         let ty = stored_type(&self.program[at.memory], self.ty(value), self.gang);
         let vectors = match self.pattern(at, ty) {
-            Pattern::Same(start, index) => return self.load_uniform(ty, start, index),
+            Pattern::Same(start, index) => {
+                let scalar = self.load_uniform(ty, start, index)[0];
+                if self.is_uniform(value) {
+                    return vec![scalar];
+                }
+                // An atomic load counts as varying.
+                let spread = Op::Broadcast(lane_type(ty));
+                let vector = if ty.is_float() { scalar } else { self.code.pure(spread, &[scalar]) };
+                vec![vector; self.count(ty)]
+            }
             Pattern::Consecutive(start) => {
                 if self.gang.grouped && matches!(self.program[at.memory].space, Space::Field(_)) {
                     self.prefetch(ty, start);

@@ -75,3 +75,16 @@ fn atomics_give_each_item_what_those_before_it_left() {
         }
     }
 }
+
+#[test]
+fn a_value_may_be_exchanged_for_itself() {
+    let (mut b, fields) = begin(&[U32, U32]);
+    let index = id(&mut b, Id::Global(0));
+    let own = load(&mut b, fields[1], index);
+    let at = Address { memory: fields[0], index };
+    b.emit(U32, Expr::Atomic(Atomic::CompareExchange(own), at, own));
+    let data: Data = vec![vec![0; ITEMS], vec![7; ITEMS]];
+    for (name, kernel) in kernels(b.finish()) {
+        assert_eq!(run(&kernel, [ITEMS, 1, 1], [1; 3], &data).unwrap(), data, "{name}");
+    }
+}

@@ -23,7 +23,7 @@ fn each_variant_and_gang_of_a_stencil_agrees_with_the_interpreter() {
         let is_listed = |name: String| forms.iter().any(|form| form.to_string().ends_with(&name));
         for target in TARGETS.iter().filter(|_| room == 150) {
             let gang = format!("{}, {} lanes", target.name, target.vector_bytes());
-            for claims in ["checked", "proved", "interior proved"] {
+            for claims in ["checked", "typical", "tailored", "interior tailored"] {
                 assert!(is_listed(format!("{claims}, {gang}")), "{claims}, {gang}: {forms:?}");
             }
         }

@@ -73,8 +73,13 @@ fn sixteen_times_the_statements_take_far_less_than_256_times_as_long() {
     ];
     let check = move || {
         for (&target, (name, step)) in TARGETS.iter().flat_map(|t| steps.map(|step| (t, step))) {
-            let gang =
-                Gang { target, lanes: target.vector_bytes() / 4, full: true, grouped: false };
+            let gang = Gang {
+                target,
+                lanes: target.vector_bytes() / 4,
+                full: true,
+                grouped: false,
+                combined: 0,
+            };
             let [short, long] = [125, 2000].map(|steps| time_to_generate(&body(step, steps), gang));
             assert!(long < 100 * short, "{name} for {}: {short:?}, then {long:?}", target.name);
         }

@@ -62,12 +62,16 @@ impl Claims {
         });
         let feeding = sources.closure(costly, |expr| expr == Expr::Merge || expr.is_pure());
         let loaded = Uniformity::of(program, |expr| expr.address().is_some());
+        let placed = Uniformity::of(program, |expr| matches!(expr, Expr::Id(_)));
         for (value, definition) in (0..).map(Value).zip(&program.values) {
             let ty = definition.ty;
             if feeding[value.index()] && ty.is_integer() && ty.size() >= 4 {
                 wanted.facts[value.index()] |= Fact::NARROW;
                 // What comes of ids alone stays as it is, so that a CPU sees its stride.
-                if ty.size() == 8 && !loaded.is_uniform(value) {
+                let is_counted = goal == Goal::Threads && !definition.expr.is_ambient();
+                let may_shrink =
+                    !loaded.is_uniform(value) || is_counted && placed.is_uniform(value);
+                if ty.size() == 8 && may_shrink {
                     wanted.facts[value.index()] |= Fact::UNSIGNED;
                 }
             }

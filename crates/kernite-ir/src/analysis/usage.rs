@@ -39,6 +39,8 @@ pub struct Usage {
     pub barriers: bool,
     /// Whether it has collectives.
     pub collectives: bool,
+    /// Whether it has loops.
+    pub loops: bool,
     /// Whether it can fault, other than at a barrier.
     pub faults: bool,
     /// Whether it prints.
@@ -81,6 +83,7 @@ impl Usage {
         self.barriers |= program.is_barrier(statement);
         match *statement {
             Statement::Store(at, _) => self.memories[at.memory.index()].written = true,
+            Statement::Loop { .. } => self.loops = true,
             Statement::Fault(..) => self.faults = true,
             Statement::Print(..) => self.prints = true,
             Statement::Let(value) => {

@@ -1,7 +1,8 @@
 //! Passes that express a feature in simpler ones.
 
 use super::{parse, snapshot};
-use crate::lower;
+use crate::rewrite::Copier;
+use crate::{Input, lower};
 
 #[test]
 fn a_float_update_becomes_a_loop_of_compare_exchange() {
@@ -9,7 +10,16 @@ fn a_float_update_becomes_a_loop_of_compare_exchange() {
         %old: f32 = atomic add @z[0_u64](1.5_f32)
         %older: f32 = atomic swap @z[1_u64](%old)
     "#;
-    snapshot("float_atomics", "", text, lower::float_atomics);
+    snapshot("float_atomics", "", text, |program| lower::float_atomics(program, false));
+}
+
+#[test]
+fn a_native_float_sum_leaves_tiny_terms_to_the_loop() {
+    let text = r#"
+        %term: f32 = load @z[1_u64]
+        %old: f32 = atomic add @z[0_u64](%term)
+    "#;
+    snapshot("native_float_sum", "", text, |program| lower::float_atomics(program, true));
 }
 
 #[test]
@@ -20,7 +30,11 @@ fn a_sum_becomes_a_tree_in_group_memory() {
         %all: u32 = group add #0(%own)
         store @y[global_id(0)] = %all
     "#;
-    snapshot("collectives", "groups", text, lower::collectives);
+    snapshot("collectives", "groups", text, |program| lower::collectives(program, false));
+    snapshot("shuffles", "groups", text, |program| {
+        let fixed = (0..3).map(Input::GroupSize).zip([64, 1, 1]).collect();
+        lower::collectives(&Copier::fixing(program, fixed).run(&mut ()), true)
+    });
 }
 
 #[test]
@@ -32,7 +46,19 @@ fn a_fault_claims_the_record_and_ends_the_item() {
         if %negative { fault #0(%value) }
         store @y[global_id(0)] = 1_u32
     "#;
-    snapshot("faults", "", text, |program| lower::stop_after_fault(&lower::faults(program)));
+    snapshot("faults", "", text, |program| lower::stop_after_fault(&lower::faults(program, false)));
+}
+
+#[test]
+fn a_fault_ahead_of_a_barrier_takes_the_group_along() {
+    let text = r#"
+        message #0(0) at "test":1
+        %outside: bool = le(len(y), global_id(0))
+        if %outside { fault #0 }
+        barrier #0
+        store @y[global_id(0)] = 1_u32
+    "#;
+    snapshot("votes", "groups", text, |program| lower::faults(program, true));
 }
 
 #[test]
@@ -115,5 +141,5 @@ fn rounds_are_for_barriers_that_may_be_missed() {
     assert!(!needs("block 'b { if %all { jump 'b } barrier #0 jump 'b }"));
     assert!(!needs("block 'b { loop { barrier #0  if %all { jump 'b } } }"));
     assert!(needs("block 'b { loop { barrier #0  if %some { jump 'b } } }"));
-    assert!(needs("if %some { fault #0 } barrier #0"));
+    assert!(!needs("if %some { fault #0 } barrier #0"));
 }

@@ -4,7 +4,9 @@
 mod lost_updates;
 mod lowerings;
 mod passes;
+mod proofs;
 mod rules;
+mod variants;
 
 use crate::{Program, validate};
 

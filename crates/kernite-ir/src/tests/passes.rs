@@ -1,7 +1,7 @@
 //! Passes that make a program faster or smaller.
 
 use super::{apply, parse, snapshot};
-use crate::{Goal, Launch, Program, Usage, Variants, passes};
+use crate::{Effort, Goal, Launch, Program, Usage, Variants, passes};
 
 #[test]
 fn a_variable_that_a_loop_changes_becomes_a_carried_value() {
@@ -105,7 +105,122 @@ fn four_items_share_a_thread_and_their_uniform_load() {
         %1: u32 = mul(%0, %scale)
         store @y[global_id(0)] = %1
     "#;
-    snapshot("coarsen", "", text, |program| passes::coarsen(program).unwrap());
+    snapshot("coarsen", "", text, likeliest_coarse);
+}
+
+fn likeliest_coarse(program: &Program) -> Program {
+    passes::coarsen(program, passes::coarsenings(program, Effort::Likeliest)[0])
+}
+
+#[test]
+fn a_thread_and_then_its_group_combine_updates_of_one_place() {
+    let text = r#"
+        %0: u32 = load @x[global_id(0)]
+        %unused: u32 = atomic add @y[0_u64](%0)
+    "#;
+    snapshot("combine_atomics", "", text, |it| passes::combine_atomics(&likeliest_coarse(it)));
+}
+
+#[test]
+fn a_test_moves_to_the_jumps_that_settle_it() {
+    let text = r#"
+        block 'done {
+            block 'and -> (%both: bool) {
+                %outside: bool = le(len(x), global_id(0))
+                if %outside { jump 'and(false) }
+                %0: u32 = load @x[global_id(0)]
+                %1: bool = eq(%0, 7_u32)
+                jump 'and(%1)
+            }
+            if %both { jump 'done }
+            store @y[global_id(0)] = 1_u32
+            jump 'done
+        }
+    "#;
+    snapshot("thread_jumps", "", text, passes::thread_jumps);
+}
+
+/// The sum of `x[INDEX]` for each `%i` below `n`.
+const SUM: &str = r#"
+    message #0(0) at "test":1
+    block 'done -> (%total: u32) {
+        loop (%i: u64 = 0_u64, %sum: u32 = 0_u32) {
+            %over: bool = le(value(n, 0, u64), %i)
+            if %over { jump 'done(%sum) }
+            INDEX
+            %outside: bool = le(len(x), %j)
+            if %outside { fault #0 }
+            %0: u32 = load @x[%j]
+            %1: u32 = add(%sum, %0)
+            %2: u64 = add(%i, 1_u64)
+        } next (%2, %1)
+    }
+    store @y[global_id(0)] = %total
+"#;
+
+#[test]
+fn a_growing_index_is_checked_ahead_of_its_loop() {
+    let text = SUM.replace("INDEX", "%j: u64 = add(global_id(0), %i)");
+    snapshot("hoist", "", &text, |program| passes::hoist(program, passes::Overlap::None));
+}
+
+#[test]
+fn rounds_that_keep_a_check_run_four_at_once() {
+    let text = SUM.replace("INDEX", "%j: u64 = xor(global_id(0), %i)");
+    snapshot("overlap", "", &text, |program| passes::hoist(program, passes::Overlap::Checks));
+}
+
+#[test]
+fn a_loaded_value_is_not_used_until_the_next_load_has_begun() {
+    let text = r#"
+        message #0(0) at "test":1
+        %a: u32 = load @x[0_u64]
+        %thrice: u32 = mul(%a, 3_u32)
+        %outside: bool = le(len(x), global_id(0))
+        if %outside { fault #0 }
+        %b: u32 = load @x[global_id(0)]
+        %sum: u32 = add(%thrice, %b)
+        %short: bool = le(len(y), global_id(0))
+        if %short { fault #0 }
+        store @y[global_id(0)] = %sum
+    "#;
+    snapshot("sink", "", text, passes::sink);
+}
+
+#[test]
+fn a_division_by_a_constant_becomes_a_product() {
+    let text = r#"
+        %0: u32 = load @x[global_id(0)]
+        %1: u32 = div(%0, 10_u32)
+        store @y[global_id(0)] = %1
+    "#;
+    snapshot("divide_by_constants", "", text, passes::divide_by_constants);
+}
+
+#[test]
+fn neighbouring_accesses_come_to_share_an_index() {
+    let text = r#"
+        %i: i32 = cast(global_id(0))
+        %0: i32 = exact mul(%i, 3_i32)
+        %1: i32 = exact add(%i, 1_i32)
+        %2: i32 = exact mul(%1, 3_i32)
+        %3: u32 = load @x[%2]
+        store @y[%0] = %3
+    "#;
+    snapshot("reassociate", "", text, passes::reassociate);
+}
+
+#[test]
+fn a_small_array_with_one_varying_index_becomes_values() {
+    let text = r#"
+        memory @pair: [u32; 2] = private
+        store @pair[0_u64] = 5_u32
+        store @pair[1_u64] = 9_u32
+        %odd: u64 = and(global_id(0), 1_u64)
+        %0: u32 = load @pair[%odd]
+        store @y[global_id(0)] = %0
+    "#;
+    snapshot("scalarise", "", text, |program| passes::promote(&passes::scalarise(program)));
 }
 
 /// Two arrays of 1,024 bytes, the second of which is used where `text` says `B`.
@@ -138,24 +253,4 @@ fn a_length_with_shared_operands_is_evaluated_and_copied_once() {
     let program = crate::optimise(&parse("groups", &format!("{tile} store @tile[0_u64] = 1_u8")));
     let (tile, _) = program.each_memory().last().unwrap();
     assert_eq!(program.group_memory_len(tile, &Launch::typical(&program)), 1 << 60);
-}
-
-#[test]
-fn a_better_variant_that_fails_to_build_is_reported_and_not_tried_again() {
-    let text = r#"message #0(0) at "test":1
-        %outside: bool = le(len(y), global_id(0))
-        if %outside { fault #0 }
-        store @y[global_id(0)] = 1_u32"#;
-    let program: std::sync::Arc<Program> = parse("", text).into();
-    let variants = Variants::new(program.clone(), Goal::Checks);
-    let launch = |len| Launch::new(&program, [8, 1, 1], [1; 3], 1, vec![len; 4], |_, _, _| 0);
-    // The first launch cannot prove the check away, and the later ones can.
-    variants.choose(&launch(4), 0..8, |_| Ok::<_, &str>(())).unwrap();
-    let slower = variants.choose(&launch(8), 0..8, |_| Err("too soon")).unwrap();
-    assert_eq!(slower.setback, None);
-    variants.charge(&slower, std::time::Duration::from_secs(60));
-    for (len, error) in [(8, "no room"), (9, "tried again")] {
-        let choice = variants.choose(&launch(len), 0..8, |_| Err(error)).unwrap();
-        assert_eq!(choice.setback.as_deref(), Some("no room"));
-    }
 }

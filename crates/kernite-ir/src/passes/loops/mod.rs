@@ -44,7 +44,7 @@ impl Pass for Hoist {
         };
         let plan = Plan::of(program, &self.usage, carried, body);
         let hoisted = || body.iter().zip(&plan.roles).filter(|(_, role)| **role != Role::Variant);
-        let early = Early::of(program, &self.usage, &plan, carried, body);
+        let early = Early::of(program, &plan, carried, body);
         let early = early.and_then(|early| {
             let rounds = match self.overlap {
                 Overlap::None => None,

@@ -9,9 +9,7 @@
 
 use super::plan::{Plan, Role};
 use crate::rewrite::Copier;
-use crate::{
-    Binary, Carried, Compare, Expr, Label, Program, Scalar, Statement, Uniformity, Usage, Value,
-};
+use crate::{Binary, Carried, Compare, Expr, Label, Program, Scalar, Statement, Uniformity, Value};
 use std::collections::{HashMap, HashSet};
 
 /// As many as a GPU's compiler takes together.
@@ -28,7 +26,6 @@ impl Early {
     /// Nothing if the loop's rounds cannot overlap.
     pub fn of(
         program: &Program,
-        usage: &Usage,
         plan: &Plan,
         carried: &[Carried],
         body: &[Statement],
@@ -46,7 +43,7 @@ impl Early {
             early[position] = is_ready
                 && match *statement {
                     Statement::Let(value) => match program[value].expr {
-                        Expr::Load(at) => !is_held_up && !usage.access(at.memory).written,
+                        Expr::Load(at) => !is_held_up && !plan.writes(at.memory),
                         expr => program.is_total(value) || expr.is_pure() && !is_held_up,
                     },
                     Statement::If(_, ref inner) => !is_held_up && Statement::always_faults(inner),

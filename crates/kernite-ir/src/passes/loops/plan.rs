@@ -1,6 +1,6 @@
 //! Finds what can be done ahead of a loop.
 
-use crate::{Binary, Carried, Compare, Expr, Program, Statement, Usage, Value};
+use crate::{Binary, Carried, Compare, Expr, MemoryId, Program, Statement, Usage, Value};
 use std::collections::HashSet;
 
 /// Longer loops are not written twice, and gain little by it.
@@ -34,19 +34,33 @@ pub(super) struct Plan {
     pub is_small: bool,
     /// The values that change from round to round.
     changing: HashSet<Value>,
+    /// The memories that the loop may write. Without a barrier, no other item's writes concern it.
+    written: HashSet<MemoryId>,
 }
 
 impl Plan {
     pub fn of(program: &Program, usage: &Usage, carried: &[Carried], body: &[Statement]) -> Self {
-        let (mut size, mut is_plain) = (0, true);
+        let (mut size, mut is_plain, mut written) = (0, true, HashSet::new());
+        let mut is_open = false;
         Statement::walk(body, &mut |statement| {
             size += 1;
+            is_open |= program.is_barrier(statement) || matches!(statement, Statement::Call(_));
+            match *statement {
+                Statement::Store(at, _) => _ = written.insert(at.memory),
+                // A loop of atomics may be waiting for another item's writes.
+                Statement::Let(value) => is_open |= program[value].expr.has_effect(),
+                _ => {}
+            }
             is_plain &=
                 !matches!(statement, Statement::Loop { .. }) && !program.is_barrier(statement);
         });
+        if is_open {
+            let all = program.each_memory().map(|(memory, _)| memory);
+            written.extend(all.filter(|&memory| usage.access(memory).written));
+        }
         let (changing, is_small) =
             (carried.iter().map(|c| c.value).collect(), is_plain && size <= MAX_STATEMENTS);
-        let mut plan = Self { count: None, roles: Vec::new(), is_small, changing };
+        let mut plan = Self { count: None, roles: Vec::new(), is_small, changing, written };
         // Whether the first round is sure to get here, and whether it has done nothing so far.
         let (mut is_certain, mut is_idle) = (true, true);
         for (position, statement) in body.iter().enumerate() {
@@ -54,8 +68,9 @@ impl Plan {
             match statement {
                 &Statement::Let(value) => {
                     let expr = program[value].expr;
-                    let is_constant =
-                        matches!(expr, Expr::Load(at) if !usage.access(at.memory).written);
+                    let is_constant = matches!(expr, Expr::Load(at)
+                        if !usage.access(at.memory).written
+                            || plan.count.is_some() && !plan.writes(at.memory));
                     let is_safe = program.is_total(value);
                     let mut is_fixed = is_safe || is_certain && (is_constant || expr.is_pure());
                     expr.operands(|operand| is_fixed &= !plan.changing.contains(&operand));
@@ -94,6 +109,10 @@ impl Plan {
             plan.roles.push(role);
         }
         plan
+    }
+
+    pub fn writes(&self, memory: MemoryId) -> bool {
+        self.written.contains(&memory)
     }
 
     fn count(

@@ -105,7 +105,10 @@ impl Writer<'_> {
             Expr::Bitcast(a) => self.call(&format!("as_{name}"), &[a]),
             Expr::Load(at) => {
                 // Another item may write here, and C could then read it again after its check.
-                let shared = !matches!(self.program[at.memory].space, Space::Private);
+                let shared = match self.program[at.memory].space {
+                    Space::Field(field) => self.program.extra(field).is_none(),
+                    ref space => !matches!(space, Space::Private),
+                };
                 let racy =
                     shared && self.usage.access(at.memory).written && self.steering[value.index()];
                 let place = self.place(at, ty, if racy { "volatile " } else { "" });

@@ -109,7 +109,7 @@ impl Builds {
         bindings.upload(&mut queue, &mut dispatch.recorder)?;
         let outcome = launcher.run(&mut queue, dispatch, self.blueprint.name, began);
         if outcome.is_ok() {
-            translated.learn(&plan, dispatch, queue.last_wait().saturating_sub(began));
+            translated.learn(&plan, dispatch);
         }
         bindings.finish(&mut queue, &mut dispatch.recorder, outcome)
     }

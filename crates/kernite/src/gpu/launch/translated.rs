@@ -15,8 +15,8 @@ use kernite_ir::{Access, Choice, Effort, Goal, Launch, Program, Usage, Variants}
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-/// What a call takes however fast its kernel is, and so no better variant can save.
-const LAUNCH_TIME: Duration = Duration::from_micros(30);
+/// What a pass takes however fast its kernel is, and so no better variant can save.
+const LAUNCH_TIME: Duration = Duration::from_micros(10);
 
 /// The variants of one kernel type on one device.
 #[derive(Default)]
@@ -69,18 +69,16 @@ impl Cache {
         })
     }
 
-    /// Learns from a call whose passes have all run, and which has taken `time` with its uploads.
-    pub fn learn(
-        &self,
-        plan: &Plan,
-        Dispatch { range, recorder, .. }: &Dispatch<'_>,
-        time: Duration,
-    ) {
+    /// Learns from a call whose passes have all run.
+    pub fn learn(&self, plan: &Plan, Dispatch { range, recorder, .. }: &Dispatch<'_>) {
         let (Some(variants), Some(choice)) = (self.0.get(), &plan.variant) else { return };
-        variants.charge(choice, time.saturating_sub(LAUNCH_TIME));
+        let (passes, variant) = (range.passes as f64, &choice.build);
+        let pass = recorder.timeline.kernel.div_f64(passes);
+        if plan.trial.is_some() || variant.usage.loops {
+            variants.charge(choice, pass.saturating_sub(LAUNCH_TIME).mul_f64(passes));
+        }
         if let Some(way) = plan.trial {
-            let pass = recorder.timeline.kernel.div_f64(range.passes as f64);
-            choice.build.tuning.report([range.size, range.group_size()], way, pass);
+            variant.tuning.report([range.size, range.group_size()], way, pass);
         }
     }
 
