@@ -25,7 +25,8 @@ fn passes() -> BTreeSet<&'static str> {
     let mut names = BTreeSet::new();
     let mut observer = |pass, _: &Program| names.extend([pass]);
     let mut pipeline = Pipeline::observed(&mut observer);
-    for program in ["", "barrier #0"].map(|body| format!("{tables} {body}").parse().unwrap()) {
+    let bodies = ["", "barrier #0", "fault #0()"];
+    for program in bodies.map(|body| format!("{tables} {body}").parse().unwrap()) {
         pipeline.optimise(&program);
         pipeline.for_parallel(&program);
         pipeline.for_cpu(&program, true);

@@ -89,9 +89,13 @@ impl<'o> Pipeline<'o> {
                 if let Some(how) = coarsening {
                     p.pass("coarsen", |p| passes::coarsen(p, how));
                 }
-                if Usage::of(&p.program).faults {
+                let usage = Usage::of(&p.program);
+                if usage.faults {
                     p.pass("hoist", |p| passes::hoist(p, Overlap::Checks));
                     p.pass("sink", passes::sink);
+                }
+                if usage.barriers {
+                    p.pass("prefetch", passes::prefetch);
                 }
                 p.pass("link", lower::link);
                 p.pass("combine atomics", passes::combine_atomics);

@@ -162,6 +162,11 @@ impl<'p> Copier<'p> {
         self.labels[label.index()] = Some(self.builder.begin_block());
     }
 
+    /// The record of what each value has become.
+    pub fn bindings(&self) -> Vec<Option<Value>> {
+        self.values.clone()
+    }
+
     /// Runs `act` with another record of what each value has become.
     pub fn with_values<T>(
         &mut self,

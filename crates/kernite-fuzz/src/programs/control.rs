@@ -231,6 +231,9 @@ impl Generator<'_> {
                 let is_over = this.b.compare(Compare::Le, end, counter);
                 this.leave_when(is_over, exit, None);
             }
+            if together && this.scope.tile.is_some() && this.one_in(2) {
+                this.part(|this| this.stage(counter));
+            }
             let has_barriers = together && this.style.late_checks;
             this.statements(depth);
             if has_barriers {

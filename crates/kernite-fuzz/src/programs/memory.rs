@@ -102,6 +102,21 @@ impl Generator<'_> {
         self.b.emit(ty, Expr::Load(Address { memory, index }))
     }
 
+    /// Reads the item's part of the tile that a loop's `counter` names, and waits for the group.
+    pub fn stage(&mut self, counter: Value) {
+        let (round, item) = (self.b.cast(counter, Scalar::U64), self.item());
+        let (raw, len) = (
+            self.b.binary(Binary::Add, round, item),
+            self.b.input(Input::Len(Slot::Table as usize)),
+        );
+        let index = self.b.binary(Binary::Rem, raw, len);
+        let at = Address { memory: self.field(Slot::Table), index: self.checked(index, len) };
+        let loaded = self.load(at);
+        self.show(&[loaded], false);
+        self.barrier();
+        self.observe();
+    }
+
     /// Reads or writes what belongs to the item alone.
     pub fn access(&mut self) {
         let at = match self.random.u8(..8) {

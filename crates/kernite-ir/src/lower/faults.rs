@@ -20,7 +20,7 @@ pub(crate) fn faults(program: &Program, votes: bool) -> Program {
             true => Votes::new(copy, faults).body(copy, &program.body),
             false => faults.body(copy, &program.body),
         }
-        copy.builder.jump(faults.lost, Vec::new());
+        copy.builder.jump(faults.end, Vec::new());
     });
     copy.builder.finish()
 }
@@ -28,12 +28,9 @@ pub(crate) fn faults(program: &Program, votes: bool) -> Program {
 /// Emits `body`, which must not run off its end. Items that fault in it go on after it.
 pub(super) fn reporting<'p>(copy: &mut Copier<'p>, body: impl FnOnce(&mut Copier<'p>, Faults)) {
     let record = copy.builder.extra_memory(Extra::Fault, "fault");
-    let [lost, claimed] = [(); 2].map(|()| copy.builder.begin_block());
-    body(copy, Faults { record, lost, claimed });
-    let b = &mut copy.builder;
-    let item = b.end_block().and_then(|results| results.first().copied());
-    sign(b, record, item);
-    b.leave(lost);
+    let end = copy.builder.begin_block();
+    body(copy, Faults { record, end });
+    copy.builder.end_block();
 }
 
 /// Claims the record for a message, given its `number` plus one. If another item was first, this
@@ -73,10 +70,8 @@ pub(super) fn stop_next_pass(b: &mut Builder, record: MemoryId) {
 #[derive(Clone, Copy)]
 pub(super) struct Faults {
     record: MemoryId,
-    /// Left by every item that faults, in the end.
-    pub lost: Label,
-    /// Left by the one item that gets to report its fault.
-    claimed: Label,
+    /// Left by every item that faults.
+    pub end: Label,
 }
 
 impl Pass for Faults {
@@ -85,13 +80,15 @@ impl Pass for Faults {
             return copy.statement(self, statement);
         };
         let (mut arguments, b) = (copy.values(arguments.iter().copied()), &mut copy.builder);
-        let item = arguments.split_off(b.program().messages[message.index()].arity);
+        let item = arguments.split_off(b.program().messages[message.index()].arity).pop();
         let number = b.constant(Scalar::U32, message.index() as u64 + 1);
-        claim(b, self.record, number, self.lost);
+        claim(b, self.record, number, self.end);
         for (word, argument) in (FAULT_ARGUMENTS..).zip(arguments) {
             let (at, bits) = (b.address(self.record, word), b.canonical(argument));
             b.store(at, bits);
         }
-        b.jump(self.claimed, item);
+        // If checks shared this code, NVIDIA's threads would not meet again after divergent loops.
+        sign(b, self.record, item);
+        b.jump(self.end, Vec::new());
     }
 }

@@ -137,7 +137,7 @@ impl<'p> Votes<'p> {
     }
 
     fn done(&self) -> Label {
-        self.plain.lost
+        self.plain.end
     }
 }
 

@@ -6,7 +6,7 @@ use crate::rewrite::Copier;
 use crate::{
     Address, Binary, Coarsening, Collective, Compare, Effort, Expr, Id, Input, Label, Program,
 };
-use crate::{Scalar, Statement, Uniformity, Usage, Value};
+use crate::{Scalar, Statement, Uniformity, Usage, Value, WARP};
 use std::collections::{BTreeSet, HashMap};
 
 /// Larger kernels have work enough in one item, and no registers to spare.
@@ -66,7 +66,11 @@ pub(crate) fn coarsenings(program: &Program, effort: Effort) -> Vec<Coarsening> 
         let has_both_ways = !guards.tests.is_empty() || effort == Effort::Thorough;
         how.is_ragged = !uses_groups && size.map_or(has_both_ways, |size| !is_even(size));
         let group = program.fixed(Input::GroupSize(how.dim as u8));
+        // A group of less than a warp would leave lanes idle.
+        let fills = |items: u64| items >= (how.factor * WARP) as u64;
+        let items = (0..3).map(|dim| program.fixed(Input::GroupSize(dim))).product::<Option<_>>();
         group.is_none_or(is_even)
+            && (!uses_groups || items.is_none_or(fills))
             && usage.private_bytes == 0
             && statements * how.factor <= 4 * MAX_STATEMENTS
             && !guards.leave_loops_apart(program)
@@ -97,9 +101,12 @@ pub(crate) fn coarsenings(program: &Program, effort: Effort) -> Vec<Coarsening> 
         };
         forms.splice(..0, dims.iter().map(serial));
     }
+    // Only a small body, or rows that share their loads, are likely enough to gain unseen.
+    let is_likely =
+        |how: &Coarsening| how.is_serial || is_planar || statements <= MAX_STATEMENTS / 2;
     forms.truncate(match effort {
         Effort::Plain => 0,
-        Effort::Likeliest => 1,
+        Effort::Likeliest => usize::from(forms.first().is_some_and(is_likely)),
         Effort::Thorough => forms.len(),
     });
     forms

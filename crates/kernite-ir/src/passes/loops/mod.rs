@@ -6,6 +6,7 @@
 
 mod overlap;
 mod plan;
+mod prefetch;
 
 use crate::rewrite::{Copier, Pass};
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
 };
 use overlap::Early;
 use plan::{Count, Plan, Role};
+pub(crate) use prefetch::prefetch;
 
 /// Which loops run several rounds at once.
 #[derive(Clone, Copy, PartialEq)]

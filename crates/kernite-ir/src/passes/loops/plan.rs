@@ -167,7 +167,7 @@ impl Plan {
 }
 
 /// Whether an item that starts on `statement` might not get past it.
-fn may_stop(statement: &Statement) -> bool {
+pub(super) fn may_stop(statement: &Statement) -> bool {
     let stops = |s: &Statement| {
         matches!(s, Statement::Fault(..) | Statement::Call(_) | Statement::Loop { .. })
     };
