@@ -84,10 +84,13 @@ impl<'o> Pipeline<'o> {
                 p.pass("reassociate", passes::reassociate);
                 p.pass("divide by constants", passes::divide_by_constants);
                 p.pass("link", lower::link);
+                p.pass("reuse loads", passes::reuse_loads);
             }
             Stage::Gpu(options, coarsening) => {
                 if let Some(how) = coarsening {
                     p.pass("coarsen", |p| passes::coarsen(p, how));
+                } else if options.effort == Effort::Thorough {
+                    p.pass("unroll over tiles", passes::unroll_over_tiles);
                 }
                 let usage = Usage::of(&p.program);
                 if usage.faults {

@@ -56,9 +56,16 @@ impl Tuner {
         let [left, next] = self.rests;
         if self.waiting.is_empty() {
             self.rests = if left > 0 { [left - 1, next] } else { [next, next.saturating_mul(4)] };
-            let others = (0..self.forms).rev().filter(|&form| form != self.best);
-            self.waiting.extend(others.filter(|_| left == 0));
+            if left == 0 {
+                self.reopen();
+            }
         }
+    }
+
+    /// Starts a new contest at once.
+    pub fn reopen(&mut self) {
+        self.waiting = (0..self.forms).rev().filter(|&form| form != self.best).collect();
+        (self.trials, self.evidence) = (0, 0.0);
     }
 
     /// Takes a trial in which the second of `forms` took `ratio` times as long as the first. It is

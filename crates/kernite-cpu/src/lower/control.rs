@@ -6,11 +6,12 @@
 //! never reads what the loop carries, so carried values need no mask.
 
 use super::bundle::Bundle;
+use super::divergence::Variability;
 use super::lowering::{Exit, Lowering};
 use super::site::Site;
 use crate::machine::{Class, General, Label, Op, Reg, Scope, Word};
 use kernite_ir::{Carried, Scalar, Statement, Value};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 impl Lowering<'_> {
     /// Lowers `body`, after which other lanes wait at `end`.
@@ -135,20 +136,24 @@ impl Lowering<'_> {
             let classes = self.classes(result).into_iter();
             self.registers[result.index()] = classes.map(|c| self.code.variable(c)).collect();
         }
-        self.exits[label.index()] =
-            Some(Exit { end, results: results.to_vec(), arrived, loops: self.loops });
-        if self.divergence.is_divergent(label) {
-            // Each jump writes only some lanes, so the variables must live through the whole block.
-            // A mask must start empty: it may have no bits beyond the gang's lanes.
+        let is_divergent = self.divergence.is_divergent(label);
+        let defaults = match is_divergent {
+            true => defaults(label, results.len(), body),
+            false => vec![None; results.len()],
+        };
+        self.exits[label.index()] = Some(Exit {
+            end,
+            results: results.iter().copied().zip(defaults.iter().copied()).collect(),
+            arrived,
+            loops: self.loops,
+        });
+        if is_divergent {
             let none = self.code.immediate(0);
-            let variables = results.iter().flat_map(|result| &self.registers[result.index()]);
-            for &variable in variables.chain(&arrived) {
-                match self.code.class(variable) {
-                    Class::General => self.code.assign(variable, Op::Move, &[none]),
-                    Class::Vector => self.code.assign(variable, Op::Declare, &[]),
-                }
-            }
+            arrived.into_iter().for_each(|arrived| self.code.assign(arrived, Op::Move, &[none]));
+            let started = results.iter().zip(defaults).map(|(&it, first)| self.start(it, first));
+            let lent = Vec::from_iter(started.flatten());
             self.until(end, body);
+            lent.into_iter().rev().for_each(|(value, own)| self.registers[value.index()] = own);
             self.mask = entered;
             arrived.into_iter().for_each(|arrived| self.resume(arrived));
         } else {
@@ -159,23 +164,61 @@ impl Lowering<'_> {
         self.exits[label.index()] = None;
     }
 
+    /// Starts the variables of a `result`, of which each jump writes only some lanes.
+    ///
+    /// They hold its `default` for as long as a lane is active, so they stand in for that, whose own
+    /// registers are given back. Nothing is then copied for state that a round leaves as it is.
+    fn start(&mut self, result: Value, default: Option<Value>) -> Option<(Value, Vec<Reg>)> {
+        let variables = self.registers[result.index()].clone();
+        // A mask may have no bits beyond the gang's lanes.
+        let empty = (self.ty(result) == Scalar::Bool).then(|| vec![self.code.immediate(0)]);
+        let Some(first) = default.map(|default| self.as_merged(default, result)).or(empty) else {
+            variables.into_iter().for_each(|variable| self.code.assign(variable, Op::Declare, &[]));
+            return None;
+        };
+        for (&variable, first) in variables.iter().zip(first) {
+            self.code.assign(variable, Op::Move, &[first]);
+        }
+        // A `bool` may become the mask, which must not change during a jump.
+        let default = default.filter(|&default| {
+            self.divergence.get(default) == Variability::Varying && self.ty(default) != Scalar::Bool
+        })?;
+        Some((default, std::mem::replace(&mut self.registers[default.index()], variables)))
+    }
+
+    /// Copies those of `values` that would be overwritten before they are read, if each were
+    /// assigned to its variable in turn.
+    fn read_ahead(&mut self, variables: &[Reg], values: &mut [Reg]) {
+        for (position, value) in values.iter_mut().enumerate() {
+            if variables[..position].contains(value) {
+                *value = self.code.read(Op::Move, &[*value]);
+            }
+        }
+    }
+
     fn jump(&mut self, label: kernite_ir::Label, arguments: &[Value]) {
         let exit = self.exits[label.index()].clone().expect("a jump is in its block");
         let divergent = self.divergence.is_divergent(label);
-        for (&result, &argument) in exit.results.iter().zip(arguments) {
-            let (ty, values) = (self.ty(result), self.as_merged(argument, result));
-            let variables = self.registers[result.index()].clone();
-            let masks = self.split(ty, self.mask);
-            for ((variable, value), mask) in variables.into_iter().zip(values).zip(masks) {
-                if !divergent {
-                    self.code.assign(variable, Op::Move, &[value]);
-                } else if ty == Scalar::Bool {
-                    let differences = self.code.read(Op::General(General::Xor), &[variable, value]);
-                    let changes = self.code.general(General::And, differences, mask);
-                    self.code.assign(variable, Op::General(General::Xor), &[variable, changes]);
-                } else {
-                    self.blend_into(ty, variable, mask, value);
-                }
+        let (mut variables, mut values, mut lanes) = (Vec::new(), Vec::new(), Vec::new());
+        for (&(result, default), &argument) in exit.results.iter().zip(arguments) {
+            if default != Some(argument) {
+                let (ty, own) = (self.ty(result), self.as_merged(argument, result));
+                let masks = self.split(ty, self.mask).into_iter().take(own.len());
+                lanes.extend(masks.map(|mask| (ty, mask)));
+                variables.extend(&self.registers[result.index()]);
+                values.extend(own);
+            }
+        }
+        self.read_ahead(&variables, &mut values);
+        for ((variable, value), (ty, mask)) in variables.into_iter().zip(values).zip(lanes) {
+            if !divergent {
+                self.code.assign(variable, Op::Move, &[value]);
+            } else if ty == Scalar::Bool {
+                let differences = self.code.read(Op::General(General::Xor), &[variable, value]);
+                let changes = self.code.general(General::And, differences, mask);
+                self.code.assign(variable, Op::General(General::Xor), &[variable, changes]);
+            } else {
+                self.blend_into(ty, variable, mask, value);
             }
         }
         match exit.arrived {
@@ -212,16 +255,28 @@ impl Lowering<'_> {
         let mut next: Vec<_> =
             carried.iter().flat_map(|c| self.as_merged(c.next, c.value)).collect();
         next.extend(shrinks.then_some(self.mask));
-        // All change at once, so one that is about to be overwritten is copied first.
-        for (position, next) in next.iter_mut().enumerate() {
-            if variables[..position].contains(next) {
-                *next = self.code.read(Op::Move, &[*next]);
-            }
-        }
+        self.read_ahead(&variables, &mut next);
         for (variable, next) in variables.into_iter().zip(next) {
             self.code.assign(variable, Op::Move, &[next]);
         }
         self.code.effect(Op::Jump(again), &[]);
         self.code.close();
     }
+}
+
+/// For each of the `count` results of a block, the value from outside that most jumps give it.
+fn defaults(label: kernite_ir::Label, count: usize, body: &[Statement]) -> Vec<Option<Value>> {
+    let (mut inner, mut jumps) = (HashSet::<Value>::new(), Vec::new());
+    Statement::walk(body, &mut |statement| match statement {
+        Statement::Jump(to, arguments) if *to == label => jumps.push(arguments),
+        Statement::Loop { carried, .. } => inner.extend(carried.iter().map(|c| c.value)),
+        _ => inner.extend(statement.defined()),
+    });
+    let commonest = |position: usize| {
+        let mut given = Vec::from_iter(jumps.iter().map(|arguments| arguments[position]));
+        given.retain(|value| !inner.contains(value));
+        given.sort_unstable();
+        given.chunk_by(Value::eq).max_by_key(|run| run.len()).map(|run| run[0])
+    };
+    (0..count).map(commonest).collect()
 }

@@ -77,16 +77,15 @@ impl Lowering<'_> {
         self.code.effect(Op::Label(again), &[]);
         let step = self.code.immediate(lanes);
         let left = self.code.general(General::Sub, end, self.x);
-        let mut next = self.code.general(General::Add, self.x, step);
+        let mut count = step;
         if !self.gang.full {
             let is_last = self.code.pure(Op::Test(Compare::Lt, Scalar::U64), &[left, step]);
-            let count = self.code.choose(is_last, left, step);
+            count = self.code.choose(is_last, left, step);
             let idle = self.code.general(General::Sub, step, count);
             self.mask = self.code.general(General::Shr { signed: false }, all, idle);
-            next = self.code.general(General::Add, self.x, count);
         }
         self.items();
-        self.code.assign(self.x, Op::Move, &[next]);
+        self.code.assign(self.x, Op::General(General::Add), &[self.x, count]);
         self.code.effect(Op::Branch(Compare::Lt, Scalar::U64, again), &[self.x, end]);
         self.code.close();
     }

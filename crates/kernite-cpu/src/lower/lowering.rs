@@ -56,7 +56,8 @@ impl Lowering<'_> {
 #[derive(Clone)]
 pub(super) struct Exit {
     pub end: Label,
-    pub results: Vec<Value>,
+    /// Each with the value that its variables start as, which no jump needs to write.
+    pub results: Vec<(Value, Option<Value>)>,
     /// The lanes that have jumped to it, unless all that enter it must do so.
     pub arrived: Option<Reg>,
     /// The number of loops around it.

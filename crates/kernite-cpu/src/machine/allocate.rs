@@ -1,11 +1,11 @@
 //! Gives each register one place for its whole life: a real register, or a slot in the frame.
 //!
-//! A life is an interval of *points*: instruction `i` reads at `2i` and writes at `2i + 1`, so a
-//! result may share the place of an operand that dies there. The most valuable lives choose first.
+//! The most valuable lives choose first.
 
 use super::frame::Frame;
 use super::function::{Function, Kind};
-use super::instruction::{Class, Op, Reg, Scope};
+use super::instruction::{Class, Op, Reg};
+use super::lives::lives;
 use super::location::{GeneralReg, Location, VectorReg};
 use super::occupancy::Occupancy;
 use std::cmp::Reverse;
@@ -41,16 +41,6 @@ impl Allocation {
             live(Class::Vector).map(VectorReg).collect(),
         )
     }
-}
-
-#[derive(Clone, Copy)]
-struct Life {
-    start: usize,
-    end: usize,
-    /// How often it is expected to be read or written.
-    weight: f32,
-    /// A register whose place, if shared, saves a move.
-    partner: Reg,
 }
 
 pub(crate) fn allocate(function: &Function, file: &RegisterFile) -> Allocation {
@@ -119,51 +109,4 @@ pub(crate) fn allocate(function: &Function, file: &RegisterFile) -> Allocation {
         }
     }
     Allocation { locations, busy, frame_size: frame_size.next_multiple_of(64) }
-}
-
-fn lives(function: &Function) -> Vec<Option<Life>> {
-    let mut lives: Vec<Option<Life>> = vec![None; function.registers.len()];
-    // For each open loop, its first point and the outer registers that it uses.
-    let mut loops: Vec<(usize, Vec<Reg>)> = Vec::new();
-    let mut frequencies = vec![1.0f32];
-    for (position, instruction) in function.code.iter().enumerate() {
-        let (point, frequency) = (2 * position, frequencies[frequencies.len() - 1]);
-        match instruction.op {
-            Op::Open(Scope::Loop) => {
-                loops.push((point, Vec::new()));
-                frequencies.push((frequency * 8.0).min(1e20));
-            }
-            Op::Open(_) => frequencies.push(frequency / 256.0),
-            Op::Close(scope) => {
-                frequencies.pop();
-                let outer = loops.pop_if(|_| scope == Scope::Loop).unwrap_or_default().1;
-                for register in outer {
-                    lives[register.index()].as_mut().expect("it has been used").end = point;
-                }
-            }
-            _ => {}
-        }
-        let reads = instruction.operands.map(|operand| (operand, point));
-        for (register, point) in reads.into_iter().chain([(instruction.result, point + 1)]) {
-            if let Kind::Fixed(_) = function.registers[register.index()] {
-                continue;
-            }
-            let born = Life { start: point, end: point, weight: 0.0, partner: Reg::NONE };
-            let life = lives[register.index()].get_or_insert(born);
-            life.end = point;
-            life.weight += frequency;
-            if let Some((_, outer)) = loops.iter_mut().find(|(start, _)| *start > life.start) {
-                outer.push(register);
-            }
-            let partner = match instruction.op {
-                Op::Move if register != instruction.result => instruction.result,
-                Op::Move | Op::General(_) if register == instruction.result => reads[0].0,
-                Op::MulAdd(_) if register == instruction.result => reads[0].0,
-                Op::LoadRow(..) if register == instruction.result => reads[2].0,
-                _ => continue,
-            };
-            life.partner = partner;
-        }
-    }
-    lives
 }

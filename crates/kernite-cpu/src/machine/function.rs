@@ -35,6 +35,21 @@ impl Function {
         self.registers[register.index()].class()
     }
 
+    /// Each instruction, and how often it is expected to run.
+    pub(super) fn with_frequencies(&self) -> impl Iterator<Item = (&Instruction, f32)> {
+        let mut frequencies = vec![1.0f32];
+        self.code.iter().map(move |instruction| {
+            let frequency = frequencies[frequencies.len() - 1];
+            match instruction.op {
+                Op::Open(Scope::Loop) => frequencies.push((frequency * 8.0).min(1e20)),
+                Op::Open(_) => frequencies.push(frequency / 256.0),
+                Op::Close(_) => _ = frequencies.pop(),
+                _ => {}
+            }
+            (instruction, frequency)
+        })
+    }
+
     /// The positions of the instructions as they should lie in memory: the cold ones last.
     pub fn layout(&self) -> Vec<usize> {
         let (mut streams, mut depth) = (vec![Vec::new()], 0);

@@ -6,16 +6,19 @@
 
 mod allocate;
 mod builder;
+mod coalesce;
 mod emit;
 mod frame;
 mod function;
 mod instruction;
+mod lives;
 mod location;
 mod occupancy;
 mod target;
 
 pub(crate) use allocate::{Allocation, RegisterFile, allocate};
 pub(crate) use builder::Builder;
+pub(crate) use coalesce::coalesce;
 pub(crate) use emit::{Emit, emit_body};
 pub(crate) use frame::Word;
 pub(crate) use function::Function;

@@ -2,7 +2,7 @@
 
 use super::icache;
 use crate::lower::{Gang, Site, lower};
-use crate::machine::allocate;
+use crate::machine::{allocate, coalesce};
 use kernite_ir::Program;
 use memmap2::{Mmap, MmapMut};
 use std::io;
@@ -35,7 +35,8 @@ impl Codes {
 
 impl Code {
     pub fn compile(program: &Program, gang: Gang) -> io::Result<Self> {
-        let lowered = lower(program, gang);
+        let mut lowered = lower(program, gang);
+        coalesce(&mut lowered.function);
         let allocation = allocate(&lowered.function, &gang.target.registers);
         let image = (gang.target.emit)(&lowered.function, &allocation);
         Ok(Self {

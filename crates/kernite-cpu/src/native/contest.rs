@@ -17,6 +17,10 @@ const BURDEN: Burden = Burden { evidence: 1.2, trials: [5, 32] };
 const SLICE_TIME: Duration = Duration::from_micros(25);
 /// Shorter slices say more of the clock than of the code.
 const MIN_TIME: Duration = Duration::from_micros(1);
+/// By this factor, one pass is of another kind than the next, as a search's first levels are.
+const HEAVIER: f64 = 4.0;
+/// What is left of the time of the heaviest pass after each other one.
+const MEMORY: f64 = 0.98;
 
 pub(super) struct Contest {
     /// The likeliest to be fastest comes first.
@@ -24,18 +28,32 @@ pub(super) struct Contest {
     tuner: Mutex<Tuner>,
     /// The units of a slice.
     slice: AtomicUsize,
+    /// The seconds of an item in the latest pass, and in the heaviest of late.
+    item_times: Mutex<[f64; 2]>,
 }
 
 impl Contest {
     pub fn new(forms: Vec<Codes>) -> Self {
-        Self { tuner: Mutex::new(Tuner::new(forms.len(), BURDEN)), forms, slice: 1.into() }
+        let tuner = Mutex::new(Tuner::new(forms.len(), BURDEN));
+        Self { forms, tuner, slice: 1.into(), item_times: Mutex::default() }
     }
 
     /// The best form for a pass that is about to run, and whether it should hold trials.
     pub fn begin_pass(&self) -> (usize, bool) {
-        let mut tuner = self.tuner.lock();
+        let ([latest, heaviest], mut tuner) = (*self.item_times.lock(), self.tuner.lock());
         tuner.count_pass();
-        (tuner.best(), tuner.challenger().is_some())
+        (tuner.best(), tuner.challenger().is_some() && HEAVIER * latest >= heaviest)
+    }
+
+    /// Takes the time of a pass, so that the passes which take most of the time decide.
+    pub fn end_pass(&self, busy: Duration, items: f64) {
+        let (latest, mut times) = (busy.as_secs_f64() / items, self.item_times.lock());
+        let heaviest = times[1];
+        *times = [latest, latest.max(MEMORY * heaviest)];
+        drop(times);
+        if heaviest > 0.0 && latest > HEAVIER * heaviest {
+            self.tuner.lock().reopen();
+        }
     }
 
     /// The units that a piece should have, to hold two slices that are multiples of `grain`.

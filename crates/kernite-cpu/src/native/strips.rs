@@ -27,13 +27,26 @@ pub(super) enum Main {
 impl Strips<'_> {
     /// Gives the time for which threads were busy.
     pub fn run(&self, pass: &Pass, pace: &Pace, print: Option<Print>) -> Result<Duration, Fault> {
-        let (main, contest) = match &self.main {
-            Main::Settled(codes) => (codes, None),
-            Main::Contested(contest) => {
-                let (best, is_open) = contest.begin_pass();
-                (&contest.forms[best], Some(contest).filter(|_| is_open))
-            }
+        let contest = match &self.main {
+            Main::Settled(codes) => return self.share(codes, None, pass, pace, print),
+            Main::Contested(contest) => contest,
         };
+        let (best, is_open) = contest.begin_pass();
+        let trials = is_open.then_some(&**contest);
+        let busy = self.share(&contest.forms[best], trials, pass, pace, print)?;
+        contest.end_pass(busy, pass.launch.size.iter().map(|&size| size as f64).product());
+        Ok(busy)
+    }
+
+    /// Runs `main`, or else the forms of a `contest`.
+    fn share(
+        &self,
+        main: &Codes,
+        contest: Option<&Contest>,
+        pass: &Pass,
+        pace: &Pace,
+        print: Option<Print>,
+    ) -> Result<Duration, Fault> {
         let forms = contest.map_or(std::slice::from_ref(main), |contest| &contest.forms);
         let lanes =
             forms.iter().flat_map(Codes::each).map(|code| code.gang.lanes).fold(1, usize::max);

@@ -179,16 +179,19 @@ impl Emitter {
     }
 
     fn compare_general(&mut self, op: Compare, ty: Scalar, a: Location, b: Location) -> Condition {
+        let is_swapped = short(a).is_some() && matches!(b, Location::General(_));
+        let (a, b) = if is_swapped { (b, a) } else { (a, b) };
         let a = self.in_general(a, RAX);
         self.arithmetic(CMP, a, b);
-        match (op, ty.is_signed()) {
-            (Compare::Eq, _) => Condition::Equal,
-            (Compare::Ne, _) => Condition::NotEqual,
-            (Compare::Lt, true) => Condition::Less,
-            (Compare::Le, true) => Condition::LessOrEqual,
-            (Compare::Lt, false) => Condition::Below,
-            (Compare::Le, false) => Condition::BelowOrEqual,
-        }
+        let [plain, swapped] = match (op, ty.is_signed()) {
+            (Compare::Eq, _) => [Condition::Equal; 2],
+            (Compare::Ne, _) => [Condition::NotEqual; 2],
+            (Compare::Lt, true) => [Condition::Less, Condition::Greater],
+            (Compare::Le, true) => [Condition::LessOrEqual, Condition::GreaterOrEqual],
+            (Compare::Lt, false) => [Condition::Below, Condition::Above],
+            (Compare::Le, false) => [Condition::BelowOrEqual, Condition::AboveOrEqual],
+        };
+        if is_swapped { swapped } else { plain }
     }
 
     /// Gives the register in which it has left `a op b`.

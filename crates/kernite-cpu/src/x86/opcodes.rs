@@ -102,11 +102,15 @@ pub(super) const CMP: Arithmetic = arithmetic(7);
 #[derive(Clone, Copy)]
 pub(super) enum Condition {
     Below = 2,
+    AboveOrEqual = 3,
     Equal = 4,
     NotEqual = 5,
     BelowOrEqual = 6,
+    Above = 7,
     Less = 12,
+    GreaterOrEqual = 13,
     LessOrEqual = 14,
+    Greater = 15,
 }
 
 pub(super) const fn setcc(condition: Condition) -> Extended {

@@ -12,14 +12,16 @@ const MAX_CHOICES: usize = 96;
 pub(crate) fn scalarise(program: &Program) -> Program {
     let uniformity =
         Uniformity::of(program, |expr| matches!(expr, Expr::Id(Id::Global(_) | Id::Local(_))));
-    // For each array: its accesses at constants, at other indices, and whether one of those varies.
+    // For each array: its loads at constants, its accesses elsewhere, and whether one of those varies.
     let mut counts = HashMap::<_, (usize, usize, bool)>::new();
     Statement::walk(&program.body, &mut |statement| {
         if let Some((at, _)) = program.access(statement)
             && matches!(program[at.memory].space, Space::Private)
         {
             let (fixed, others, varies) = counts.entry(at.memory).or_default();
-            *if program.constant(at.index).is_some() { fixed } else { others } += 1;
+            let is_fixed = program.constant(at.index).is_some();
+            *fixed += usize::from(is_fixed && matches!(statement, Statement::Let(_)));
+            *others += usize::from(!is_fixed);
             *varies |= !uniformity.is_uniform(at.index);
         }
     });
