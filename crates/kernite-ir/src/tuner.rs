@@ -68,6 +68,11 @@ impl Tuner {
         (self.trials, self.evidence) = (0, 0.0);
     }
 
+    /// Ends the contest, which `best` has won by other means.
+    pub fn settle(&mut self, best: usize) {
+        (self.best, self.waiting, self.trials, self.evidence) = (best, Vec::new(), 0, 0.0);
+    }
+
     /// Takes a trial in which the second of `forms` took `ratio` times as long as the first. It is
     /// ignored if another thread has decided that challenge meanwhile.
     pub fn report(&mut self, forms: [usize; 2], ratio: f64) {

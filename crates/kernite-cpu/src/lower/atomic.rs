@@ -122,7 +122,13 @@ impl Lowering<'_> {
     /// Makes the access, and gives the old value.
     fn perform(&mut self, access: Access, [index, operand, current]: [Reg; 3]) -> Reg {
         let Access { op, ty, memory, is_owned } = access;
-        if is_owned {
+        if let (Atomic::Update(op), true) = (op, is_owned && ty.is_float()) {
+            let old = self.code.read(Op::LoadBroadcast(ty, 0), &[memory, index]);
+            let operand = self.code.pure(Op::Broadcast(ty), &[operand]);
+            let new = self.on_float_lanes(op, ty, old, operand);
+            self.code.effect(Op::StoreFirst(ty, 0), &[memory, index, new]);
+            return self.code.pure(Op::First, &[old]);
+        } else if is_owned {
             let old = self.code.read(Op::Load(ty, 0), &[memory, index]);
             let new = self.updated(access, old, [operand, current]);
             self.code.effect(Op::Store(ty, 0), &[memory, index, new]);

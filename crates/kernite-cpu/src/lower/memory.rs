@@ -28,7 +28,9 @@ enum Pattern {
     /// At this index.
     Same(Start, Reg),
     Consecutive(Start),
-    /// At these `I32` indices.
+    /// At these `I32` indices from lane 0, which may be idle and outside the memory.
+    Strided(Start, Vec<Reg>),
+    /// At these `I32` indices from the memory's own pointer.
     Scattered(Start, Vec<Reg>),
     /// Scattered, unless the indices turn out to be consecutive.
     Unknown(Start, Vec<Reg>),
@@ -54,14 +56,15 @@ impl Lowering<'_> {
                 }
                 self.load_active(at.memory, ty, start)
             }
-            Pattern::Scattered(start, indices) => self.gather(ty, start, &indices),
+            Pattern::Strided(start, indices) => self.gather(ty, start, &indices),
+            Pattern::Scattered(start, indices) => self.gather_unmasked(ty, start, &indices),
             Pattern::Unknown(start, indices) => {
                 let variables: Vec<_> =
                     (0..self.count(ty)).map(|_| self.code.variable(Class::Vector)).collect();
                 self.either_way(ty, start, &indices, |this, consecutive| {
                     let vectors = match consecutive {
                         Some(start) => this.load_active(at.memory, ty, start),
-                        None => this.gather(ty, start, &indices),
+                        None => this.gather_unmasked(ty, start, &indices),
                     };
                     for (&variable, vector) in variables.iter().zip(vectors) {
                         this.code.assign(variable, Op::Move, &[vector]);
@@ -106,7 +109,9 @@ impl Lowering<'_> {
                 self.code.effect(Op::Store(ty, offset), &[pointer, index, bits]);
             }
             Pattern::Consecutive(start) => self.store_active(at.memory, ty, start, &vectors),
-            Pattern::Scattered(start, indices) => self.scatter(ty, start, &indices, &vectors),
+            Pattern::Strided(start, indices) | Pattern::Scattered(start, indices) => {
+                self.scatter(ty, start, &indices, &vectors)
+            }
             Pattern::Unknown(start, indices) => {
                 self.either_way(ty, start, &indices, |this, consecutive| match consecutive {
                     Some(start) => this.store_active(at.memory, ty, start, &vectors),
@@ -162,7 +167,7 @@ impl Lowering<'_> {
                 match stride {
                     0 => Pattern::Same((base, offset), first),
                     1 => Pattern::Consecutive(start),
-                    _ => Pattern::Scattered(start, self.ramps(I32, stride)),
+                    _ => Pattern::Strided(start, self.ramps(I32, stride)),
                 }
             }
             None if self.divergence.may_count_up(index) => {
@@ -262,6 +267,19 @@ impl Lowering<'_> {
             _ => indices.to_vec(),
         };
         self.split(ty, self.mask).into_iter().zip(indices).collect()
+    }
+
+    /// Lets idle lanes read the memory's first scalar, since a gather of all lanes is faster.
+    fn gather_unmasked(&mut self, ty: Scalar, start: Start, indices: &[Reg]) -> Vec<Reg> {
+        if self.is_full() {
+            return self.gather(ty, start, indices);
+        }
+        let first = vec![self.code.splat(I32, (-start.1 / ty.size() as i32) as u64); indices.len()];
+        let (safe, active) = (self.blend(I32, self.mask, indices, &first), self.mask);
+        self.mask = self.code.immediate(self.all_lanes());
+        let vectors = self.gather(ty, start, &safe);
+        self.mask = active;
+        vectors
     }
 
     pub(super) fn gather(

@@ -4,11 +4,12 @@
 //! single long pass is enough to decide.
 
 use super::code::Codes;
-use crate::runtime::Pieces;
+use super::survey::{Run, Survey};
+use crate::runtime::Work;
 use kernite_ir::{Burden, Fault, Tuner};
 use parking_lot::Mutex;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Slices are noisy, and cheap to repeat.
@@ -17,6 +18,8 @@ const BURDEN: Burden = Burden { evidence: 1.2, trials: [5, 32] };
 const SLICE_TIME: Duration = Duration::from_micros(25);
 /// Shorter slices say more of the clock than of the code.
 const MIN_TIME: Duration = Duration::from_micros(1);
+/// A pass that keeps threads busy for this long has room for a survey.
+const SURVEY_TIME: Duration = Duration::from_millis(8);
 /// By this factor, one pass is of another kind than the next, as a search's first levels are.
 const HEAVIER: f64 = 4.0;
 /// What is left of the time of the heaviest pass after each other one.
@@ -28,31 +31,61 @@ pub(super) struct Contest {
     tuner: Mutex<Tuner>,
     /// The units of a slice.
     slice: AtomicUsize,
+    /// Whether the challenger goes first in the next trial.
+    is_swapped: AtomicBool,
     /// The seconds of an item in the latest pass, and in the heaviest of late.
     item_times: Mutex<[f64; 2]>,
+}
+
+/// How a pass takes part in a contest.
+pub(super) enum Trials {
+    /// It runs only this form.
+    None(usize),
+    Challenges,
+    Survey(Survey),
 }
 
 impl Contest {
     pub fn new(forms: Vec<Codes>) -> Self {
         let tuner = Mutex::new(Tuner::new(forms.len(), BURDEN));
-        Self { forms, tuner, slice: 1.into(), item_times: Mutex::default() }
+        Self {
+            forms,
+            tuner,
+            slice: 1.into(),
+            is_swapped: false.into(),
+            item_times: Mutex::default(),
+        }
     }
 
-    /// The best form for a pass that is about to run, and whether it should hold trials.
-    pub fn begin_pass(&self) -> (usize, bool) {
+    /// The trials for a pass that is about to run, whose grain suits every form.
+    pub fn begin_pass(&self, work: Work) -> Trials {
         let ([latest, heaviest], mut tuner) = (*self.item_times.lock(), self.tuner.lock());
         tuner.count_pass();
-        (tuner.best(), tuner.challenger().is_some() && HEAVIER * latest >= heaviest)
+        if tuner.challenger().is_none() || HEAVIER * latest < heaviest {
+            return Trials::None(tuner.best());
+        }
+        self.survey(tuner.best(), work, latest).map_or(Trials::Challenges, Trials::Survey)
+    }
+
+    fn survey(&self, best: usize, work: Work, item_time: f64) -> Option<Survey> {
+        let is_long = item_time * work.item_count() >= SURVEY_TIME.as_secs_f64();
+        is_long.then(|| Survey::new(self.forms.len(), best, work.units, work.grain)).flatten()
     }
 
     /// Takes the time of a pass, so that the passes which take most of the time decide.
-    pub fn end_pass(&self, busy: Duration, items: f64) {
-        let (latest, mut times) = (busy.as_secs_f64() / items, self.item_times.lock());
+    pub fn end_pass(&self, trials: Trials, work: Work, busy: Duration) {
+        let (latest, mut times) = (busy.as_secs_f64() / work.item_count(), self.item_times.lock());
         let heaviest = times[1];
         *times = [latest, latest.max(MEMORY * heaviest)];
+        let is_new = heaviest > 0.0 && latest > HEAVIER * heaviest;
         drop(times);
-        if heaviest > 0.0 && latest > HEAVIER * heaviest {
-            self.tuner.lock().reopen();
+        match trials {
+            _ if is_new => self.tuner.lock().reopen(),
+            Trials::Survey(survey) => self.tuner.lock().settle(survey.winner()),
+            Trials::Challenges if self.survey(0, work, latest).is_some() => {
+                self.tuner.lock().reopen();
+            }
+            _ => {}
         }
     }
 
@@ -61,35 +94,25 @@ impl Contest {
         2 * self.slice.load(Relaxed).next_multiple_of(grain)
     }
 
-    /// Has `run` do all of `pieces`, each part in the form of a number that it is given.
-    pub fn run(
-        &self,
-        pieces: Pieces,
-        grain: usize,
-        mut run: impl FnMut(usize, Range<usize>) -> Result<Duration, Fault>,
-    ) -> Result<(), Fault> {
-        let mut is_swapped = false;
-        for mut piece in pieces {
-            while !piece.is_empty() {
-                let tuner = self.tuner.lock();
-                let (best, challenger) = (tuner.best(), tuner.challenger());
-                drop(tuner);
-                let len = (self.piece(grain).min(piece.len()) / 2).next_multiple_of(grain);
-                let len = if 2 * len > piece.len() { len.saturating_sub(grain) } else { len };
-                // Where items are too few for that, the slices are no fuller in a later pass.
-                let len = if len == 0 && piece.len() >= 16 { piece.len() / 2 } else { len };
-                let Some(challenger) = challenger.filter(|_| len > 0) else {
-                    run(best, piece)?;
-                    break;
-                };
-                let (forms, mut times) = ([best, challenger], [Duration::ZERO; 2]);
-                for side in if is_swapped { [1, 0] } else { [0, 1] } {
-                    times[side] = run(forms[side], piece.start..piece.start + len)?;
-                    piece.start += len;
-                }
-                is_swapped = !is_swapped;
-                self.learn(forms, len, times);
+    /// Has `run` do all of `piece`.
+    pub fn run(&self, mut piece: Range<usize>, grain: usize, run: Run) -> Result<(), Fault> {
+        while !piece.is_empty() {
+            let tuner = self.tuner.lock();
+            let (best, challenger) = (tuner.best(), tuner.challenger());
+            drop(tuner);
+            let len = (self.piece(grain).min(piece.len()) / 2).next_multiple_of(grain);
+            let len = if 2 * len > piece.len() { len.saturating_sub(grain) } else { len };
+            // Where items are too few for that, the slices are no fuller in a later pass.
+            let len = if len == 0 && piece.len() >= 16 { piece.len() / 2 } else { len };
+            let Some(challenger) = challenger.filter(|_| len > 0) else {
+                return run(best, piece).map(drop);
+            };
+            let (forms, mut times) = ([best, challenger], [Duration::ZERO; 2]);
+            for side in if self.is_swapped.fetch_not(Relaxed) { [1, 0] } else { [0, 1] } {
+                times[side] = run(forms[side], piece.start..piece.start + len)?;
+                piece.start += len;
             }
+            self.learn(forms, len, times);
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ mod gangs;
 mod icache;
 mod select;
 mod strips;
+mod survey;
 mod targets;
 mod variant;
 mod worker;

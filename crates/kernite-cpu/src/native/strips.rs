@@ -1,7 +1,8 @@
 //! Deals the items of a pass to the code that suits each.
 
 use super::code::{Code, Codes};
-use super::contest::{Contest, timed};
+use super::contest::{Contest, Trials, timed};
+use super::survey::Run;
 use super::worker::Worker;
 use crate::runtime::{Pace, Pass, Pieces, Print, Work, advance, position};
 use kernite_ir::{Fault, Reduction};
@@ -28,54 +29,67 @@ impl Strips<'_> {
     /// Gives the time for which threads were busy.
     pub fn run(&self, pass: &Pass, pace: &Pace, print: Option<Print>) -> Result<Duration, Fault> {
         let contest = match &self.main {
-            Main::Settled(codes) => return self.share(codes, None, pass, pace, print),
+            Main::Settled(codes) => return self.run_one(codes, pass, pace, print),
             Main::Contested(contest) => contest,
         };
-        let (best, is_open) = contest.begin_pass();
-        let trials = is_open.then_some(&**contest);
-        let busy = self.share(&contest.forms[best], trials, pass, pace, print)?;
-        contest.end_pass(busy, pass.launch.size.iter().map(|&size| size as f64).product());
+        let (forms, work) = (&contest.forms, work(&contest.forms, pass));
+        let trials = contest.begin_pass(work);
+        let busy = match &trials {
+            &Trials::None(best) => self.run_one(&forms[best], pass, pace, print),
+            Trials::Challenges => {
+                let deal = |piece, run: Run| contest.run(piece, work.grain, run);
+                let grain = contest.piece(work.grain);
+                self.run_all(forms, Work { grain, ..work }, pass, pace, print, deal)
+            }
+            Trials::Survey(survey) => {
+                let deal = |piece, run: Run| survey.run(piece, run);
+                self.run_all(forms, Work { grain: survey.round(), ..work }, pass, pace, print, deal)
+            }
+        }?;
+        contest.end_pass(trials, work, busy);
         Ok(busy)
     }
 
-    /// Runs `main`, or else the forms of a `contest`.
-    fn share(
+    /// Lets `deal` share each piece among `forms`.
+    fn run_all(
         &self,
-        main: &Codes,
-        contest: Option<&Contest>,
+        forms: &[Codes],
+        work: Work,
         pass: &Pass,
         pace: &Pace,
         print: Option<Print>,
+        deal: impl Fn(Range<usize>, Run) -> Result<(), Fault> + Sync,
     ) -> Result<Duration, Fault> {
-        let forms = contest.map_or(std::slice::from_ref(main), |contest| &contest.forms);
-        let lanes =
-            forms.iter().flat_map(Codes::each).map(|code| code.gang.lanes).fold(1, usize::max);
-        let mut work = match main.any.gang.grouped {
-            true => Work::groups(pass.launch),
-            false => Work::items(pass.launch, lanes),
-        };
-        let Some(contest) = contest else {
-            return work.share(pace, print, |pieces: Pieces, print| {
-                let worker = self.worker(pass, main, print)?;
-                for piece in pieces {
-                    self.run_piece(&worker, main, piece)?;
-                }
-                worker.finish();
-                Ok(())
-            });
-        };
-        let grain = work.grain;
-        work.grain = contest.piece(grain);
         work.share(pace, print, |pieces, print| {
             let mut workers = Vec::from_iter(forms.iter().map(|_| None));
-            contest.run(pieces, grain, |form, piece| {
+            let mut run = |form: usize, piece| {
                 let worker = match &mut workers[form] {
                     Some(worker) => worker,
                     none => none.insert(self.worker(pass, &forms[form], print)?),
                 };
                 timed(|| self.run_piece(worker, &forms[form], piece))
-            })?;
+            };
+            for piece in pieces {
+                deal(piece, &mut run)?;
+            }
             workers.into_iter().flatten().for_each(Worker::finish);
+            Ok(())
+        })
+    }
+
+    fn run_one(
+        &self,
+        main: &Codes,
+        pass: &Pass,
+        pace: &Pace,
+        print: Option<Print>,
+    ) -> Result<Duration, Fault> {
+        work(std::slice::from_ref(main), pass).share(pace, print, |pieces: Pieces, print| {
+            let worker = self.worker(pass, main, print)?;
+            for piece in pieces {
+                self.run_piece(&worker, main, piece)?;
+            }
+            worker.finish();
             Ok(())
         })
     }
@@ -114,5 +128,14 @@ impl Strips<'_> {
             [x, y, z] = last;
         }
         Ok(())
+    }
+}
+
+/// The units of a pass, with a grain that suits all `forms`.
+fn work(forms: &[Codes], pass: &Pass) -> Work {
+    let lanes = forms.iter().flat_map(Codes::each).map(|code| code.gang.lanes).fold(1, usize::max);
+    match forms[0].any.gang.grouped {
+        true => Work::groups(pass.launch),
+        false => Work::items(pass.launch, lanes),
     }
 }

@@ -50,6 +50,10 @@ impl Work {
         Self { units: launch.size.iter().product(), items_per_unit: 1, grain }
     }
 
+    pub fn item_count(self) -> f64 {
+        self.units as f64 * self.items_per_unit as f64
+    }
+
     /// Calls `worker` on one thread or on several; together they get each unit once. What they
     /// print reaches `print`, on this thread. Gives the time for which they were busy.
     pub fn share(
@@ -58,7 +62,7 @@ impl Work {
         print: Option<Print>,
         worker: impl Fn(Pieces, Print) -> Result<(), Fault> + Sync,
     ) -> Result<Duration, Fault> {
-        let items = self.units as f64 * self.items_per_unit as f64;
+        let items = self.item_count();
         let (mut done, mut nanos) = (0, 0);
         if f64::from_bits(pace.0.load(Relaxed)) * items < WORTH_SHARING || self.units == 1 {
             let start = Instant::now();

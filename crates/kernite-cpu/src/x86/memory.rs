@@ -6,7 +6,7 @@ use super::assembler::{MaskReg, NO_SOURCE, Operand, Simd};
 use super::emitter::Emitter;
 use super::general::{extension, truncation};
 use super::opcodes::*;
-use super::registers::{K1, RAX, RCX, RDX, RSP, V0, V1, V2, general_place, vector_place};
+use super::registers::{K1, RAX, RCX, RDX, RSP, V0, V1, V2, vector_place};
 use crate::machine::{GeneralReg, Location, Op, Ramp, Register, VectorReg};
 use kernite_ir::Scalar;
 
@@ -18,8 +18,6 @@ struct Access {
     displacement: i32,
     /// `None` stands for all lanes.
     mask: Option<Location>,
-    /// `None` stands for consecutive scalars.
-    indices: Option<Location>,
 }
 
 impl Access {
@@ -30,6 +28,16 @@ impl Access {
     fn indexed(self, index: impl Register) -> Operand {
         Operand::indexed(self.base, index, self.ty.size(), self.displacement)
     }
+}
+
+/// The store of one `ty` from a vector.
+fn extraction(ty: Scalar) -> Opcode {
+    [VPEXTRB, VPEXTRW, VPEXTRD, VPEXTRQ][ty.size().ilog2() as usize]
+}
+
+/// A lane in the place of `vector` on the stack.
+fn lane_of(vector: VectorReg, lane: usize, ty: Scalar) -> Operand {
+    Operand::At(RSP, 64 * i32::from(vector.0) + (lane * ty.size()) as i32)
 }
 
 impl Emitter {
@@ -50,18 +58,21 @@ impl Emitter {
         let base = self.in_general(pointer, RAX);
         let all = self.all_lanes(ty) as u64;
         let is_full = matches!(mask, Location::Immediate(bits) if bits & all == all);
-        let access = Access { ty, base, displacement, mask: (!is_full).then_some(mask), indices };
+        let access = Access { ty, base, displacement, mask: (!is_full).then_some(mask) };
         match (indices, value) {
             (None, _) => self.consecutive(access, out, value),
-            (Some(indices), _) if ty.size() >= 4 && (self.is_avx512() || value.is_none()) => {
-                self.load_mask(ty, mask);
-                self.scattered(access, indices, value);
+            (Some(indices), None) => {
+                match is_full {
+                    true => self.load_and_insert(access, indices),
+                    false => self.scattered(access, indices, None, mask),
+                }
                 return V0;
             }
-            (Some(indices), Some(value)) if is_full && !self.is_avx512() => {
-                self.extract_and_store(access, indices, value);
-            }
-            _ => self.lane_by_lane(access, out, value),
+            (Some(indices), Some(value)) => match self.is_avx512() {
+                true if ty.size() >= 4 => self.scattered(access, indices, Some(value), mask),
+                false if is_full => self.extract_and_store(access, indices, value),
+                _ => self.store_each_active(access, indices, value, mask),
+            },
         }
         out
     }
@@ -172,8 +183,15 @@ impl Emitter {
         }
     }
 
-    /// Scatters `value`, or gathers into the first vector, under the loaded mask.
-    fn scattered(&mut self, access: Access, indices: Location, value: Option<Location>) {
+    /// Scatters `value`, or gathers into the first vector, with one instruction.
+    fn scattered(
+        &mut self,
+        access: Access,
+        indices: Location,
+        value: Option<Location>,
+        mask: Location,
+    ) {
+        self.load_mask(access.ty, mask);
         let address = access.indexed(self.in_vector(indices, V1));
         let (pair, register) = match value {
             Some(value) => (VPSCATTERD, self.in_vector(value, V0)),
@@ -187,11 +205,61 @@ impl Emitter {
         self.asm.simd(Simd::new(sized(pair, access.ty), register, signs, address).under(mask));
     }
 
+    /// Gathers all lanes into the first vector. The instruction for that takes several times as
+    /// long on AMD's processors, and on those of Intel that are guarded against "Downfall".
+    fn load_and_insert(&mut self, access: Access, indices: Location) {
+        let (ty, indices) = (access.ty, self.in_vector(indices, V1));
+        self.simd(VMOVUP_STORE[0], indices, NO_SOURCE, vector_place(V1));
+        let (per_row, address) = (16 / ty.size(), access.indexed(RDX));
+        for row in 0..self.asm.vector_bytes / 16 {
+            let part = if row == 0 { V0 } else { V2 };
+            for place in 0..per_row {
+                self.asm.general(MOVSXD, RDX, lane_of(V1, row * per_row + place, Scalar::I32));
+                let load = match place {
+                    0 => Simd::new(sized(VPBROADCAST, ty), part, NO_SOURCE, address),
+                    _ => Simd::new(sized(VPINSR, ty), part, part, address).with(place as u8),
+                };
+                self.asm.vex(load.short());
+            }
+            if row > 0 {
+                self.asm.simd(Simd::new(VINSERTI128, V0, V0, Operand::of(V2)).with(row as u8));
+            }
+        }
+    }
+
+    /// Scatters in a loop over the bits of `mask`, which is easier to predict than a test of each.
+    fn store_each_active(
+        &mut self,
+        access: Access,
+        indices: Location,
+        value: Location,
+        mask: Location,
+    ) {
+        let (ty, again, done) = (access.ty, self.asm.label(), self.asm.label());
+        for (vector, scratch) in [(value, V0), (indices, V1)] {
+            let register = self.in_vector(vector, scratch);
+            self.simd(VMOVUP_STORE[0], register, NO_SOURCE, vector_place(scratch));
+        }
+        self.load_general(RCX, mask);
+        self.asm.extended_with(AND.1, Operand::of(RCX), self.all_lanes(ty));
+        self.asm.jump_if(Condition::Equal, done);
+        self.asm.bind(again);
+        self.asm.general(TZCNT, RDX, Operand::of(RCX));
+        let own = Operand::indexed(RSP, RDX, ty.size().max(4), 64 * i32::from(V0.0));
+        self.asm.vex(Simd::new(sized(VPBROADCAST, ty), V0, NO_SOURCE, own).short());
+        self.asm.general(MOVSXD, RDX, Operand::indexed(RSP, RDX, 4, 64 * i32::from(V1.0)));
+        let store = Simd::new(extraction(ty), V0, NO_SOURCE, access.indexed(RDX));
+        self.asm.vex(store.short().with(0));
+        self.asm.general(LEA, RDX, Operand::At(RCX, -1));
+        self.asm.general(AND.0, RCX, Operand::of(RDX));
+        self.asm.jump_if(Condition::NotEqual, again);
+        self.asm.bind(done);
+    }
+
     /// Scatters all lanes with AVX2. Stores to the stack would take places in the queue from those
     /// that wait for memory.
     fn extract_and_store(&mut self, access: Access, indices: Location, value: Location) {
         let (size, lane_size) = (access.ty.size(), access.ty.size().max(4));
-        let extract = [VPEXTRB, VPEXTRW, VPEXTRD, VPEXTRQ][size.ilog2() as usize];
         let (mut value, mut indices) = (self.in_vector(value, V0), self.in_vector(indices, V1));
         for lane in 0..32 / lane_size {
             let halves = [(&mut value, V0, lane * lane_size), (&mut indices, V1, lane * 4)];
@@ -203,47 +271,30 @@ impl Emitter {
             let index = Simd::new(VPEXTRD, indices, NO_SOURCE, Operand::of(RDX));
             self.asm.simd(index.short().with(lane as u8 % 4));
             self.asm.general(MOVSXD, RDX, Operand::of(RDX));
-            let store = Simd::new(extract, value, NO_SOURCE, access.indexed(RDX));
+            let store = Simd::new(extraction(access.ty), value, NO_SOURCE, access.indexed(RDX));
             self.asm.simd(store.short().with((lane * lane_size % 16 / size) as u8));
         }
     }
 
-    /// Moves one scalar at a time, by way of the scratch registers' places on the stack.
+    /// Moves the short scalars of the mask in `rcx` one at a time, by way of the stack.
     fn lane_by_lane(&mut self, access: Access, out: VectorReg, value: Option<Location>) {
         let ty = access.ty;
-        let lane_type = if ty.size() == 8 { Scalar::U64 } else { Scalar::U32 };
-        let lane_of = |vector: VectorReg, lane: u32, ty: Scalar| {
-            Operand::At(RSP, 64 * i32::from(vector.0) + lane as i32 * ty.size() as i32)
-        };
-        for (vector, scratch) in [(value, V0), (access.indices, V1)] {
-            if let Some(vector) = vector {
-                let register = self.in_vector(vector, scratch);
-                self.simd(VMOVUP_STORE[0], register, NO_SOURCE, vector_place(scratch));
-            }
+        if let Some(value) = value {
+            let register = self.in_vector(value, V0);
+            self.simd(VMOVUP_STORE[0], register, NO_SOURCE, vector_place(V0));
         }
-        if let Some(mask) = access.mask {
-            let mask = self.in_general(mask, RCX);
-            self.asm.general(MOV_STORE, mask, general_place(RCX));
-        }
-        for lane in 0..self.all_lanes(ty).count_ones() {
+        for lane in 0..self.all_lanes(ty).count_ones() as usize {
             let skip = self.asm.label();
-            if access.mask.is_some() {
-                self.asm.extended_with(TEST_IMM32, general_place(RCX), 1 << lane);
-                self.asm.jump_if(Condition::Equal, skip);
-            }
-            let address = if access.indices.is_some() {
-                self.asm.general(MOVSXD, RDX, lane_of(V1, lane, Scalar::I32));
-                access.indexed(RDX)
-            } else {
-                Operand::At(access.base, access.displacement + lane as i32 * ty.size() as i32)
-            };
-            let in_vector = (lane_type, lane_of(V0, lane, lane_type));
+            self.asm.extended_with(TEST_IMM32, Operand::of(RCX), 1 << lane);
+            self.asm.jump_if(Condition::Equal, skip);
+            let address = Operand::At(access.base, access.displacement + (lane * ty.size()) as i32);
+            let in_vector = (Scalar::U32, lane_of(V0, lane, Scalar::U32));
             let (from, to) = match value {
                 Some(_) => (in_vector, (ty, address)),
                 None => ((ty, address), in_vector),
             };
-            self.asm.general(extension(from.0), RCX, from.1);
-            self.asm.general(truncation(to.0), RCX, to.1);
+            self.asm.general(extension(from.0), RDX, from.1);
+            self.asm.general(truncation(to.0), RDX, to.1);
             self.asm.bind(skip);
         }
         if value.is_none() {

@@ -261,6 +261,7 @@ instructions! {
         VPCMP = by_w(X0f3a, 0x1f);
         VBLENDVP = by_byte(X0f3a, 0x4a, 0x4b);
         VBLENDMP = by_w(X0f38, 0x65);
+        VPINSR = [op(X66, X0f3a, 0x22, Never), op(X66, X0f3a, 0x22, Always)];
         VPBROADCAST = by_byte(X0f38, 0x58, 0x59);
         VPBROADCAST_GENERAL = by_w(X0f38, 0x7c);
         VPMASKMOV = by_w(X0f38, 0x8c);
