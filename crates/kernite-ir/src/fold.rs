@@ -102,6 +102,9 @@ fn arithmetic(
         (Min, Some(bits)) if bits == greatest => Folded::Value(a),
         (And | Or | Min | Max, _) if a == b => Folded::Value(a),
         (Sub | Xor, _) if a == b => Folded::Expr(Expr::Constant(0)),
+        (Add, _) => {
+            return dividend(program, a, b).or_else(|| dividend(program, b, a)).map(Folded::Value);
+        }
         // The length of `&x[i..i + n]`.
         (Sub, _) => match program[a].expr {
             Expr::Binary(Add, start, len) if start == b => Folded::Value(len),
@@ -109,6 +112,17 @@ fn arithmetic(
         },
         _ => return None,
     })
+}
+
+/// The `i` of `i / width * width` and `i % width`, whose sum is how a row and a column index a grid.
+fn dividend(program: &Program, row_start: Value, column: Value) -> Option<Value> {
+    let (Expr::Binary(Binary::Mul, a, b), Expr::Binary(Binary::Rem, i, width)) =
+        (program[row_start].expr, program[column].expr)
+    else {
+        return None;
+    };
+    let is_row = |row: Value| program[row].expr == Expr::Binary(Binary::Div, i, width);
+    (b == width && is_row(a) || a == width && is_row(b)).then_some(i)
 }
 
 fn comparison(program: &Program, op: Compare, a: Value, b: Value) -> Option<Folded> {

@@ -28,9 +28,7 @@ enum Pattern {
     /// At this index.
     Same(Start, Reg),
     Consecutive(Start),
-    /// At these `I32` indices from lane 0, which may be idle and outside the memory.
-    Strided(Start, Vec<Reg>),
-    /// At these `I32` indices from the memory's own pointer.
+    /// At these `I32` indices. If lanes may be idle, the pointer is the memory's own.
     Scattered(Start, Vec<Reg>),
     /// Scattered, unless the indices turn out to be consecutive.
     Unknown(Start, Vec<Reg>),
@@ -56,7 +54,6 @@ impl Lowering<'_> {
                 }
                 self.load_active(at.memory, ty, start)
             }
-            Pattern::Strided(start, indices) => self.gather(ty, start, &indices),
             Pattern::Scattered(start, indices) => self.gather_unmasked(ty, start, &indices),
             Pattern::Unknown(start, indices) => {
                 let variables: Vec<_> =
@@ -109,9 +106,7 @@ impl Lowering<'_> {
                 self.code.effect(Op::Store(ty, offset), &[pointer, index, bits]);
             }
             Pattern::Consecutive(start) => self.store_active(at.memory, ty, start, &vectors),
-            Pattern::Strided(start, indices) | Pattern::Scattered(start, indices) => {
-                self.scatter(ty, start, &indices, &vectors)
-            }
+            Pattern::Scattered(start, indices) => self.scatter(ty, start, &indices, &vectors),
             Pattern::Unknown(start, indices) => {
                 self.either_way(ty, start, &indices, |this, consecutive| match consecutive {
                     Some(start) => this.store_active(at.memory, ty, start, &vectors),
@@ -167,7 +162,8 @@ impl Lowering<'_> {
                 match stride {
                     0 => Pattern::Same((base, offset), first),
                     1 => Pattern::Consecutive(start),
-                    _ => Pattern::Strided(start, self.ramps(I32, stride)),
+                    _ if self.is_full() => Pattern::Scattered(start, self.ramps(I32, stride)),
+                    _ => Pattern::Scattered((base, offset), self.indices(index)),
                 }
             }
             None if self.divergence.may_count_up(index) => {

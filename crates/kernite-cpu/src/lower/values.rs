@@ -3,7 +3,7 @@
 use super::divergence::Variability;
 use super::lowering::Lowering;
 use super::table::TableEntry;
-use crate::machine::{Class, General, Lanewise, Op, Reg, Word};
+use crate::machine::{Class, General, Lanes, Lanewise, Op, Reg, Word};
 use kernite_ir::{Compare, Expr, Id, Scalar, Value};
 
 /// The type of the lanes that hold a `ty`.
@@ -188,8 +188,8 @@ impl Lowering<'_> {
     }
 
     fn for_blend(&mut self, ty: Scalar, mask: Reg) -> Reg {
-        let spread = Op::Spread(lane_type(ty).unsigned());
-        if self.gang.target.has_masks { mask } else { self.code.pure(spread, &[mask]) }
+        let lanes = Lanes { ty: lane_type(ty).unsigned(), width: self.width(ty) as u64 };
+        if self.gang.target.has_masks { mask } else { self.code.spread(lanes, mask) }
     }
 
     pub(super) fn blend_masks(&mut self, mask: Reg, x: Reg, y: Reg) -> Reg {
@@ -220,6 +220,9 @@ impl Lowering<'_> {
         for (part, (&a, &b)) in a.iter().zip(b).enumerate() {
             let (lane, operands) = self.comparable(op, ty, [a, b]);
             let bits = self.code.pure(Op::Compare(op, lane), &operands);
+            if !self.gang.target.has_masks {
+                self.code.compare_lanes(op, lane, operands);
+            }
             let bits = self.code.general_by(General::Shl, bits, (part * self.width(ty)) as u64);
             mask = self.code.general(General::Or, bits, mask);
         }

@@ -140,6 +140,11 @@ impl Builder {
         }
     }
 
+    /// The pure instruction that has made `register`.
+    pub(super) fn origin(&self, register: Reg) -> Option<Key> {
+        self.origins[register.index()].1
+    }
+
     pub fn class(&self, register: Reg) -> Class {
         self.registers[register.index()].class()
     }
@@ -244,7 +249,7 @@ impl Builder {
 
     /// The comparison that tells whether a general register is non-zero.
     fn condition(&mut self, register: Reg) -> (Compare, Scalar, Reg, Reg) {
-        match self.origins[register.index()].1 {
+        match self.origin(register) {
             Some((Op::Test(op, ty), [a, b, ..])) => (op, ty, a, b),
             _ => (Compare::Ne, Scalar::U64, register, self.immediate(0)),
         }

@@ -13,6 +13,7 @@ mod function;
 mod instruction;
 mod lives;
 mod location;
+mod masks;
 mod occupancy;
 mod target;
 
@@ -24,4 +25,5 @@ pub(crate) use frame::Word;
 pub(crate) use function::Function;
 pub(crate) use instruction::{Class, General, Label, Lanewise, Op, Reg, Rounding, Scope};
 pub(crate) use location::{GeneralReg, Location, Ramp, Register, VectorReg};
+pub(crate) use masks::Lanes;
 pub(crate) use target::{Image, Target};

@@ -208,13 +208,28 @@ impl Emitter {
     /// Gathers all lanes into the first vector. The instruction for that takes several times as
     /// long on AMD's processors, and on those of Intel that are guarded against "Downfall".
     fn load_and_insert(&mut self, access: Access, indices: Location) {
-        let (ty, indices) = (access.ty, self.in_vector(indices, V1));
-        self.simd(VMOVUP_STORE[0], indices, NO_SOURCE, vector_place(V1));
-        let (per_row, address) = (16 / ty.size(), access.indexed(RDX));
+        let (ty, per_row) = (access.ty, 16 / access.ty.size());
+        // A short stride from the pointer needs no indices.
+        let is_short = |bits: u64| (bits as i32).unsigned_abs() < 1 << 16;
+        let ramp = match indices {
+            Location::Constant(ramp) if is_short(ramp.first) && is_short(ramp.step) => Some(ramp),
+            _ => None,
+        };
+        if ramp.is_none() {
+            let indices = self.in_vector(indices, V1);
+            self.simd(VMOVUP_STORE[0], indices, NO_SOURCE, vector_place(V1));
+        }
         for row in 0..self.asm.vector_bytes / 16 {
             let part = if row == 0 { V0 } else { V2 };
             for place in 0..per_row {
-                self.asm.general(MOVSXD, RDX, lane_of(V1, row * per_row + place, Scalar::I32));
+                let lane = row * per_row + place;
+                let address = if let Some(Ramp { first, step, .. }) = ramp {
+                    let index = (first + lane as u64 * step) as i32;
+                    Operand::At(access.base, access.displacement + index * ty.size() as i32)
+                } else {
+                    self.asm.general(MOVSXD, RDX, lane_of(V1, lane, Scalar::I32));
+                    access.indexed(RDX)
+                };
                 let load = match place {
                     0 => Simd::new(sized(VPBROADCAST, ty), part, NO_SOURCE, address),
                     _ => Simd::new(sized(VPINSR, ty), part, part, address).with(place as u8),

@@ -34,6 +34,11 @@ fn lanewise(op: Lanewise, ty: Scalar) -> Opcode {
     sized(pair, ty)
 }
 
+fn ones_and_zeroes(ty: Scalar) -> [Location; 2] {
+    let size = ty.size() as u8;
+    [ty.unsigned().wrap(!0), 0].map(|first| Location::Constant(Ramp { size, first, step: 0 }))
+}
+
 fn is_register(location: Location) -> bool {
     matches!(location, Location::Vector(_))
 }
@@ -96,6 +101,14 @@ impl Emitter {
             }
             Op::Shuffle(pattern) => out = self.shuffle(pattern, out, a, b),
             Op::Broadcast(ty) => self.broadcast(ty, out, a),
+            Op::Pick(op, ty) if !self.is_avx512() && [c, d] == ones_and_zeroes(ty) => {
+                if self.compare(op, ty, a, b) {
+                    out = V2;
+                } else {
+                    let ones = self.vector_operand(c);
+                    self.simd(VPXOR[0], out, V2, ones);
+                }
+            }
             Op::Pick(op, ty) => {
                 let (x, y) = if self.compare(op, ty, a, b) { (c, d) } else { (d, c) };
                 self.blend(ty, out, V2, [x, y]);
