@@ -78,6 +78,7 @@ impl<'o> Pipeline<'o> {
                 p.pass("flatten", passes::flatten);
             }
             Stage::Cpu { in_lanes } => {
+                p.pass("distribute", passes::distribute);
                 p.pass("hoist", |p| {
                     passes::hoist(p, if in_lanes { Overlap::Rows } else { Overlap::None })
                 });

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use std::ops::Range;
 use std::time::Duration;
 
-/// The places at which each form runs a slice.
-const PLACES: usize = 32;
+/// The fewest places at which each form runs a slice, and the number to aim at.
+const PLACES: [usize; 2] = [8, 32];
 /// All forms together take at most this share of the pass.
 const SHARE: usize = 4;
 /// No slice counts for more than this many times the shortest beside it, since a thread can be held
@@ -32,9 +32,9 @@ pub(super) struct Survey {
 impl Survey {
     /// Nothing if `units` are too few for slices that are multiples of `grain`.
     pub fn new(forms: usize, best: usize, units: usize, grain: usize) -> Option<Self> {
-        let slice = units / (PLACES * SHARE * forms) / grain * grain;
-        let times = Mutex::new(vec![Duration::ZERO; forms]);
-        (slice > 0).then_some(Self { best, slice, spacing: SHARE * forms * slice, times })
+        let slice = (units / (PLACES[1] * SHARE * forms) / grain).max(1) * grain;
+        let (spacing, times) = (SHARE * forms * slice, Mutex::new(vec![Duration::ZERO; forms]));
+        (units / spacing >= PLACES[0]).then_some(Self { best, slice, spacing, times })
     }
 
     /// The units of the slices at one place. A piece that is a multiple of it holds them all.

@@ -1,7 +1,7 @@
 //! Random statements: branches and loops with any number of exits, barriers, calls and faults.
 
 use super::generator::{BARRIER, Exit, Generator, Hazards, Known, NUMBERS};
-use kernite_ir::{Binary, Collective, Compare, Expr, Id, Input, Scalar, Statement, Value};
+use kernite_ir::{Binary, Builder, Collective, Compare, Expr, Id, Input, Scalar, Statement, Value};
 
 impl Generator<'_> {
     /// The whole body. With `only`, it runs just that item, or that item's group.
@@ -97,6 +97,7 @@ impl Generator<'_> {
             10 => self.observe(),
             11 | 12 => self.access(),
             13 => self.declare(),
+            25 if depth > 0 && self.one_in(6) => self.sums(),
             24 if self.style.arrays => self.scratch_work(),
             14 if self.style.atomics => self.atomic(),
             15 if self.style.prints => self.print(),
@@ -256,6 +257,25 @@ impl Generator<'_> {
             let next = [this.arguments(&wanted), vec![counter]].concat();
             this.b.end_loop(&next);
         });
+    }
+
+    /// A loop that carries more sums than there are registers.
+    fn sums(&mut self) {
+        let (term, rounds) = (self.value(Scalar::U32, false), self.value(Scalar::U32, false));
+        let rounds = self.b.binary_with(Binary::And, rounds, 3);
+        let first: [_; 34] = std::array::from_fn(|sum| self.b.constant(Scalar::U32, sum as u64));
+        let going = |b: &mut Builder, state: [Value; 34]| b.compare(Compare::Lt, state[0], rounds);
+        let last = self.b.repeat(first, going, |b, state| {
+            let mut next = state.map(|sum| {
+                let tripled = b.binary_with(Binary::Mul, sum, 3);
+                b.binary(Binary::Add, tripled, term)
+            });
+            next[0] = b.binary_with(Binary::Add, state[0], 1);
+            next
+        });
+        let mixed = last.into_iter().reduce(|a, b| self.b.binary(Binary::Xor, a, b));
+        self.show(mixed.as_slice(), false);
+        self.observe();
     }
 
     /// Shows a condition on which a group's items differ, and in another way each round.

@@ -6,8 +6,10 @@ use crate::{Compare, Expr, Id, MemoryId, Program, Space, Statement, Uniformity};
 use std::collections::{HashMap, HashSet};
 
 const MAX_SCALARS: usize = 32;
-/// The most choices that all accesses to one array may become.
+/// The most choices that all accesses to one array may become, if it is mostly read at constants.
 const MAX_CHOICES: usize = 96;
+/// The same for any other array, such as a stack.
+const FEW_CHOICES: usize = 16;
 
 pub(crate) fn scalarise(program: &Program) -> Program {
     let uniformity =
@@ -27,7 +29,8 @@ pub(crate) fn scalarise(program: &Program) -> Program {
     });
     counts.retain(|&memory, &mut (fixed, others, varies)| {
         let len = scalars(program, memory);
-        varies && len <= MAX_SCALARS && len * others <= MAX_CHOICES && 2 * others <= fixed
+        let most = if 2 * others <= fixed { MAX_CHOICES } else { FEW_CHOICES };
+        varies && len <= MAX_SCALARS && len.saturating_mul(others) <= most
     });
     Copier::new(program).run(&mut Scalarise(counts.into_keys().collect()))
 }

@@ -254,3 +254,74 @@ fn a_length_with_shared_operands_is_evaluated_and_copied_once() {
     let (tile, _) = program.each_memory().last().unwrap();
     assert_eq!(program.group_memory_len(tile, &Launch::typical(&program)), 1 << 60);
 }
+
+#[test]
+fn a_place_is_loaded_again_only_if_it_may_have_changed() {
+    let text = r#"
+        %0: u32 = load @x[global_id(0)]
+        %1: u32 = load @y[0_u64]
+        store @y[global_id(0)] = %1
+        %2: u32 = load @x[global_id(0)]
+        %3: u32 = load @y[global_id(0)]
+        %4: u32 = load @y[0_u64]
+        %5: u32 = add(%0, %2)
+        %6: u32 = add(%3, %4)
+        %7: u32 = add(%5, %6)
+        store @y[1_u64] = %7
+    "#;
+    snapshot("reuse_loads", "", text, passes::reuse_loads);
+}
+
+#[test]
+fn the_next_tile_is_loaded_after_the_first_barrier() {
+    let text = r#"
+        memory @tile: u32 = group(group_size(0))
+        message #0(0) at "":1
+        block 'done {
+            loop (%i: u64 = local_id(0)) {
+                %over: bool = le(len(x), %i)
+                if %over { jump 'done }
+                %own: u32 = load @x[%i]
+                store @tile[local_id(0)] = %own
+                barrier #0
+                %first: u32 = load @tile[0_u64]
+                store @y[%i] = %first
+                barrier #0
+                %next: u64 = add(%i, 32_u64)
+            } next (%next)
+        }
+    "#;
+    snapshot("prefetch", "groups", text, passes::prefetch);
+}
+
+#[test]
+fn a_loop_is_split_only_if_its_sums_are_independent() {
+    let loops = |partner: fn(usize) -> usize| {
+        let each = |part: &dyn Fn(usize) -> String, between| {
+            Vec::from_iter((0..48).map(part)).join(between)
+        };
+        let list = |part: &dyn Fn(usize) -> String| each(part, ", ");
+        let text = format!(
+            "block 'done -> ({}) {{ loop (%i: u64 = 0_u64, {}) {{
+                %over: bool = le(len(x), %i)  if %over {{ jump 'done({}) }}
+                %j: u64 = add(%i, 1_u64)  {}
+            }} next (%j, {}) }} {}",
+            list(&|k| format!("%r{k}: u32")),
+            list(&|k| format!("%s{k}: u32 = 3_u32")),
+            list(&|k| format!("%s{k}")),
+            each(&|k| format!("%t{k}: u32 = mul(%s{k}, %s{})", partner(k)), " "),
+            list(&|k| format!("%t{k}")),
+            each(&|k| format!("store @y[{k}_u64] = %r{k}"), " "),
+        );
+        apply("", &text, passes::distribute).to_string().matches("loop").count()
+    };
+    assert_eq!([loops(|own| own), loops(|own| (own + 1) % 48)], [3, 1]);
+}
+
+#[test]
+fn a_row_and_a_column_give_back_their_index() {
+    let text = "%row: u64 = div(global_id(0), len(x))  %column: u64 = rem(global_id(0), len(x))
+        %start: u64 = mul(len(x), %row)  %i: u64 = add(%column, %start)  store @y[%i] = 1_u32";
+    let text = apply("", text, passes::promote).to_string();
+    assert!(text.ends_with("\n\nstore @y[global_id(0)] = 1_u32\n"), "{text}");
+}

@@ -4,6 +4,7 @@
 //! grow with its counter, for the last round. An item of which such a check would fail takes a
 //! second, *precise* copy of the loop, and faults there as the body as written does, if at all.
 
+mod distribute;
 mod overlap;
 mod plan;
 mod prefetch;
@@ -13,6 +14,7 @@ use crate::{
     Binary, Builder, Carried, Compare, Expr, Id, Label, Program, Statement, Uniformity, Usage,
     Value,
 };
+pub(crate) use distribute::distribute;
 use overlap::Early;
 use plan::{Count, Plan, Role};
 pub(crate) use prefetch::prefetch;
