@@ -55,9 +55,15 @@ impl Lowering<'_> {
     ) -> Vec<Reg> {
         let (ty, constant) = (self.ty(value), self.program.constant(b));
         let power = constant.filter(|&bits| bits.is_power_of_two() && ty.integer(bits) > 0);
+        let above_power =
+            constant.filter(|&bits| ty.integer(bits) > 1 && (bits - 1).is_power_of_two());
         let (a, b) = (self.vectors(a), self.vectors(b));
         let raw = match (op, power.map(u64::ilog2)) {
             (Binary::Mul, Some(log)) => self.map(&a, |this, a| this.shift_left(ty, a, log)),
+            (Binary::Mul, None) if let Some(factor) = above_power => self.map(&a, |this, a| {
+                let shifted = this.shift_left(ty, a, factor.ilog2());
+                this.on_lanes(Binary::Add, ty, shifted, a)
+            }),
             (Binary::Div | Binary::Rem, _) => self.divide(value, op, &a, &b),
             _ => self.zip(&a, &b, |this, a, b| this.on_lanes(op, ty, a, b)),
         };

@@ -140,6 +140,13 @@ impl Builder {
         }
     }
 
+    fn lane_size(&self, register: Reg) -> Option<u8> {
+        match self.registers[register.index()] {
+            Kind::Fixed(Location::Constant(ramp)) => Some(ramp.size),
+            _ => None,
+        }
+    }
+
     /// The pure instruction that has made `register`.
     pub(super) fn origin(&self, register: Reg) -> Option<Key> {
         self.origins[register.index()].1
@@ -213,6 +220,14 @@ impl Builder {
             (Op::ShiftLeft(_, 0) | Op::ShiftRight(_, 0), ..)
             | (Op::Offset(_), _, Some(0))
             | (Op::General(Add | Sub | Or | Xor | Shl | Shr { .. }), _, Some(0)) => return Some(a),
+            (Op::Lanewise(Lanewise::Add, ty), _, Some(0)) if ty.is_integer() => return Some(a),
+            (Op::Lanewise(Lanewise::Add, ty), Some(0), _) if ty.is_integer() => return Some(b),
+            (Op::Lanewise(Lanewise::MulHalves, _), _, Some(0)) => return Some(b),
+            (Op::ShiftRight(ty @ Scalar::U64, by), Some(bits), _)
+                if self.lane_size(a) == Some(8) =>
+            {
+                return Some(self.splat(ty, bits >> by));
+            }
             (Op::Broadcast(ty), Some(bits), _) => return Some(self.splat(ty, bits)),
             (Op::Extend(ty), Some(a), _) => ty.wrap(a),
             (Op::General(Add), Some(a), Some(b)) => a.wrapping_add(b),

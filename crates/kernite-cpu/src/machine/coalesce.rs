@@ -10,6 +10,8 @@ use fixedbitset::FixedBitSet;
 
 /// Keeps the time in proportion to the length of the code.
 const MAX_MOVES: usize = 1024;
+/// The points of a life that adds nothing to speak of to another.
+const BRIEF: usize = 16;
 
 pub(crate) fn coalesce(function: &mut Function) {
     let moves = candidates(function);
@@ -49,7 +51,8 @@ fn candidates(function: &Function) -> Vec<[Reg; 2]> {
         };
         // What an inner loop works on must not be spilled along with a longer life.
         let shorter = if a.end - a.start < b.end - b.start { a } else { b };
-        if a.start < b.end && b.start < a.end && shorter.peak <= frequency {
+        let overlaps = a.start < b.end && b.start < a.end;
+        if (overlaps || shorter.end - shorter.start <= BRIEF) && shorter.peak <= frequency {
             moves.push((frequency, ends));
         }
     }

@@ -266,8 +266,11 @@ impl Builder {
             Statement::Let(value) => {
                 cost += 1;
                 harmless &= match self.program[*value].expr {
-                    Expr::Binary(Binary::Div | Binary::Rem | Binary::Pow, ..)
-                    | Expr::Binary(Binary::Atan2 | Binary::Hypot, ..)
+                    // By a constant, it is a product and a shift.
+                    Expr::Binary(Binary::Div | Binary::Rem, ..) => {
+                        self.ty(*value).is_integer() && self.program.is_total(*value)
+                    }
+                    Expr::Binary(Binary::Pow | Binary::Atan2 | Binary::Hypot, ..)
                     | Expr::Unary(Unary::Math(_) | Unary::Sqrt, _) => false,
                     expr => expr.is_pure(),
                 };
