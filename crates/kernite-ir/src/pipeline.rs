@@ -90,8 +90,6 @@ impl<'o> Pipeline<'o> {
             Stage::Gpu(options, coarsening) => {
                 if let Some(how) = coarsening {
                     p.pass("coarsen", |p| passes::coarsen(p, how));
-                } else if options.effort == Effort::Thorough {
-                    p.pass("unroll over tiles", passes::unroll_over_tiles);
                 }
                 let usage = Usage::of(&p.program);
                 if usage.faults {

@@ -7,37 +7,27 @@ use std::collections::HashMap;
 const MAX_ROUNDS: usize = 32;
 /// The most statements that one loop, with the loops inside it, may grow to.
 const MAX_STATEMENTS: usize = 640;
-/// The same on a GPU, for the loop over a tile. Few groups share a core then, so it gains most.
-const MAX_TILE_STATEMENTS: usize = 2560;
 /// A loop that stays counts as this many rounds: unrolling around it gains little.
 const TYPICAL_ROUNDS: usize = 8;
 
 /// Unrolls every short loop without a barrier.
 pub(crate) fn unroll(program: &Program) -> Program {
-    Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true, most: MAX_STATEMENTS })
-}
-
-/// Unrolls also longer loops, if they read group memory.
-pub(crate) fn unroll_over_tiles(program: &Program) -> Program {
-    let wanted = accesses(program, |space| matches!(space, Space::Group(_)));
-    Copier::new(program).run(&mut Unroll { wanted, most: MAX_TILE_STATEMENTS })
+    Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true })
 }
 
 /// Unrolls only the short loops that index private arrays, which may then become values.
 pub(crate) fn unroll_over_private_arrays(program: &Program) -> Program {
-    let wanted = accesses(program, |space| matches!(space, Space::Private));
-    Copier::new(program).run(&mut Unroll { wanted, most: MAX_STATEMENTS })
-}
-
-fn accesses(program: &Program, is_wanted: fn(&Space) -> bool) -> impl Fn(&Statement) -> bool {
-    move |s| program.access(s).is_some_and(|(at, _)| is_wanted(&program[at.memory].space))
+    let wanted = |statement: &Statement| {
+        program
+            .access(statement)
+            .is_some_and(|(at, _)| matches!(program[at.memory].space, Space::Private))
+    };
+    Copier::new(program).run(&mut Unroll { wanted })
 }
 
 struct Unroll<F> {
     /// Whether a statement is a reason to unroll the loops around it.
     wanted: F,
-    /// The most statements of an unrolled loop.
-    most: usize,
 }
 
 impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
@@ -47,7 +37,7 @@ impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
         };
         let is_wanted = Statement::any(body, &self.wanted)
             && !Statement::any(body, &|statement| program.is_barrier(statement));
-        let Some(rounds) = is_wanted.then(|| rounds(copy, statement, self.most)).flatten() else {
+        let Some(rounds) = is_wanted.then(|| rounds(copy, statement)).flatten() else {
             return copy.statement(self, statement);
         };
         let mut values = copy.values(carried.iter().map(|c| c.first));
@@ -64,14 +54,14 @@ impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
 }
 
 /// How often the body of a loop is entered at most, if that is known and it is small once unrolled.
-fn rounds(copy: &Copier, the_loop: &Statement, most: usize) -> Option<usize> {
+fn rounds(copy: &Copier, the_loop: &Statement) -> Option<usize> {
     let Statement::Loop { carried, body } = the_loop else { return None };
     let (known, arrivals) = Default::default();
-    let mut trial = Trial { program: copy.source, known, arrivals, most, size: 0, effort: 0 };
+    let mut trial = Trial { program: copy.source, known, arrivals, size: 0, effort: 0 };
     Statement::walk(std::slice::from_ref(the_loop), &mut |statement| {
         statement.operands(copy.source, |value| trial.set(value, copy.constant(value)));
     });
-    trial.repeat(carried, body).filter(|_| trial.size <= most)
+    trial.repeat(carried, body).filter(|_| trial.size <= MAX_STATEMENTS)
 }
 
 /// Runs a loop on those values that are constant, and counts the statements that would be left.
@@ -80,7 +70,6 @@ struct Trial<'p> {
     known: HashMap<Value, u64>,
     /// The arguments on which the jumps to each open block agree.
     arrivals: HashMap<Label, Vec<Option<u64>>>,
-    most: usize,
     size: usize,
     effort: usize,
 }
@@ -105,7 +94,7 @@ impl Trial<'_> {
                 return Some(round);
             }
             let next = Vec::from_iter(carried.iter().map(|c| self.get(c.next)));
-            if std::mem::replace(&mut state, next) == state || self.size > self.most {
+            if std::mem::replace(&mut state, next) == state || self.size > MAX_STATEMENTS {
                 break;
             }
         }
@@ -115,7 +104,7 @@ impl Trial<'_> {
     /// Gives whether the end of `body` is reachable.
     fn body(&mut self, body: &[Statement]) -> bool {
         self.effort += body.len();
-        if self.effort > 16 * self.most {
+        if self.effort > 16 * MAX_STATEMENTS {
             self.size = usize::MAX / 2;
             return false;
         }
@@ -151,7 +140,7 @@ impl Trial<'_> {
                     carried.iter().for_each(|c| self.set(c.value, None));
                     self.size = 0;
                     self.body(body);
-                    self.size = self.size.min(self.most) * TYPICAL_ROUNDS + before;
+                    self.size = self.size.min(MAX_STATEMENTS) * TYPICAL_ROUNDS + before;
                 }
                 return false;
             }

@@ -143,3 +143,14 @@ fn rounds_are_for_barriers_that_may_be_missed() {
     assert!(needs("block 'b { loop { barrier #0  if %some { jump 'b } } }"));
     assert!(!needs("if %some { fault #0 } barrier #0"));
 }
+
+#[test]
+fn a_driver_is_not_shown_a_wide_shift_by_31() {
+    let source = |operation: &str| {
+        let text = format!("%0: u64 = {operation}  %1: f32 = cast(%0)  store @z[0_u64] = %1");
+        crate::opencl::write(&parse("", &text), crate::Options::default()).text
+    };
+    assert!(source("shl(len(x), 31_u64)").contains("<< (ulong)(31ul | opaque_zero())"));
+    assert!(source("mul(len(x), 2147483648_u64)").contains("(0x80000000ul | opaque_zero())"));
+    assert!(!source("shl(len(x), 30_u64)").contains("opaque_zero"));
+}

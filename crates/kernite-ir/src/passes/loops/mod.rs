@@ -16,6 +16,7 @@ use crate::{
 };
 pub(crate) use distribute::distribute;
 use overlap::Early;
+pub(crate) use plan::constant_rounds;
 use plan::{Count, Plan, Role};
 pub(crate) use prefetch::prefetch;
 

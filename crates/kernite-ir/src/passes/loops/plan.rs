@@ -166,6 +166,17 @@ impl Plan {
     }
 }
 
+/// The most rounds of a counted loop whose ends are constant.
+pub(crate) fn constant_rounds(
+    program: &Program,
+    usage: &Usage,
+    carried: &[Carried],
+    body: &[Statement],
+) -> Option<u64> {
+    let Count { counter, bound, step, .. } = Plan::of(program, usage, carried, body).count?;
+    Some(program.constant(bound)?.checked_sub(program.constant(counter.first)?)?.div_ceil(step))
+}
+
 /// Whether an item that starts on `statement` might not get past it.
 pub(super) fn may_stop(statement: &Statement) -> bool {
     let stops = |s: &Statement| {

@@ -42,11 +42,14 @@ impl Writer<'_> {
         // NVIDIA's assembler widens a negation of 16 bits before it wraps, unless some operation
         // that it cannot see through comes between.
         if may_negate && ty.size() == 2 {
-            // No launch has an offset, which a compiler cannot know.
-            let zero = self.function("int", "opaque_zero", "void", "get_global_offset(0)");
-            return narrow(*ty, format!("{text} | {zero}()"));
+            return narrow(*ty, format!("{text} | {}", self.opaque_zero()));
         }
         text
+    }
+
+    /// No launch has an offset, which a compiler cannot know.
+    fn opaque_zero(&mut self) -> String {
+        self.function("int", "opaque_zero", "void", "get_global_offset(0)") + "()"
     }
 
     fn plain_expression(&mut self, value: Value) -> String {
@@ -188,7 +191,16 @@ impl Writer<'_> {
 
     fn binary(&mut self, op: Binary, ty: Scalar, a: Value, b: Value) -> String {
         let (name, wrapping) = (type_name(ty), wrapping_type(ty));
+        let shifts_by_31 = self.program.constant(b).is_some_and(|bits| match op {
+            Binary::Shl => bits % 64 == 31,
+            _ => op == Binary::Mul && (bits as i64).unsigned_abs() == 1 << 31,
+        });
         let function = match op {
+            // NVIDIA's assembler may turn this shift into a product, by a factor that is negative.
+            _ if shifts_by_31 && ty.is_integer() && ty.size() == 8 => {
+                let (a, b, zero) = (self.operand(a), self.operand(b), self.opaque_zero());
+                return format!("({name})((ulong){a} {} (ulong)({b} | {zero}))", operator(op));
+            }
             Binary::Min if ty.is_float() => "fmin",
             Binary::Max if ty.is_float() => "fmax",
             Binary::Rem if ty.is_float() => "fmod",

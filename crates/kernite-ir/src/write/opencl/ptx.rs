@@ -1,8 +1,11 @@
-//! Writes what NVIDIA's OpenCL C lacks as inline PTX, which its compiler takes.
+//! Writes what only NVIDIA's compiler takes: inline PTX for what its OpenCL C lacks, and hints.
 
 use super::types::type_name;
 use super::writer::Writer;
-use crate::{Address, Collective, Scalar, Value};
+use crate::{Address, Carried, Collective, Scalar, Space, Statement, Value, passes};
+
+/// The most statements of a loop over a tile, in all its rounds, that are worth unrolling.
+const MAX_UNROLLED: u64 = 8192;
 
 impl Writer<'_> {
     pub fn atomic_sum(&mut self, at: Address, term: Value) -> String {
@@ -36,6 +39,24 @@ impl Writer<'_> {
         let function =
             self.assembly("uint", &format!("shuffle_{mode}"), "uint word, uint by", &code);
         format!("{function}({}, {by})", self.text(word))
+    }
+
+    /// Whether a loop of a few rounds computes from group memory alone. The compiler leaves a long
+    /// body rolled up, though few groups then share a core to hide the latency of its loads.
+    pub fn works_on_tile(&self, carried: &[Carried], body: &[Statement]) -> bool {
+        let program = self.program;
+        let is_in_tile = |statement: &Statement| {
+            let (at, _) = program.access(statement)?;
+            Some(matches!(program[at.memory].space, Space::Group(_)))
+        };
+        let is_plain = |s: &Statement| {
+            matches!(s.body(), [] | [Statement::Jump(..)]) && !program.is_barrier(s)
+        };
+        let is_short = |rounds| rounds <= 32 && rounds * body.len() as u64 <= MAX_UNROLLED;
+        body.iter().all(is_plain)
+            && body.iter().filter_map(is_in_tile).min() == Some(true)
+            && !program.fixed.is_empty()
+            && passes::constant_rounds(program, &self.usage, carried, body).is_some_and(is_short)
     }
 
     /// Adds a function ahead of the kernels whose `code` sets its `result`, and gives its name.

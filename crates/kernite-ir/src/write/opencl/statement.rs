@@ -153,6 +153,9 @@ impl Writer<'_> {
                 None => self.declare(carried.value, "", Some(first)),
             }
         }
+        if self.has_ptx && self.works_on_tile(carried, body) {
+            self.line("#pragma unroll");
+        }
         self.braced("for (;;)", |this| {
             this.statements(body, &Exits { by_break: exits.at_end.clone(), ..Exits::default() });
             let mut updates: Vec<_> =
