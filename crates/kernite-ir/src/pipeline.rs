@@ -92,7 +92,11 @@ impl<'o> Pipeline<'o> {
                     p.pass("coarsen", |p| passes::coarsen(p, how));
                 }
                 let usage = Usage::of(&p.program);
+                if usage.private_bytes > 0 {
+                    p.pass("fill lazily", passes::fill_lazily);
+                }
                 if usage.faults {
+                    p.pass("reuse loads", passes::reuse_loads);
                     p.pass("hoist", |p| passes::hoist(p, Overlap::Checks));
                     p.pass("sink", passes::sink);
                 }

@@ -83,6 +83,21 @@ impl Program {
         }
     }
 
+    /// Roughly how many instructions the code for `value` has.
+    pub(crate) fn weight(&self, value: Value) -> usize {
+        use crate::{Binary::*, Math::*, Unary};
+        let Definition { ty, expr, .. } = self[value];
+        let in_f32 = match expr {
+            _ if !ty.is_float() => return 1,
+            Expr::Unary(Unary::Math(Sin | Cos | Tan), _) | Expr::Binary(Pow | Atan2 | Rem, ..) => {
+                30
+            }
+            Expr::Unary(Unary::Math(_) | Unary::Sqrt, _) | Expr::Binary(Div | Hypot, ..) => 8,
+            _ => return 1,
+        };
+        if ty == Scalar::F64 { 3 * in_f32 } else { in_f32 }
+    }
+
     /// What the field at this position is, unless it is the kernel's own.
     pub fn extra(&self, field: usize) -> Option<Extra> {
         field.checked_sub(self.fields.len() - self.extras.len()).map(|extra| self.extras[extra])

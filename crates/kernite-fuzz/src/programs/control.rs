@@ -98,6 +98,7 @@ impl Generator<'_> {
             11 | 12 => self.access(),
             13 => self.declare(),
             25 if depth > 0 && self.one_in(6) => self.sums(),
+            26 if self.style.arrays && self.one_in(2) => self.stack(),
             24 if self.style.arrays => self.scratch_work(),
             14 if self.style.atomics => self.atomic(),
             15 if self.style.prints => self.print(),

@@ -193,6 +193,29 @@ impl Generator<'_> {
         self.scope.arrays.push((memory, len as u64));
     }
 
+    /// Fills an array with a constant, and uses a few of its scalars in a loop that does not count.
+    pub fn stack(&mut self) {
+        const LEN: u64 = 40;
+        let element = Layout::Array(Layout::Scalar(Scalar::U64).into(), LEN as usize);
+        let memory = self.b.memory(Memory { name: "stack".into(), element, space: Space::Private });
+        let (seed, b) = (self.value(Scalar::U64, false), &mut self.b);
+        let [zero, filler] = [0, self.random.u64(..3)].map(|bits| b.constant(Scalar::U64, bits));
+        let going = |b: &mut Builder, [index]: [Value; 1]| b.compare_with(Compare::Lt, index, LEN);
+        b.repeat([zero], going, |b, [index]| {
+            b.store(Address { memory, index }, filler);
+            [b.binary_with(Binary::Add, index, 1)]
+        });
+        let going = |b: &mut Builder, [left, _]: [Value; 2]| b.compare_with(Compare::Ne, left, 0);
+        let [_, sum] = b.repeat([seed, zero], going, |b, [left, sum]| {
+            let [to, from] = [LEN, 7].map(|len| b.binary_with(Binary::Rem, left, len));
+            b.store(Address { memory, index: to }, left);
+            let held = b.emit(Scalar::U64, Expr::Load(Address { memory, index: from }));
+            [b.binary_with(Binary::Shr, left, 9), b.binary(Binary::Add, sum, held)]
+        });
+        self.show(&[sum], false);
+        self.observe();
+    }
+
     pub fn atomic(&mut self) {
         let memory = self.field(Slot::Counters);
         let (ty, any) = (self.scalar(memory), self.value(Scalar::U8, false));

@@ -20,7 +20,7 @@ mod unroll;
 pub(crate) use coarsen::{coarsen, coarsenings};
 pub(crate) use combine::combine_atomics;
 pub(crate) use divide::divide_by_constants;
-pub(crate) use loops::{Overlap, constant_rounds, distribute, hoist, prefetch};
+pub(crate) use loops::{Overlap, constant_rounds, distribute, fill_lazily, hoist, prefetch};
 pub(crate) use lost_updates::catch_lost_updates;
 pub(crate) use overlay::overlay;
 pub(crate) use promote::promote;

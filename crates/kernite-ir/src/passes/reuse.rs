@@ -1,7 +1,10 @@
 //! Reuses the value that an item has last loaded from or stored to a place, instead of loading it.
+//!
+//! The first load from a small element takes all its scalars, so that no check comes between them
+//! and a backend can merge them. Those that are never wanted are dead code.
 
 use crate::rewrite::{Copier, Pass};
-use crate::{Address, Expr, MemoryId, Program, Scalar, Statement, Usage, Value};
+use crate::{Address, Binary, Expr, MemoryId, Program, Scalar, Space, Statement, Usage, Value};
 use std::collections::HashMap;
 
 pub(crate) fn reuse_loads(program: &Program) -> Program {
@@ -10,8 +13,21 @@ pub(crate) fn reuse_loads(program: &Program) -> Program {
     Copier::new(program).run(&mut Reuse { usage, versions, known, order })
 }
 
-/// A version of a memory, a new index and the type there.
-type Place = (MemoryId, u32, Value, Scalar);
+/// The bytes that a GPU loads at once.
+const MAX_ELEMENT: usize = 16;
+
+/// A version of a memory, a new index as a value and a constant term, and the type there.
+type Place = (MemoryId, u32, Value, u64, Scalar);
+
+/// An index as a value and a constant term.
+fn terms(program: &Program, index: Value) -> (Value, u64) {
+    match program[index].expr.wrapping() {
+        Expr::Binary(Binary::Add, rest, term) if let Some(term) = program.constant(term) => {
+            (rest, term)
+        }
+        _ => (index, 0),
+    }
+}
 
 struct Reuse {
     usage: Usage,
@@ -24,12 +40,49 @@ struct Reuse {
 
 impl Reuse {
     fn place(&self, copy: &mut Copier, at: Address, ty: Scalar) -> Place {
-        (at.memory, self.versions[at.memory.index()], copy.value(at.index), ty)
+        let (rest, term) = terms(copy.source, at.index);
+        (at.memory, self.versions[at.memory.index()], copy.value(rest), term, ty)
     }
 
     fn learn(&mut self, place: Place, value: Value) {
         self.known.insert(place, value);
         self.order.push(place);
+    }
+
+    /// The index of the first scalar of the element at `at`, if that is worth loading whole.
+    fn start_of_element(&self, program: &Program, at: Address, ty: Scalar) -> Option<Value> {
+        let size = program[at.memory].element.size();
+        let is_vector = size.is_power_of_two() && (2 * ty.size()..=MAX_ELEMENT).contains(&size);
+        let memory = &program[at.memory];
+        let is_constant =
+            matches!(memory.space, Space::Field(_)) && !self.usage.access(at.memory).written;
+        if !is_vector || !is_constant {
+            return None;
+        }
+        let (first, part) = terms(program, at.index);
+        let Expr::Binary(Binary::Mul, _, stride) = program[first].expr.wrapping() else {
+            return None;
+        };
+        let scalars = (size / ty.size()) as u64;
+        let mut own = 0;
+        memory.element.each_scalar(0, &mut |_, other| own += u64::from(other == ty));
+        let is_part = program.constant(stride) == Some(scalars) && part < scalars;
+        (is_part && own == scalars).then_some(first)
+    }
+
+    fn load_element(&mut self, copy: &mut Copier, at: Address, value: Value, first: Value) {
+        let (program, ty) = (copy.source, copy.source[value].ty);
+        let start = copy.value(first);
+        let add = if program[first].ty == Scalar::I32 { Expr::Exact } else { Expr::Binary };
+        for part in 0..program[at.memory].element.size() / ty.size() {
+            let b = &mut copy.builder;
+            let offset = b.constant(program[first].ty, part as u64);
+            let index = b.emit(program[first].ty, add(Binary::Add, start, offset));
+            let loaded = b.emit(ty, Expr::Load(Address { index, ..at }));
+            self.learn((at.memory, 0, start, part as u64, ty), loaded);
+        }
+        let place = self.place(copy, at, ty);
+        copy.bind(value, self.known[&place]);
     }
 
     /// Forgets what `statement` itself may change, or may let other items change.
@@ -60,6 +113,9 @@ impl Pass for Reuse {
                 let place = self.place(copy, at, program[value].ty);
                 if let Some(&known) = self.known.get(&place) {
                     return copy.bind(value, known);
+                }
+                if let Some(first) = self.start_of_element(program, at, place.4) {
+                    return self.load_element(copy, at, value, first);
                 }
                 copy.statement(self, statement);
                 return self.learn(place, copy.value(value));

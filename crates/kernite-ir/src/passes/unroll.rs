@@ -12,7 +12,7 @@ const TYPICAL_ROUNDS: usize = 8;
 
 /// Unrolls every short loop without a barrier.
 pub(crate) fn unroll(program: &Program) -> Program {
-    Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true })
+    Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true, is_weighted: true })
 }
 
 /// Unrolls only the short loops that index private arrays, which may then become values.
@@ -22,12 +22,14 @@ pub(crate) fn unroll_over_private_arrays(program: &Program) -> Program {
             .access(statement)
             .is_some_and(|(at, _)| matches!(program[at.memory].space, Space::Private))
     };
-    Copier::new(program).run(&mut Unroll { wanted })
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: false })
 }
 
 struct Unroll<F> {
     /// Whether a statement is a reason to unroll the loops around it.
     wanted: F,
+    /// Whether a float function counts for the length of its code.
+    is_weighted: bool,
 }
 
 impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
@@ -37,7 +39,8 @@ impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
         };
         let is_wanted = Statement::any(body, &self.wanted)
             && !Statement::any(body, &|statement| program.is_barrier(statement));
-        let Some(rounds) = is_wanted.then(|| rounds(copy, statement)).flatten() else {
+        let Some(rounds) = is_wanted.then(|| rounds(copy, statement, self.is_weighted)).flatten()
+        else {
             return copy.statement(self, statement);
         };
         let mut values = copy.values(carried.iter().map(|c| c.first));
@@ -54,10 +57,11 @@ impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
 }
 
 /// How often the body of a loop is entered at most, if that is known and it is small once unrolled.
-fn rounds(copy: &Copier, the_loop: &Statement) -> Option<usize> {
+fn rounds(copy: &Copier, the_loop: &Statement, is_weighted: bool) -> Option<usize> {
     let Statement::Loop { carried, body } = the_loop else { return None };
     let (known, arrivals) = Default::default();
-    let mut trial = Trial { program: copy.source, known, arrivals, size: 0, effort: 0 };
+    let mut trial =
+        Trial { program: copy.source, known, arrivals, is_weighted, size: 0, effort: 0 };
     Statement::walk(std::slice::from_ref(the_loop), &mut |statement| {
         statement.operands(copy.source, |value| trial.set(value, copy.constant(value)));
     });
@@ -70,6 +74,7 @@ struct Trial<'p> {
     known: HashMap<Value, u64>,
     /// The arguments on which the jumps to each open block agree.
     arrivals: HashMap<Label, Vec<Option<u64>>>,
+    is_weighted: bool,
     size: usize,
     effort: usize,
 }
@@ -117,7 +122,8 @@ impl Trial<'_> {
             &Statement::Let(value) => {
                 let (ty, expr) = (program[value].ty, program[value].expr);
                 let bits = fold::constant(program, ty, expr, |a| self.get(a));
-                self.size += usize::from(bits.is_none());
+                let weight = if self.is_weighted { program.weight(value) } else { 1 };
+                self.size += if bits.is_none() { weight } else { 0 };
                 self.set(value, bits);
             }
             Statement::If(test, body) => match self.get(*test) {

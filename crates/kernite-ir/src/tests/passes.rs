@@ -325,3 +325,40 @@ fn a_row_and_a_column_give_back_their_index() {
     let text = apply("", text, passes::promote).to_string();
     assert!(text.ends_with("\n\nstore @y[global_id(0)] = 1_u32\n"), "{text}");
 }
+
+#[test]
+fn the_scalars_of_a_small_element_are_loaded_together() {
+    let text = r#"
+        kernel "test"  field pairs: shared [u32; 2]  field y: exclusive u32
+        memory @pairs: [u32; 2] = field pairs  memory @y: u32 = field y
+        %first: u64 = mul(global_id(0), 2_u64)
+        %0: u32 = load @pairs[%first]
+        store @y[0_u64] = %0
+        %second: u64 = add(%first, 1_u64)
+        %1: u32 = load @pairs[%second]
+        store @y[1_u64] = %1
+    "#;
+    let after = passes::reuse_loads(&text.parse().unwrap()).to_string();
+    assert!(after.rfind("load").unwrap() < after.find("store").unwrap(), "{after}");
+}
+
+#[test]
+fn a_stack_is_filled_only_as_far_as_it_is_used() {
+    let text = r#"
+        memory @stack: [u32; 64] = private
+        block 'filled {
+            loop (%i: u64 = 0_u64) {
+                %over: bool = le(64_u64, %i)
+                if %over { jump 'filled }
+                store @stack[%i] = 9_u32
+                %next: u64 = add(%i, 1_u64)
+            } next (%next)
+        }
+        store @stack[pass] = 1_u32
+        loop {
+            %top: u32 = load @stack[global_id(0)]
+            store @y[0_u64] = %top
+        }
+    "#;
+    snapshot("fill_lazily", "", text, |program| passes::promote(&passes::fill_lazily(program)));
+}

@@ -21,7 +21,8 @@ pub(crate) fn coarsenings(program: &Program, effort: Effort) -> Vec<Coarsening> 
     let (usage, uses_groups) = (Usage::of(program), program.uses_groups);
     let (mut statements, mut is_barred, mut is_planar) = (0, usage.prints, false);
     Statement::walk(&program.body, &mut |statement| {
-        statements += 1;
+        statements +=
+            if let Statement::Let(value) = *statement { program.weight(value) } else { 1 };
         is_barred |= match *statement {
             Statement::Let(value) => {
                 matches!(program[value].expr, Expr::Collective(Collective::PrefixSum, ..))

@@ -5,6 +5,7 @@
 //! second, *precise* copy of the loop, and faults there as the body as written does, if at all.
 
 mod distribute;
+mod fill;
 mod overlap;
 mod plan;
 mod prefetch;
@@ -15,6 +16,7 @@ use crate::{
     Value,
 };
 pub(crate) use distribute::distribute;
+pub(crate) use fill::fill_lazily;
 use overlap::Early;
 pub(crate) use plan::constant_rounds;
 use plan::{Count, Plan, Role};

@@ -123,7 +123,9 @@ impl Variant {
         // Unless updates are combined, an item a thread can take a thousand times as long.
         let is_combined =
             |way: &Way| self.forms[way.form].coarsening.is_some_and(|how| how.is_serial);
-        let mut ways = [likely, vec![way(0, 1)], others].concat();
+        // The plain form is tried second at the latest, which bounds the cost of a wrong guess.
+        likely.insert(likely.len().min(1), way(0, 1));
+        let mut ways = [likely, others].concat();
         ways.retain(|&way| self.grid(way, gpu, range).is_ok() || way.form == 0);
         if is_combined(&ways[0]) && !gpu.properties.sums_floats {
             ways.retain(is_combined);
