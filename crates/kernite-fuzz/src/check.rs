@@ -88,7 +88,7 @@ impl<'a> Check<'a> {
         self.stage(variant, calls, |pipeline| pipeline.for_cpu(variant, true))?;
         // Variants take turns at the ways of PoCL, of NVIDIA and of other drivers.
         let [for_pocl, has_ptx] = [0, 1].map(|turn| variant.values.len() % 3 == turn);
-        let options = Options { effort: Effort::Thorough, for_pocl, has_ptx };
+        let options = Options { effort: Effort::Thorough, for_pocl, has_ptx, ..Options::default() };
         for form in self.stage(variant, calls, |pipeline| pipeline.for_gpu(variant, options))? {
             let name = match form.coarsening {
                 Some(how) if how.is_serial => "a serial form",

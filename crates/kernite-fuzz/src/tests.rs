@@ -34,7 +34,7 @@ fn passes() -> BTreeSet<&'static str> {
         pipeline.for_cpu(&program, true);
         pipeline.for_gpu(
             &program,
-            Options { effort: Effort::Thorough, for_pocl: true, has_ptx: false },
+            Options { effort: Effort::Thorough, for_pocl: true, ..Options::default() },
         );
     }
     names.remove("translate");

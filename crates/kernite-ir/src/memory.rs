@@ -97,6 +97,8 @@ pub enum Extra {
     Padded,
     /// A `u32`: the number of items of each thread of a serial program.
     Factor,
+    /// A `u32`: the number by which a fault tells its launch from others that share the record.
+    Launch,
     /// A `u32`: [`crate::Program::group_memory_len`] of this memory.
     GroupLen(MemoryId),
     /// [`crate::report::fault_words`] `u64`s that start as zeroes, and outlast a pass.

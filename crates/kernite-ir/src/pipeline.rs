@@ -13,6 +13,34 @@ pub struct Options {
     pub for_pocl: bool,
     /// Whether the device has NVIDIA's shuffles and atomic sums of floats.
     pub has_ptx: bool,
+    /// Where fields start in their buffers.
+    pub offsets: Offsets,
+}
+
+/// How far into their buffers the fields of a launch may start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Offsets {
+    /// Not at all.
+    #[default]
+    None,
+    /// By multiples of [`Self::ALIGNMENT`].
+    Aligned,
+    /// By any number of elements.
+    Any,
+}
+
+impl Offsets {
+    /// The bytes that a GPU loads at once.
+    pub const ALIGNMENT: usize = 16;
+
+    /// The least that allows an offset of so many bytes.
+    pub fn allowing(bytes: usize) -> Self {
+        match bytes {
+            0 => Self::None,
+            _ if bytes.is_multiple_of(Self::ALIGNMENT) => Self::Aligned,
+            _ => Self::Any,
+        }
+    }
 }
 
 /// How many forms of a program are worth a build.

@@ -1,8 +1,9 @@
 //! The buffers of `u64`s in which a lowered program reports to the host.
 //!
-//! A fault is the message's number plus one, the item's global id, two `u32` flags, then the
-//! arguments; the first item to claim word 0 writes the rest. The flags stop the even and the odd
-//! passes: each pass reads one and writes the other, so that none races.
+//! A fault is two `u32`s, the message's number plus one and that of the launch; the item's global
+//! id; two `u32` flags; then the arguments. The first item to claim the number writes the rest.
+//! The flags stop the even and the odd passes: each pass reads one and writes the other, so that
+//! none races.
 //!
 //! Word 0 of the prints counts the words that items have asked for; each record after it is the
 //! message's number plus one, then the arguments.
@@ -24,10 +25,15 @@ pub fn fault_words(program: &Program) -> usize {
     FAULT_ARGUMENTS + program.messages.iter().map(|message| message.arity).max().unwrap_or(0)
 }
 
+/// The number of the launch whose fault `words` hold, if they hold one.
+pub fn faulty_launch(words: &[u64]) -> Option<u32> {
+    (words[0] as u32 != 0).then_some((words[0] >> 32) as u32)
+}
+
 /// The fault that `words` hold, if any.
 pub fn decode_fault(program: &Program, words: &[u64]) -> Option<Fault> {
     let item = std::array::from_fn(|dim| words[FAULT_ITEM + dim] as usize);
-    Some(match program.messages.get((words[0] as usize).checked_sub(1)?) {
+    Some(match program.messages.get((words[0] as u32 as usize).checked_sub(1)?) {
         Some(message) => message.fault(item, &words[FAULT_ARGUMENTS..]),
         None => Fault {
             item,

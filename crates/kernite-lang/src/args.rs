@@ -58,10 +58,11 @@ pub enum Argument<'a> {
         /// The number of elements.
         len: usize,
     },
-    /// What the [`Field`] implementation of a buffer supplies under a shared borrow.
-    Resident(&'a dyn Any),
+    /// What the [`Field`] implementation of a buffer supplies under a shared borrow, and the
+    /// elements of it that the field covers.
+    Resident(&'a dyn Any, std::ops::Range<usize>),
     /// What it supplies under an exclusive borrow.
-    ResidentMut(&'a mut dyn Any),
+    ResidentMut(&'a mut dyn Any, std::ops::Range<usize>),
 }
 
 /// How a kernel reaches something.

@@ -49,6 +49,21 @@ impl Run {
             buffers: Vec::new(),
         }
     }
+
+    /// Makes one run of this and a `later` one on the same device, with all conversion first.
+    pub fn append(&mut self, later: Self) {
+        let conversion = later.translate + later.compile + later.prepare;
+        let before = self.translate + self.compile + self.prepare + self.execution;
+        self.timeline.delay(conversion);
+        self.timeline.append(later.timeline, before);
+        self.translate += later.translate;
+        self.compile += later.compile;
+        self.prepare += later.prepare;
+        self.execution += later.execution;
+        self.ended = self.ended.max(later.ended);
+        self.fallbacks.extend(later.fallbacks);
+        self.buffers.extend(later.buffers);
+    }
 }
 
 /// The commands of one call and their totals, which go on counting when the list is full.
@@ -94,6 +109,28 @@ impl Timeline {
             }
             self.commands.push(command);
         }
+    }
+
+    fn delay(&mut self, by: Duration) {
+        for Command { queued, submitted, started, ended, .. } in &mut self.commands {
+            [queued, submitted, started, ended].into_iter().for_each(|time| *time += by);
+        }
+    }
+
+    /// Adds the commands of `later`, whose clock started at `start`.
+    fn append(&mut self, mut later: Self, start: Duration) {
+        later.delay(start);
+        if later.launches > 0 {
+            self.device_counters =
+                later.device_counters && (self.device_counters || self.launches == 0);
+        }
+        self.commands.extend(later.commands);
+        self.launches += later.launches;
+        self.upload += later.upload;
+        self.kernel += later.kernel;
+        self.download += later.download;
+        self.bytes_uploaded += later.bytes_uploaded;
+        self.bytes_downloaded += later.bytes_downloaded;
     }
 
     /// Adds a command that was queued, submitted, started and ended at these times.

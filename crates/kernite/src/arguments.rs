@@ -10,6 +10,7 @@ use crate::recorder::Recorder;
 use crate::{Error, ErrorKind, KernelArgs, NdRange, Result};
 use kernite_ir::{FieldKind, Launch, Scalar};
 use kernite_lang::args::Argument;
+use std::ops::Range;
 
 /// One argument for each of the blueprint's fields.
 pub(crate) struct Arguments<'a> {
@@ -18,26 +19,34 @@ pub(crate) struct Arguments<'a> {
 }
 
 /// Where the elements of one field are.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Data<'a> {
     /// In the caller's memory.
     Host(Elements<'a>),
-    /// In a `Buffer`.
-    Resident(&'a Storage),
+    /// In this part of a `Buffer`.
+    Resident(&'a Storage, Range<usize>),
 }
 
 /// The same, of a field that the kernel may write to.
 pub(crate) enum DataMut<'a> {
     Host(ElementsMut<'a>),
-    Resident(&'a mut Storage),
+    Resident(&'a mut Storage, Range<usize>),
 }
 
 impl Data<'_> {
+    /// The bytes of its `Buffer` that come before it.
+    pub fn offset(&self) -> usize {
+        match self {
+            Self::Host(_) => 0,
+            Self::Resident(storage, part) => storage.bytes(part.start),
+        }
+    }
+
     /// The number of elements.
     pub fn len(self) -> usize {
         match self {
             Self::Host(elements) => elements.len(),
-            Self::Resident(storage) => storage.len(),
+            Self::Resident(_, part) => part.len(),
         }
     }
 }
@@ -63,8 +72,12 @@ impl<'a> Arguments<'a> {
                 // SAFETY: `KernelArgs` promises that they are the field's, which is borrowed.
                 Data::Host(unsafe { Elements::new(start, len, layout, None) })
             }
-            Argument::Resident(any) => Data::Resident(any.downcast_ref().expect(ONLY_BUFFERS)),
-            Argument::ResidentMut(any) => Data::Resident(any.downcast_ref().expect(ONLY_BUFFERS)),
+            Argument::Resident(any, part) => {
+                Data::Resident(any.downcast_ref().expect(ONLY_BUFFERS), part.clone())
+            }
+            Argument::ResidentMut(any, part) => {
+                Data::Resident(any.downcast_ref().expect(ONLY_BUFFERS), part.clone())
+            }
         }
     }
 
@@ -78,8 +91,8 @@ impl<'a> Arguments<'a> {
                 // SAFETY: as in `get`. An exclusive field is writable, and overlaps no other.
                 DataMut::Host(unsafe { ElementsMut::new(Elements::new(start, len, layout, None)) })
             }
-            (Argument::ResidentMut(any), _) => {
-                DataMut::Resident(any.downcast_mut().expect(ONLY_BUFFERS))
+            (Argument::ResidentMut(any, part), _) => {
+                DataMut::Resident(any.downcast_mut().expect(ONLY_BUFFERS), part.clone())
             }
             _ => panic!("the field `{}` cannot be written to", described.name),
         }

@@ -1,8 +1,10 @@
 //! What an executor asks of a backend in one call, and how far that has come.
 
+use crate::gpu::device::Backlog;
 use crate::process::exit;
 use crate::recorder::Recorder;
 use crate::{Error, NdRange, Result};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -19,12 +21,21 @@ pub(crate) struct Dispatch<'a> {
     pub recorder: Recorder,
     /// Whether another device would get its turn if this attempt failed.
     pub can_fall_back: bool,
+    /// That of the queue, if the call is in one.
+    pub backlog: Option<&'a Arc<Backlog>>,
+    /// Whether the launches have been left there.
+    pub is_deferred: bool,
     progress: &'a Progress,
 }
 
 impl<'a> Dispatch<'a> {
     pub fn new(range: NdRange, recorder: Recorder, progress: &'a Progress) -> Self {
-        Self { range, recorder, can_fall_back: false, progress }
+        Self { range, recorder, can_fall_back: false, backlog: None, is_deferred: false, progress }
+    }
+
+    /// Lets the earlier calls of the queue end, ahead of one that does not join them.
+    pub fn await_backlog(&mut self) -> Result<()> {
+        self.backlog.map_or(Ok(()), |backlog| self.recorder.pausing(|| backlog.wait()))
     }
 
     /// Starts an attempt on a device. Whatever earlier attempts took becomes part of conversion.

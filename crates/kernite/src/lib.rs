@@ -59,15 +59,17 @@ mod process;
 mod range;
 mod recorder;
 mod source;
+mod view;
 
 pub use buffer::Buffer;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
-pub use executor::{Executor, Pending, Policy, Status};
+pub use executor::{Executor, Pending, Policy, Queue, Status};
 pub use kernel::{Kernel, OpenClSource};
 pub use limits::Limits;
 pub use range::NdRange;
 pub use source::opencl_source;
+pub use view::{View, ViewMut};
 
 #[doc(hidden)]
 pub use kernite_lang::expansion as __private;

@@ -31,11 +31,16 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn start(device_counters: bool) -> Self {
+        Self::since(Instant::now(), device_counters)
+    }
+
+    /// A recorder whose clock has run since `began`.
+    pub fn since(began: Instant, device_counters: bool) -> Self {
         Self {
             timeline: Timeline::default(),
             device_counters,
             slow_path: None,
-            began: Instant::now(),
+            began,
             translate: Duration::ZERO,
             compile: Duration::ZERO,
             conversion: Duration::ZERO,
@@ -60,6 +65,13 @@ impl Recorder {
     pub fn note_setback(&mut self, setback: Option<&str>) {
         self.slow_path =
             setback.map(|cause| format!("its faster variant failed to build: {cause}"));
+    }
+
+    /// Stops the clock for `work`, which waits for earlier runs.
+    pub fn pausing<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        self.began += start.elapsed();
+        result
     }
 
     /// Counts `work` as `Translate`.

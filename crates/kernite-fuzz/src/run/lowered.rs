@@ -46,6 +46,7 @@ impl Grid {
 pub fn supply(extra: Extra, form: &Program, launch: &Launch, grid: &Grid) -> Vec<u8> {
     match extra {
         Extra::Padded => u32::from(grid.is_padded).to_le_bytes().into(),
+        Extra::Launch => 7_u32.to_le_bytes().into(),
         Extra::Factor => (SERIAL_FACTOR as u32).to_le_bytes().into(),
         Extra::GroupLen(memory) => {
             (form.group_memory_len(memory, launch) as u32).to_le_bytes().into()
@@ -66,7 +67,7 @@ pub fn collect(extra: Extra, form: &Program, bytes: &[u8], outcome: &mut Outcome
             let asked = words.clone().next().unwrap_or(0) as usize;
             outcome.printed.push(decode_prints(form, &Vec::from_iter(words.take(1 + asked))).text);
         }
-        Extra::Padded | Extra::Factor | Extra::GroupLen(_) => {}
+        Extra::Padded | Extra::Factor | Extra::Launch | Extra::GroupLen(_) => {}
     }
 }
 

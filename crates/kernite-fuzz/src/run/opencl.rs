@@ -4,7 +4,7 @@
 use super::lowered::{Grid, collect, supply};
 use crate::case::{Call, Outcome};
 use kernite_ir::opencl::{self, Parameter, Source};
-use kernite_ir::{Effort, Extra, Options, Program};
+use kernite_ir::{Effort, Extra, FieldKind, Offsets, Options, Program};
 use ocl::core::{self, ArgVal};
 use ocl::{Buffer, Context, Platform, Queue};
 use std::sync::Mutex;
@@ -21,6 +21,7 @@ pub struct Driver {
 pub struct Build {
     pub source: Source,
     program: ocl::Program,
+    offsets: Offsets,
 }
 
 impl Driver {
@@ -32,7 +33,12 @@ impl Driver {
                     let context = Context::builder().platform(platform).devices(found).build()?;
                     let is_pocl = platform.name()?.contains("Portable Computing Language");
                     let has_ptx = platform.name()?.contains("NVIDIA");
-                    let options = Options { effort: Effort::Thorough, for_pocl: is_pocl, has_ptx };
+                    let options = Options {
+                        effort: Effort::Thorough,
+                        for_pocl: is_pocl,
+                        has_ptx,
+                        ..Options::default()
+                    };
                     let (name, queue) = (device.name().into(), Queue::new(&context, found, None)?);
                     return Ok(Self { name, options, queue, turn: Mutex::default() });
                 }
@@ -42,14 +48,16 @@ impl Driver {
     }
 
     pub fn build(&self, variant: &Program) -> ocl::Result<Build> {
-        let source = opencl::write(variant, self.options);
+        // Variants take turns.
+        let offsets = [Offsets::None, Offsets::Aligned, Offsets::Any][variant.values.len() % 3];
+        let source = opencl::write(variant, Options { offsets, ..self.options });
         let mut builder = ocl::Program::builder();
         builder
             .src(&source.text)
             .cmplr_opt(&source.options)
             .cmplr_opt("-w")
             .devices(self.queue.device());
-        Ok(Build { program: builder.build(&self.queue.context())?, source })
+        Ok(Build { program: builder.build(&self.queue.context())?, source, offsets })
     }
 
     /// What comes of `call` on a kernel of `build`, which has the threads of `grid`.
@@ -66,10 +74,19 @@ impl Driver {
         let set = |index: usize, value: ArgVal| core::set_kernel_arg(&handle, index as u32, value);
         let launch = &call.launch(variant);
         let extra = |extra| supply(extra, variant, launch, grid);
+        let offset = |field: usize| match (build.offsets, variant.fields[field].kind) {
+            (Offsets::None, _) | (_, FieldKind::Value) => 0,
+            (Offsets::Aligned, _) => Offsets::ALIGNMENT,
+            (Offsets::Any, _) => variant.fields[field].element.size(),
+        };
         for (index, parameter) in kernel.parameters.iter().enumerate() {
             let items: usize = launch.group.iter().product();
             let contents = match *parameter {
-                Parameter::Field(field) => call.fields[field].clone(),
+                Parameter::Field(field) => {
+                    [&vec![0; offset(field)], &call.fields[field][..]].concat()
+                }
+                Parameter::Offset(field) => (offset(field) as u64).to_le_bytes().into(),
+                Parameter::Launch => extra(Extra::Launch),
                 Parameter::Table(ref bytes) => bytes.to_vec(),
                 Parameter::Fault => extra(Extra::Fault),
                 Parameter::Prints => extra(Extra::Prints),
@@ -134,7 +151,9 @@ impl Driver {
         for (parameter, buffer, mut contents) in buffers {
             buffer.read(&mut contents).enq()?;
             match *parameter {
-                Parameter::Field(field) => outcome.fields[field] = contents,
+                Parameter::Field(field) => {
+                    outcome.fields[field] = contents.split_off(offset(field))
+                }
                 Parameter::Fault => collect(Extra::Fault, variant, &contents, &mut outcome),
                 Parameter::Prints => collect(Extra::Prints, variant, &contents, &mut outcome),
                 _ => {}

@@ -51,6 +51,8 @@ pub(super) fn sign(b: &mut Builder, record: MemoryId, item: Option<Value>) {
         let id = item.filter(|_| dealt == Some(dim)).unwrap_or(thread);
         b.store(at, id);
     }
+    let (at, launch) = (b.address(record, 1), b.extra_input(Extra::Launch, "launch"));
+    b.store(at, launch);
     stop_next_pass(b, record);
 }
 

@@ -81,6 +81,10 @@ impl Builder {
 
     fn extra_field(&mut self, extra: Extra, name: &str, ty: Scalar, kind: FieldKind) -> usize {
         let program = self.program_mut();
+        if let Some(known) = (0..program.fields.len()).find(|&it| program.extra(it) == Some(extra))
+        {
+            return known;
+        }
         program.extras.push(extra);
         program.fields.push(Field { name: name.into(), element: Layout::Scalar(ty), kind });
         program.fields.len() - 1

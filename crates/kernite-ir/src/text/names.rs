@@ -17,7 +17,8 @@ pub(super) fn find<T: Debug>(all: impl IntoIterator<Item = T>, text: &str) -> Op
 
 pub(super) const KINDS: [FieldKind; 3] =
     [FieldKind::Value, FieldKind::Shared, FieldKind::Exclusive];
-pub(super) const EXTRAS: [Extra; 4] = [Extra::Padded, Extra::Factor, Extra::Fault, Extra::Prints];
+pub(super) const EXTRAS: [Extra; 5] =
+    [Extra::Padded, Extra::Factor, Extra::Launch, Extra::Fault, Extra::Prints];
 
 /// Something that there is one of for each dimension, and its word.
 pub(super) type PerDimension<T> = (&'static str, fn(u8) -> T);

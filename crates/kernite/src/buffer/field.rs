@@ -16,12 +16,13 @@ unsafe impl<T: Element> Field<By<'b'>> for Buffer<T> {
 
     #[inline]
     fn bind<'a>(&'a self, arguments: &mut Vec<Argument<'a>>) {
-        arguments.push(Argument::Resident(&self.storage));
+        arguments.push(Argument::Resident(&self.storage, 0..self.len()));
     }
 
     #[inline]
     fn bind_mut<'a>(&'a mut self, arguments: &mut Vec<Argument<'a>>) {
-        arguments.push(Argument::ResidentMut(&mut self.storage));
+        let whole = 0..self.len();
+        arguments.push(Argument::ResidentMut(&mut self.storage, whole));
     }
 }
 

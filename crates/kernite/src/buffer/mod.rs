@@ -3,11 +3,15 @@
 mod copies;
 mod field;
 mod storage;
+mod transfers;
+mod uses;
 
 pub(crate) use storage::Storage;
+pub(crate) use transfers::Fill;
 
 use crate::memory::{HostCopy, Pattern};
 use crate::{Element, Error, ErrorKind, Result};
+use copies::Filler;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
@@ -25,7 +29,7 @@ use std::slice::SliceIndex;
 /// # Ok::<(), kernite::Error>(())
 /// ```
 pub struct Buffer<T> {
-    storage: Storage,
+    pub(crate) storage: Storage,
     /// Behind a pointer, so that a `Buffer` is `Unpin` whatever its elements.
     element: PhantomData<std::sync::Arc<T>>,
 }
@@ -36,7 +40,13 @@ impl<T: Element> Buffer<T> {
     /// # Panics
     /// If they would take more than `isize::MAX` bytes.
     pub fn zeroed(len: usize) -> Self {
-        Self { storage: Storage::zeroed::<T>(len), element: PhantomData }
+        let zeroes = Filler::Pattern(Pattern::zeroed::<T>().into());
+        Self { storage: Storage::filled::<T>(len, zeroes), element: PhantomData }
+    }
+
+    /// `len` elements that kernels write before they read them.
+    pub(crate) fn scratch(len: usize) -> Self {
+        Self { storage: Storage::filled::<T>(len, Filler::Anything), element: PhantomData }
     }
 
     /// The number of elements.
@@ -52,10 +62,11 @@ impl<T: Element> Buffer<T> {
     /// The elements, downloaded first if a device has changed them.
     ///
     /// # Errors
-    /// If the download fails, or a device that held the only copy has failed.
+    /// If the download fails, or a device that held the only copy has failed. Also if queued work
+    /// that writes to it has failed, until its queue has said so.
     #[inline]
     pub fn read(&self) -> Result<&[T]> {
-        self.storage.read()
+        self.storage.read(0..self.len())
     }
 
     /// The elements, to change. The next kernel on a device uploads them all.
@@ -64,7 +75,7 @@ impl<T: Element> Buffer<T> {
     /// As [`Self::read`].
     #[inline]
     pub fn write(&mut self) -> Result<&mut [T]> {
-        self.storage.write()
+        self.storage.write(0..self.len())
     }
 
     /// One element, without moving the rest.
@@ -83,10 +94,9 @@ impl<T: Element> Buffer<T> {
     /// Sets every element to `value`. Only the value travels, to whichever side next needs the data.
     ///
     /// # Errors
-    /// None at present: a failure belongs to that later use.
+    /// If queued work that writes to it is known to have failed, and its queue has yet to say so.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        self.storage.fill(Pattern::of(&value));
-        Ok(())
+        self.storage.fill(0..self.len(), Pattern::of(&value))
     }
 
     /// The elements. They are not copied on the host, unless a driver is slow to unpin them.

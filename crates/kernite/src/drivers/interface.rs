@@ -8,7 +8,7 @@ use super::properties::Properties;
 use crate::Result;
 use crate::kernel::Handwritten;
 use crate::memory::{Destination, Lease, Source};
-use kernite_ir::{Effort, Field, Program};
+use kernite_ir::{Effort, Field, Offsets, Program};
 use std::any::Any;
 use std::sync::Arc;
 
@@ -36,6 +36,7 @@ pub(crate) trait Driver: Send + Sync {
         &self,
         program: &Program,
         effort: Effort,
+        offsets: Offsets,
     ) -> Result<(Arc<dyn Module>, Vec<Signature>)>;
 
     /// Builds a kernel's own OpenCL C, and checks its parameters against the kernel's fields.
@@ -137,6 +138,9 @@ pub(crate) trait Stream: Send {
     /// With its present arguments and this grid, the function stays within its memory. None of
     /// that has been dropped.
     unsafe fn launch(&mut self, function: &dyn Function, grid: &Grid) -> Result<()>;
+
+    /// Tells the device of the commands so far.
+    fn flush(&self) -> Result<()>;
 
     /// Waits for one transfer.
     fn wait_for(&mut self, command: usize) -> Result<()>;

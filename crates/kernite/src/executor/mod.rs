@@ -2,12 +2,16 @@
 
 mod pending;
 mod policy;
+mod queue;
 mod route;
+mod steps;
 mod waiting;
 mod workers;
 
 pub use pending::{Pending, Status};
 pub use policy::Policy;
+pub use queue::Queue;
+pub(crate) use steps::Steps;
 
 use crate::any_kernel::AnyKernel;
 use crate::arguments::{Arguments, Data};
@@ -15,7 +19,7 @@ use crate::blueprint::Blueprint;
 use crate::catalog::KernelType;
 use crate::dispatch::{Dispatch, Progress};
 use crate::recorder::Recorder;
-use crate::{Choice, Device, Error, ErrorKind, Fallback, Kernel, NdRange, Result};
+use crate::{Choice, Device, DeviceInfo, Error, ErrorKind, Fallback, Kernel, NdRange, Result};
 use crate::{ProfileRegistry, ProfileReport, output};
 use kernite_profile::recording::{self, Account, Run};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -105,6 +109,11 @@ impl Executor {
         output::redirect(None, || self.execute_watched(kernel, range.into(), &Progress::default()))
     }
 
+    /// A queue of calls that run in order on these devices, and need not be waited for.
+    pub fn queue(&self) -> Queue {
+        Queue::new(self.clone())
+    }
+
     /// As [`Self::execute`], on a background thread. The kernel comes back with the result.
     pub fn submit<K: Kernel + Send + 'static>(
         &self,
@@ -139,7 +148,8 @@ impl Executor {
             account.compiled(device.as_ref(), recorder.now());
             Ok(())
         };
-        let (first, _) = self.first_able(ty.blueprint, None, |device, _| compile(device))?;
+        let (first, _) =
+            self.first_able(&ty.blueprint.short_name, None, |device, _| compile(device))?;
         if self.policy == Policy::Fastest {
             let rest = self.devices.iter().skip_while(|device| *device != first).skip(1);
             for device in rest {
@@ -162,50 +172,53 @@ impl Executor {
         let dispatch = Dispatch::new(range, Recorder::start(self.device_counters), progress);
         // Made on demand, as it counts a reference that all threads share.
         let account = || Account::of::<K>(&self.registry);
-        let run = self.run(KernelType::of::<K>(), kernel, dispatch, &account)?;
+        let outcome = self.run(KernelType::of::<K>(), kernel, dispatch, &account);
+        let Ran { run, .. } = outcome.map_err(|failure| failure.counted(&account()))?;
         Ok(recording::success::<K>(&self.registry, run))
     }
 
     /// All of a call that is the same for every kernel type, and so is compiled once.
     fn run(
         &self,
-        ty: &KernelType,
+        ty: &'static KernelType,
         kernel: &mut dyn AnyKernel,
         dispatch: Dispatch<'_>,
         account: &dyn Fn() -> Account,
-    ) -> Result<Run> {
+    ) -> Result<Ran, Failure> {
         let blueprint = ty.blueprint;
         let _span =
             tracing::info_span!(target: "kernite", "execute", kernel = blueprint.name).entered();
         // Declared after the span, so that a stage's span inside it ends first.
         let mut dispatch = dispatch;
         if let Err(error) = dispatch.range.check() {
-            account().failed(None);
-            return Err(error.context(&blueprint.short_name));
+            return Err(Failure { error: error.context(&blueprint.short_name), device: None });
         }
         let choice = self.choose(blueprint, kernel, &mut dispatch, account);
         let mut tried = None;
-        let outcome = self.first_able(blueprint, choice.as_ref(), |device, has_next| {
-            tried = Some(device);
-            dispatch.begin_attempt();
-            dispatch.can_fall_back = has_next;
-            dispatch.reach(0)?;
-            if dispatch.range.is_empty() {
-                dispatch.begin_execution();
-                return dispatch.reach(dispatch.range.passes);
-            }
-            route::run(device.backend, ty, kernel, &mut dispatch)
-        });
-        let (device, fallbacks) = outcome.inspect_err(|_| {
-            account().failed(tried.map(Device::as_ref));
+        let outcome =
+            self.first_able(&blueprint.short_name, choice.as_ref(), |device, has_next| {
+                tried = Some(device);
+                dispatch.begin_attempt();
+                dispatch.can_fall_back = has_next;
+                dispatch.reach(0)?;
+                if dispatch.range.is_empty() {
+                    dispatch.begin_execution();
+                    return dispatch.reach(dispatch.range.passes);
+                }
+                route::run(device.backend, ty, kernel, &mut dispatch)
+            });
+        let (device, fallbacks) = outcome.map_err(|error| {
             note_buffers(&kernel.arguments(blueprint), account, |_| ());
+            Failure { error, device: tried.map(|device| device.as_ref().clone()) }
         })?;
+        let is_deferred = dispatch.is_deferred;
         let slow_path = dispatch.recorder.slow_path.take();
         let items = dispatch.range.items_in_all_passes();
         let mut run =
             Run { items, fallbacks, choice, ..dispatch.recorder.stop(device.as_ref().clone()) };
         // Once the clock has stopped, because it logs.
-        run.fallbacks.extend(slow_path.map(|reason| fall_back(blueprint, device, reason)));
+        run.fallbacks
+            .extend(slow_path.map(|reason| fall_back(&blueprint.short_name, device, reason)));
         if device.gpu().is_some() || run.timeline.has_transfers() {
             // Launches alone need no names, which spares a tiny call an allocation.
             let is_named = !run.timeline.has_only_launches();
@@ -213,7 +226,7 @@ impl Executor {
                 run.buffers.extend(is_named.then_some(name));
             });
         }
-        Ok(run)
+        Ok(Ran { run, is_deferred })
     }
 
     /// The device to try before the others, if the policy prefers one.
@@ -236,11 +249,10 @@ impl Executor {
     /// rules out the rest. `attempt` is told whether another would follow.
     fn first_able<'a>(
         &'a self,
-        blueprint: &Blueprint,
+        kernel: &str,
         choice: Option<&Choice>,
         mut attempt: impl FnMut(&'a Device, bool) -> Result<()>,
     ) -> Result<(&'a Device, Vec<Fallback>)> {
-        let kernel = &blueprint.short_name;
         let is_chosen = |device: &&Device| choice.is_some_and(|c| c.device() == device.as_ref());
         let others = self.devices.iter().filter(|device| !is_chosen(device));
         let mut devices = self.devices.iter().find(is_chosen).into_iter().chain(others).peekable();
@@ -250,7 +262,7 @@ impl Executor {
             match attempt(device, has_next) {
                 Ok(()) => return Ok((device, fallbacks)),
                 Err(reason) if reason.allows_retry() && has_next => {
-                    fallbacks.push(fall_back(blueprint, device, reason.to_string()));
+                    fallbacks.push(fall_back(kernel, device, reason.to_string()));
                 }
                 Err(error) => {
                     let error = error.context(format_args!("{kernel} on {device}"));
@@ -263,9 +275,29 @@ impl Executor {
     }
 }
 
+/// A call that has returned.
+struct Ran {
+    run: Run,
+    /// Whether its launches are in a backlog, which will have the rest of the run.
+    is_deferred: bool,
+}
+
+/// A call that has failed, and has yet to be counted.
+struct Failure {
+    error: Error,
+    /// The last that it tried.
+    device: Option<DeviceInfo>,
+}
+
+impl Failure {
+    fn counted(self, account: &Account) -> Error {
+        account.failed(self.device.as_ref());
+        self.error
+    }
+}
+
 /// Warns that `device` did not run the kernel at its best, and gives that for the report.
-fn fall_back(blueprint: &Blueprint, device: &Device, reason: String) -> Fallback {
-    let kernel = &blueprint.short_name;
+fn fall_back(kernel: &str, device: &Device, reason: String) -> Fallback {
     tracing::warn!(target: "kernite", %kernel, %device, %reason, "falling back");
     recording::fallback(device.as_ref().clone(), reason)
 }
@@ -277,7 +309,7 @@ fn note_buffers(
     mut name: impl FnMut(&'static str),
 ) {
     for (field, data) in arguments.blueprint().fields.iter().zip(arguments.iter()) {
-        if let Data::Resident(storage) = data {
+        if let Data::Resident(storage, _) = data {
             storage.note_writer(account);
             name(&field.name);
         }

@@ -24,11 +24,15 @@ enum Route {
 /// Runs all passes of the range, which is valid and not empty.
 pub(super) fn run(
     backend: Backend,
-    ty: &KernelType,
+    ty: &'static KernelType,
     kernel: &mut dyn AnyKernel,
     dispatch: &mut Dispatch<'_>,
 ) -> Result<()> {
-    match route(backend, ty.blueprint, &mut dispatch.recorder) {
+    let route = route(backend, ty.blueprint, &mut dispatch.recorder);
+    if !matches!(route, Route::Gpu(_)) {
+        dispatch.await_backlog()?;
+    }
+    match route {
         Route::Gpu(gpu) => ty.gpu.run(gpu, kernel, dispatch),
         Route::Translated(engine) => ty.host.run(engine, kernel, dispatch),
         Route::HostAlgorithm => host::run_algorithm(ty.blueprint, kernel, dispatch),

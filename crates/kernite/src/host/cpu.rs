@@ -107,17 +107,17 @@ fn addresses(
     for ((field, access), data) in fields.iter().zip(&usage.fields).zip(arguments.iter()) {
         addresses.push(match data {
             Data::Host(elements) => elements.address(),
-            Data::Resident(storage) => {
+            Data::Resident(storage, part) => {
                 if access.is_used() {
-                    storage.fetch_to_host(recorder, &field.name)?;
+                    storage.fetch_to_host(recorder, &field.name, part.clone())?;
                 }
-                storage.address()
+                storage.address(part.start)
             }
         });
     }
     for field in (0..fields.len()).filter(|&field| usage.fields[field].written) {
-        if let DataMut::Resident(storage) = arguments.get_mut(field) {
-            storage.written_on_host();
+        if let DataMut::Resident(storage, part) = arguments.get_mut(field) {
+            storage.written_on_host(&part);
         }
     }
     Ok(addresses)

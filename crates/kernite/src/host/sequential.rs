@@ -62,8 +62,8 @@ fn fetch_buffers(
     recorder: &mut Recorder,
 ) -> Result<()> {
     for (field, data) in blueprint.fields.iter().zip(kernel.arguments(blueprint).iter()) {
-        if let Data::Resident(storage) = data {
-            storage.fetch_to_host(recorder, &field.name)?;
+        if let Data::Resident(storage, part) = data {
+            storage.fetch_to_host(recorder, &field.name, part)?;
         }
     }
     Ok(())

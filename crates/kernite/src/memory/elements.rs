@@ -5,6 +5,7 @@ use super::validity::{self, InvalidVariant};
 use crate::{Element, Result};
 use kernite_ir::Layout;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr;
 
 /// A `&'a [T]` without the `T`.
@@ -20,6 +21,7 @@ pub(crate) struct Elements<'a> {
 pub(crate) struct ElementsMut<'a>(Elements<'a>, PhantomData<&'a mut [u8]>);
 
 /// One valid element, with zeroes for its padding.
+#[derive(PartialEq, Eq)]
 pub(crate) struct Pattern {
     bytes: Box<[u8]>,
     layout: Layout,
@@ -59,6 +61,17 @@ impl<'a> ElementsMut<'a> {
     /// The elements are writable, and nothing else uses them for `'a`.
     pub unsafe fn new(elements: Elements<'a>) -> Self {
         Self(elements, PhantomData)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// The elements at these indices.
+    pub fn slice(&mut self, part: Range<usize>) -> ElementsMut<'_> {
+        assert!(part.start <= part.end && part.end <= self.0.len);
+        let start = self.0.start.wrapping_add(part.start * self.0.layout.size());
+        ElementsMut(Elements { start, len: part.len(), ..self.0 }, PhantomData)
     }
 
     /// Lets `write` change the bytes, and then makes each element valid again, even if it failed.

@@ -1,16 +1,20 @@
-//! Owned elements that may be stale, and can then be brought up to date through a shared reference.
+//! Owned elements, parts of which may be stale and can be brought up to date through a shared
+//! reference.
 //!
-//! Only `&mut self` makes them stale, and only current elements are lent out. So nobody has a
+//! Only `&mut self` makes a part stale, and only current parts are lent out. So nobody has a
 //! reference to elements that are being refreshed.
 
 use super::bytes::Owner;
 use super::elements::{Elements, ElementsMut};
 use crate::{Element, Result};
 use kernite_ir::Layout;
-use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use rangemap::RangeSet;
 use std::any::TypeId;
+use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) struct HostCopy {
     start: *mut u8,
@@ -20,8 +24,10 @@ pub(crate) struct HostCopy {
     /// The `Vec` behind `start`, which is never used as one while this lives. A driver that has
     /// pinned the memory shares in it.
     owner: Owner,
-    /// Set while the elements are current.
-    current: OnceCell<()>,
+    /// Is locked during a refresh.
+    stale: Mutex<RangeSet<usize>>,
+    /// Whether nothing is stale, which spares most uses the lock.
+    is_whole: AtomicBool,
 }
 
 // SAFETY: the pointer stands for owned plain data, which is shared by the rules above.
@@ -37,7 +43,8 @@ impl HostCopy {
             layout: T::__layout(),
             element: TypeId::of::<T>(),
             owner: Arc::new(elements),
-            current: OnceCell::with_value(()),
+            stale: Mutex::default(),
+            is_whole: true.into(),
         }
     }
 
@@ -55,49 +62,72 @@ impl HostCopy {
         self.layout.size()
     }
 
-    /// Where the elements lie, current or not.
-    pub fn address(&self) -> *mut u8 {
-        self.start
+    /// Where the element at `index` lies, current or not.
+    pub fn address(&self, index: usize) -> *mut u8 {
+        self.start.wrapping_add(index * self.layout.size())
     }
 
     #[inline]
-    pub fn is_current(&self) -> bool {
-        self.current.get().is_some()
+    pub fn is_current(&self, part: &Range<usize>) -> bool {
+        self.is_whole.load(Ordering::Acquire)
+            || part.is_empty()
+            || !self.stale.lock().overlaps(part)
     }
 
-    pub fn make_stale(&mut self) {
-        self.current.take();
+    /// The pieces of `part` that are stale.
+    pub fn stale(&self, part: &Range<usize>) -> Vec<Range<usize>> {
+        pieces(&self.stale.lock(), part)
     }
 
-    /// `None` if the elements are stale.
-    pub fn get(&self) -> Option<Elements<'_>> {
-        // SAFETY: they stay current while `self` is borrowed.
-        self.is_current().then(|| unsafe { self.elements() })
+    /// `part` is not empty.
+    pub fn make_stale(&mut self, part: Range<usize>) {
+        self.stale.get_mut().insert(part);
+        *self.is_whole.get_mut() = false;
     }
 
-    /// The elements, which `refresh` first writes if they are stale. If it fails they stay so.
+    /// Takes the elements of `part` to be current as they are.
+    #[inline]
+    pub fn make_current(&mut self, part: Range<usize>) {
+        if !*self.is_whole.get_mut() && !part.is_empty() {
+            self.stale.get_mut().remove(part);
+            *self.is_whole.get_mut() = self.stale.get_mut().is_empty();
+        }
+    }
+
+    /// The elements of `part`, whose stale pieces `refresh` first writes. If it fails, that piece
+    /// stays stale.
     pub fn get_or_refresh(
         &self,
-        refresh: impl FnOnce(ElementsMut<'_>) -> Result<()>,
+        part: Range<usize>,
+        mut refresh: impl FnMut(usize, ElementsMut<'_>) -> Result<()>,
     ) -> Result<Elements<'_>> {
-        // SAFETY: they are stale, and the cell lets in one thread at a time.
-        self.current.get_or_try_init(|| refresh(unsafe { ElementsMut::new(self.elements()) }))?;
-        Ok(self.get().expect("they have been refreshed"))
+        let mut stale = self.stale.lock();
+        for piece in pieces(&stale, &part) {
+            // SAFETY: they are stale, and the lock lets in one thread at a time.
+            refresh(piece.start, unsafe { ElementsMut::new(self.elements(&piece)) })?;
+            stale.remove(piece);
+        }
+        self.is_whole.store(stale.is_empty(), Ordering::Release);
+        // SAFETY: they stay current while `self` is borrowed.
+        Ok(unsafe { self.elements(&part) })
     }
 
     /// # Safety
-    /// No other thread refreshes the elements while the result is in use.
-    unsafe fn elements(&self) -> Elements<'_> {
+    /// No other thread refreshes `part` while the result is in use.
+    unsafe fn elements(&self, part: &Range<usize>) -> Elements<'_> {
+        assert!(part.start <= part.end && part.end <= self.len);
+        let start = self.address(part.start);
         // SAFETY: even stale elements are valid, and nothing but a refresh changes them.
-        unsafe { Elements::new(self.start, self.len, &self.layout, Some(&self.owner)) }
+        unsafe { Elements::new(start, part.len(), &self.layout, Some(&self.owner)) }
     }
 
-    /// `None` if the elements are stale.
+    /// `None` if some of `part` is stale.
     #[inline]
-    pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
-        assert!(self.element == TypeId::of::<T>());
+    pub fn as_slice<T: Element>(&self, part: Range<usize>) -> Option<&[T]> {
+        assert!(self.element == TypeId::of::<T>() && part.end <= self.len);
+        let start = self.start.cast::<T>().wrapping_add(part.start.min(part.end));
         // SAFETY: they are valid `T`s, and stay current while `self` is borrowed.
-        self.is_current().then(|| unsafe { slice::from_raw_parts(self.start.cast(), self.len) })
+        self.is_current(&part).then(|| unsafe { slice::from_raw_parts(start, part.len()) })
     }
 
     /// The elements, current or not.
@@ -112,4 +142,10 @@ impl HostCopy {
     pub fn into_vec<T: Element>(self) -> Vec<T> {
         Arc::unwrap_or_clone(self.owner.downcast().expect("the elements are of this type"))
     }
+}
+
+/// The pieces of `part` that are in `set`.
+pub(crate) fn pieces(set: &RangeSet<usize>, part: &Range<usize>) -> Vec<Range<usize>> {
+    let within = |piece: &Range<usize>| piece.start.max(part.start)..piece.end.min(part.end);
+    set.overlapping(part).map(within).filter(|piece| !piece.is_empty()).collect()
 }

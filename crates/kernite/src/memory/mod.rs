@@ -11,4 +11,4 @@ mod validity;
 
 pub(crate) use bytes::{Destination, Lease, Owner, Source};
 pub(crate) use elements::{Elements, ElementsMut, Pattern, receive};
-pub(crate) use host_copy::HostCopy;
+pub(crate) use host_copy::{HostCopy, pieces};

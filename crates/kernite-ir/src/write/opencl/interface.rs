@@ -39,10 +39,14 @@ pub enum Parameter {
     Padded,
     /// The number of items of each thread of a serial kernel, as a `u32`.
     Factor,
+    /// The number by which a fault tells this launch from others, as a `u32`.
+    Launch,
     /// The number of the pass, as a `u64`.
     Pass,
     /// A buffer with the bytes of the field at this position. It may be a by-value field.
     Field(usize),
+    /// The bytes by which that field starts after its buffer does, as a `u64`.
+    Offset(usize),
     /// A buffer with these bytes, which never change.
     Table(Arc<[u8]>),
     /// Local memory of [`local_bytes`] for this memory; pass at least one byte.

@@ -3,7 +3,9 @@
 use super::interface::Parameter;
 use super::types::{literal, stored_type};
 use super::writer::{Declared, Form, Writer};
-use crate::{Expr, Extra, Id, Input, Layout, MemoryId, Scalar, Space, Statement, Value};
+use crate::{
+    Expr, Extra, FieldKind, Id, Input, Layout, MemoryId, Offsets, Scalar, Space, Statement, Value,
+};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Larger tables are buffers: constant memory is small, and slow when items read different places.
@@ -55,12 +57,8 @@ impl Writer<'_> {
             self.memories[id.index()] = Declared { name, address_space, form };
             match &program[id].space {
                 &Space::Field(field) => {
-                    parameters.push(self.field(
-                        id,
-                        field,
-                        accesses,
-                        synchronised || accesses.atomics > 0,
-                    ));
+                    let is_shared = synchronised || accesses.atomics > 0;
+                    parameters.extend(self.field(id, field, accesses, is_shared));
                 }
                 Space::Constant(bytes) if constant.contains(&id) => self.constant_table(id, bytes),
                 Space::Constant(bytes) => {
@@ -84,22 +82,32 @@ impl Writer<'_> {
         field: usize,
         accesses: &Accesses,
         synchronised: bool,
-    ) -> (String, Parameter) {
+    ) -> Parameters {
         let (ty, name) = self.unit_and_name(id);
         let (constness, restrict) = match self.usage.access(id).written {
             true => ("", if synchronised { "" } else { "restrict " }),
             false => ("const ", "restrict "),
         };
         let mut declaration = format!("global {constness}{ty} *{restrict}{name}");
+        let (extra, unit) = (self.program.extra(field), self.program[id].element.unit().size());
+        let may_shift = extra.is_none() && self.program.fields[field].kind != FieldKind::Value;
+        let offsets = if may_shift { self.offsets } else { Offsets::None };
+        let shift = |size| (offsets != Offsets::None).then(|| format!("{name}offset / {size}"));
         // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses, and
         // it merges floats in fours only if that type is a vector of floats.
-        if accesses.loads.max(accesses.stores) >= 4 && self.program.extra(field).is_none() {
-            let pointer = format!("global {constness}{ty} *");
-            self.line(&format!("{pointer}{name} = ({pointer}){name}aligned;"));
-            let lanes = 16 / self.program[id].element.unit().size();
+        if accesses.loads.max(accesses.stores) >= 4 && extra.is_none() && offsets != Offsets::Any {
+            let (pointer, lanes) = (format!("global {constness}{ty} *"), Offsets::ALIGNMENT / unit);
+            let start = shift(Offsets::ALIGNMENT)
+                .map_or(format!("{name}aligned"), |by| format!("({name}aligned + {by})"));
+            self.line(&format!("{pointer}{name} = ({pointer}){start};"));
             declaration = format!("global {constness}{ty}{lanes} *{restrict}{name}aligned");
+        } else if let Some(by) = shift(unit) {
+            self.line(&format!("{name} += {by};"));
         }
-        (declaration, self.program.extra(field).map_or(Parameter::Field(field), Parameter::from))
+        let offset =
+            shift(1).map(|_| (format!("const ulong {name}offset"), Parameter::Offset(field)));
+        let buffer = (declaration, extra.map_or(Parameter::Field(field), Parameter::from));
+        [buffer].into_iter().chain(offset).collect()
     }
 
     fn constant_table(&mut self, id: MemoryId, bytes: &[u8]) {
@@ -222,6 +230,7 @@ impl From<Extra> for Parameter {
         match extra {
             Extra::Padded => Self::Padded,
             Extra::Factor => Self::Factor,
+            Extra::Launch => Self::Launch,
             Extra::GroupLen(memory) => Self::GroupLen(memory),
             Extra::Fault => Self::Fault,
             Extra::Prints => Self::Prints,

@@ -48,7 +48,7 @@ fn kernel(
     options: Options,
     globals: &mut Globals,
 ) -> (Kernel, String) {
-    let mut writer = Writer::new(form, options.has_ptx, globals);
+    let mut writer = Writer::new(form, options, globals);
     let name = form.name.split('<').next().and_then(|path| path.rsplit("::").next());
     let suffix = if form.coarsening.is_some() { format!("coarse{number}") } else { String::new() };
     let entry = writer.namer.fresh(name.unwrap_or("")) + &suffix;

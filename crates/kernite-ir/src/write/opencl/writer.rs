@@ -3,7 +3,7 @@
 use super::namer::Namer;
 use super::types::type_name;
 use crate::analysis::Sources;
-use crate::{Program, Usage, Value};
+use crate::{Offsets, Options, Program, Usage, Value};
 use std::collections::BTreeMap;
 
 /// The longest text of an unnamed value that is written in the place of its only use.
@@ -44,6 +44,7 @@ pub(super) enum Ending {
 pub(super) struct Writer<'p> {
     pub program: &'p Program,
     pub has_ptx: bool,
+    pub offsets: Offsets,
     pub usage: Usage,
     pub namer: Namer,
     pub memories: Vec<Declared>,
@@ -62,10 +63,11 @@ pub(super) struct Writer<'p> {
 }
 
 impl<'p> Writer<'p> {
-    pub fn new(program: &'p Program, has_ptx: bool, globals: &'p mut Globals) -> Self {
+    pub fn new(program: &'p Program, options: Options, globals: &'p mut Globals) -> Self {
         Self {
             program,
-            has_ptx,
+            has_ptx: options.has_ptx,
+            offsets: options.offsets,
             usage: Usage::of(program),
             namer: Namer::default(),
             memories: vec![Declared::default(); program.memories.len()],

@@ -121,9 +121,10 @@ impl Driver for Device {
         &self,
         program: &kernite_ir::Program,
         effort: kernite_ir::Effort,
+        offsets: kernite_ir::Offsets,
     ) -> Result<(Arc<dyn Module>, Vec<Signature>)> {
         let Quirks { is_pocl, has_ptx, .. } = self.quirks;
-        let options = kernite_ir::Options { effort, for_pocl: is_pocl, has_ptx };
+        let options = kernite_ir::Options { effort, for_pocl: is_pocl, has_ptx, offsets };
         let source = kernite_ir::opencl::write(program, options);
         Ok((Arc::new(self.build(&source.text, &source.options)?), source.kernels))
     }

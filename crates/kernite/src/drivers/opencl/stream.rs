@@ -65,11 +65,6 @@ impl CommandQueue {
         })
     }
 
-    fn flush(&self) -> Result<()> {
-        // SAFETY: the queue is live.
-        status::check("clFlush", unsafe { ffi::clFlush(self.handle.as_ptr()) })
-    }
-
     fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
         status::check("clFinish", unsafe { ffi::clFinish(self.handle.as_ptr()) })
@@ -133,6 +128,11 @@ impl Stream for CommandQueue {
             let event = if needs_event { event } else { null_mut() };
             ffi::clEnqueueNDRangeKernel(queue, kernel, dims, null(), size, group, 0, null(), event)
         })
+    }
+
+    fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        status::check("clFlush", unsafe { ffi::clFlush(self.handle.as_ptr()) })
     }
 
     fn wait_for(&mut self, command: usize) -> Result<()> {

@@ -31,16 +31,18 @@ pub(in crate::executor) fn candidates<'a>(
         };
         let (mut slice_bytes, mut missing_bytes) = (0.0, 0.0);
         for (index, (field, data)) in blueprint.fields.iter().zip(arguments.iter()).enumerate() {
-            let bytes = (data.len() * field.element.size()) as f64;
+            let bytes = (data.clone().len() * field.element.size()) as f64;
             let access = usage.map(|usage| usage[index]);
             match data {
                 _ if access.is_some_and(|access| !access.is_used()) => {}
-                Data::Resident(storage) if storage.must_travel_to(gpu) => missing_bytes += bytes,
+                Data::Resident(storage, part) => {
+                    missing_bytes += storage.bytes(storage.missing_on(gpu, &part)) as f64;
+                }
                 Data::Host(_) if gpu.is_some() => {
                     let returns = access.is_some_and(|access| access.read && access.written);
                     slice_bytes += if returns { 2.0 * bytes } else { bytes };
                 }
-                Data::Resident(_) | Data::Host(_) => {}
+                Data::Host(_) => {}
             }
         }
         let has_driver = gpu.is_some();

@@ -7,6 +7,7 @@ use crate::drivers::{Clock, Driver, Grid, Properties, Stream};
 use crate::process::fork::Generation;
 use crate::{Error, ErrorKind, Result};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Weak};
 
 /// For each [`Clock`].
 const MAX_IDLE_STREAMS: usize = 16;
@@ -27,6 +28,14 @@ pub(crate) struct Gpu {
     idle_streams: [Mutex<Vec<Box<dyn Stream>>>; 2],
     /// That of the launches under way, where grids do not mix.
     grid: RwLock<Option<Grid>>,
+    /// What may still be running in that grid, with no admission held.
+    unwatched: Mutex<Vec<Weak<dyn Unwatched>>>,
+}
+
+/// Launches that no call waits for.
+pub(super) trait Unwatched: Send + Sync {
+    /// Waits until they have ended.
+    fn settle(&self);
 }
 
 impl Gpu {
@@ -41,6 +50,7 @@ impl Gpu {
             memory: MemoryPool::default(),
             idle_streams: Default::default(),
             grid: RwLock::default(),
+            unwatched: Mutex::default(),
         }
     }
 
@@ -73,6 +83,11 @@ impl Gpu {
         }
     }
 
+    /// Recycles memory that no command uses, if this is the last share in it.
+    pub fn release(&self, allocation: Arc<Allocation>) {
+        Arc::into_inner(allocation).into_iter().for_each(|memory| self.recycle(memory));
+    }
+
     /// Gives the driver all the memory that is kept only for speed, and tells whether there was any.
     pub fn release_pools(&self) -> bool {
         self.memory.release() | self.rings.release() | self.pins.release()
@@ -86,9 +101,21 @@ impl Gpu {
         let joined = Some(self.grid.read()).filter(|current| **current == Some(grid));
         joined.or_else(|| {
             let mut alone = self.grid.write();
-            *alone = Some(grid);
+            if alone.replace(grid) != Some(grid) {
+                let unwatched = std::mem::take(&mut *self.unwatched.lock());
+                unwatched.iter().filter_map(Weak::upgrade).for_each(|work| work.settle());
+            }
             Some(RwLockWriteGuard::downgrade(alone))
         })
+    }
+
+    /// Lets launches that have been admitted go on after their admission ends.
+    pub(super) fn admit_unwatched(&self, work: Weak<dyn Unwatched>) {
+        if !self.properties.mixes_grids {
+            let mut unwatched = self.unwatched.lock();
+            unwatched.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&work));
+            unwatched.push(work);
+        }
     }
 
     /// An empty stream that nobody else uses, so that calls overlap and time themselves.

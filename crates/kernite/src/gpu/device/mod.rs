@@ -1,6 +1,7 @@
 //! The devices, their pools, and the ways in which data reaches them.
 
 mod allocation;
+mod backlog;
 mod counters;
 mod gpu;
 mod inventory;
@@ -11,6 +12,7 @@ mod rings;
 pub(crate) mod staging;
 
 pub(crate) use allocation::Allocation;
+pub(crate) use backlog::{Backlog, Batch, FAULT_WORDS, Job, Ticket};
 pub(crate) use gpu::Gpu;
 pub(crate) use inventory::{gpus, omissions};
 pub(crate) use pinner::Pinner;

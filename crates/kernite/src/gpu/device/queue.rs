@@ -1,6 +1,5 @@
 //! A call's own stream: what is outstanding in it, and the wait that times it.
 
-use super::allocation::Allocation;
 use super::counters::Aligner;
 use super::gpu::Gpu;
 use crate::CommandKind::{self, FillBuffer, NdRangeKernel, ReadBuffer, WriteBuffer};
@@ -8,6 +7,7 @@ use crate::Result;
 use crate::drivers::{Clock, Place, Stream};
 use crate::memory::{Destination, Source};
 use crate::recorder::Recorder;
+use kernite_profile::recording::Timeline;
 use std::time::Duration;
 
 /// What a command is called in the report.
@@ -29,6 +29,22 @@ pub(crate) struct Command {
     pub blocks: bool,
 }
 
+/// A listed command that has been waited for.
+pub(super) struct Ended {
+    command: Command,
+    label: &'static str,
+    /// When it was queued, submitted, started and ended.
+    pub at: [Duration; 4],
+    by_counters: bool,
+}
+
+impl Ended {
+    pub fn add_to(&self, timeline: &mut Timeline) {
+        timeline.push(self.command.kind, self.label, self.command.bytes as u64, self.at);
+        timeline.device_counters = self.by_counters;
+    }
+}
+
 struct Outstanding {
     command: Command,
     queued: Duration,
@@ -46,6 +62,8 @@ pub(crate) struct CommandQueue {
     outstanding: Vec<Outstanding>,
     aligner: Aligner,
     condition: Condition,
+    /// Whether a command that is refused leaves those before it to be waited for.
+    pub(super) survives_refusals: bool,
     has_launched: bool,
     last_wait: Duration,
 }
@@ -69,6 +87,7 @@ impl CommandQueue {
             outstanding: Vec::new(),
             aligner: Aligner::default(),
             condition: Condition::Sound,
+            survives_refusals: false,
             has_launched: false,
             last_wait: Duration::ZERO,
         })
@@ -102,7 +121,10 @@ impl CommandQueue {
             return Ok(());
         }
         let queued = recorder.now();
-        self.or_abort(enqueue)?;
+        match self.survives_refusals {
+            true => enqueue(self.stream()),
+            false => self.or_abort(enqueue),
+        }?;
         self.has_launched |= is_launch;
         let returned = command.blocks.then(|| recorder.now());
         self.outstanding.push(Outstanding { command, queued, returned });
@@ -131,13 +153,13 @@ impl CommandQueue {
         self.enqueue(recorder, command, |stream| stream.read(from, to))
     }
 
-    /// Starts to repeat `element` over the first `bytes` of `to`, which are a multiple of it.
+    /// Starts to repeat `element` over `bytes` from `to`, which are a multiple of it, as its offset is.
     pub fn fill(
         &mut self,
         recorder: &Recorder,
         label: Label,
         element: &[u8],
-        to: &Allocation,
+        (to, start): Place<'_>,
         bytes: usize,
     ) -> Result<()> {
         if bytes == 0 {
@@ -148,19 +170,40 @@ impl CommandQueue {
         let mut patterns = sizes.filter_map(|size| element.get(..size));
         let repeats = |pattern: &&[u8]| element.chunks(pattern.len()).all(|part| part == *pattern);
         if let Some(pattern) = patterns.find(repeats) {
-            let fill = |stream: &mut dyn Stream| stream.fill(pattern, to.at(0), bytes);
+            let fill = |stream: &mut dyn Stream| stream.fill(pattern, (to, start), bytes);
             return self.enqueue(recorder, command(bytes), fill);
         }
         // The driver cannot repeat this element, so copies double what is there.
-        self.write(recorder, Label::Unlisted, element.into(), to.at(0))?;
+        self.write(recorder, Label::Unlisted, element.into(), (to, start))?;
         let mut done = element.len();
         while done < bytes {
             let more = done.min(bytes - done);
-            let copy = |stream: &mut dyn Stream| stream.copy(to.at(0), to.at(done), more);
+            let copy = |stream: &mut dyn Stream| stream.copy((to, start), (to, start + done), more);
             self.enqueue(recorder, command(more), copy)?;
             done += more;
         }
         Ok(())
+    }
+
+    /// Starts a copy within the device, which no report lists.
+    pub fn copy(
+        &mut self,
+        recorder: &Recorder,
+        [from, to]: [Place<'_>; 2],
+        bytes: usize,
+    ) -> Result<()> {
+        let command = Command { kind: FillBuffer, label: Label::Unlisted, bytes, blocks: false };
+        self.enqueue(recorder, command, |stream| stream.copy(from, to, bytes))
+    }
+
+    /// The number of commands since the last wait.
+    pub fn outstanding(&self) -> usize {
+        self.outstanding.len()
+    }
+
+    /// Tells the device of the commands so far, so that they run without a wait.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.stream().flush()
     }
 
     /// Waits for one outstanding transfer, counted from the last [`Self::wait`].
@@ -170,18 +213,30 @@ impl CommandQueue {
 
     /// Waits for every command, and adds them to the timeline.
     pub fn wait(&mut self, recorder: &mut Recorder) -> Result<()> {
+        let mut timeline = std::mem::take(&mut recorder.timeline);
+        let outcome = self.wait_into(recorder, |_, ended| ended.add_to(&mut timeline));
+        recorder.timeline = timeline;
+        outcome
+    }
+
+    /// Waits for every command, and gives each that is listed to `report` with its number.
+    pub(super) fn wait_into(
+        &mut self,
+        recorder: &Recorder,
+        report: impl FnMut(usize, Ended),
+    ) -> Result<()> {
         if self.outstanding.is_empty() {
             return Ok(());
         }
         self.or_abort(|stream| stream.wait())?;
         self.last_wait = recorder.now();
-        self.report(recorder);
+        self.report(report);
         self.clear();
         Ok(())
     }
 
-    /// Adds the commands, which have just ended, to the timeline.
-    fn report(&mut self, Recorder { timeline, .. }: &mut Recorder) {
+    /// Times the commands, which have just ended.
+    fn report(&mut self, mut report: impl FnMut(usize, Ended)) {
         let counted = self.stream.as_deref().filter(|_| self.clock == Clock::Device);
         let listed = self.outstanding.iter().enumerate().filter_map(|(number, each)| {
             let Label::Named(label) = each.command.label else { return None };
@@ -195,8 +250,8 @@ impl CommandQueue {
                 Some(returned) => self.aligner.place_by_host(queued, returned, 1),
                 None => self.aligner.place_by_host(queued, done, left),
             });
-            timeline.push(command.kind, label, command.bytes as u64, at);
-            timeline.device_counters = self.aligner.used_counters_only();
+            let by_counters = self.aligner.used_counters_only();
+            report(number, Ended { command, label, at, by_counters });
             left -= 1;
         }
     }

@@ -31,7 +31,7 @@ struct Rings {
 
 impl Ring {
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
-        self.memory.address().wrapping_add(bytes_to_page(&self.memory))
+        self.memory.address(0).wrapping_add(bytes_to_page(&self.memory))
     }
 }
 
@@ -50,7 +50,7 @@ impl RingPool {
         let memory = HostCopy::zeroed::<u8>(RING_BYTES + PAGE);
         let start = bytes_to_page(&memory);
         let lease =
-            memory.get().and_then(|all| all.bytes().slice(start..start + RING_BYTES).lease());
+            memory.get_or_refresh(start..start + RING_BYTES, |_, _| Ok(()))?.bytes().lease();
         let lease = lease.expect("a new `HostCopy` is current, and has an owner");
         rings.allocated.push(Arc::downgrade(lease.owner()));
         drop(rings);
@@ -70,5 +70,5 @@ impl RingPool {
 }
 
 fn bytes_to_page(memory: &HostCopy) -> usize {
-    memory.address().addr().wrapping_neg() % PAGE
+    memory.address(0).addr().wrapping_neg() % PAGE
 }

@@ -5,11 +5,12 @@
 
 use super::plan::{Plan, Role};
 use crate::arguments::{Arguments, Data, DataMut};
-use crate::gpu::device::{Allocation, CommandQueue, Gpu, staging};
+use crate::buffer::Fill;
+use crate::gpu::device::{Allocation, Backlog, CommandQueue, Gpu, Ticket, staging};
 use crate::memory::Source;
 use crate::recorder::{Recorder, stage};
 use crate::{Error, ErrorKind, Result};
-use kernite_ir::Field;
+use kernite_ir::{Field, Offsets};
 use std::sync::Arc;
 
 /// The arguments of a call, each with the device memory that its plan needs for it.
@@ -22,9 +23,11 @@ pub(super) struct Bindings<'a, 'k> {
 
 enum Memory {
     /// Of a field in the caller's memory, for this call only.
-    Temporary(Allocation),
+    Temporary(Arc<Allocation>),
     /// A `Buffer`'s own.
     Resident(Arc<Allocation>),
+    /// For a kernel that takes no offsets: memory for this call, and the `Buffer` that it copies.
+    Excerpt(Allocation, Arc<Allocation>),
 }
 
 impl<'a, 'k> Bindings<'a, 'k> {
@@ -41,10 +44,17 @@ impl<'a, 'k> Bindings<'a, 'k> {
             let cause = format!("{bytes} bytes of data are more than the device's {limit} bytes");
             return Err(Error::new(ErrorKind::OutOfMemory, cause));
         }
-        let bind = |field: &Field, data| {
+        let bind = |field: &Field, data: Data<'_>| {
             let memory = match data {
-                Data::Host(elements) => gpu.allocate(elements.bytes().len()).map(Memory::Temporary),
-                Data::Resident(storage) => storage.memory_on(gpu).map(Memory::Resident),
+                Data::Host(host) => {
+                    gpu.allocate(host.bytes().len()).map(Arc::new).map(Memory::Temporary)
+                }
+                Data::Resident(storage, ref part) => storage.memory_on(gpu).and_then(|whole| {
+                    Ok(match Offsets::allowing(data.offset()) <= plan.offsets {
+                        true => Memory::Resident(whole),
+                        false => Memory::Excerpt(gpu.allocate(storage.bytes(part.len()))?, whole),
+                    })
+                }),
             };
             memory.map_err(|error| of_field(error, field))
         };
@@ -61,34 +71,127 @@ impl<'a, 'k> Bindings<'a, 'k> {
     /// The device memory of a field that has a role.
     pub fn memory(&self, field: usize) -> &Allocation {
         match self.memories[field].as_ref().expect("a field that is a parameter has a role") {
-            Memory::Temporary(memory) => memory,
-            Memory::Resident(memory) => memory,
+            Memory::Temporary(memory) | Memory::Resident(memory) => memory,
+            Memory::Excerpt(memory, _) => memory,
         }
+    }
+
+    /// The bytes by which a field starts after its memory.
+    pub fn offset(&self, field: usize) -> usize {
+        self.arguments.get(field).offset()
     }
 
     /// The bytes of a by-value field.
     pub fn value(&self, field: usize) -> Source<'_> {
         match self.arguments.get(field) {
             Data::Host(value) => value.bytes(),
-            Data::Resident(_) => unreachable!("a `Buffer` is no by-value field"),
+            Data::Resident(..) => unreachable!("a `Buffer` is no by-value field"),
         }
+    }
+
+    /// Waits for queued work that conflicts with the call, unless that is in the backlog `own`.
+    pub fn await_others(&self, own: Option<&Arc<Backlog>>) -> Result<()> {
+        for (index, _) in self.fields(|_| true) {
+            match (self.arguments.get(index), self.plan.roles[index]) {
+                (Data::Resident(storage, _), Some(Role { written: true, .. })) => {
+                    storage.await_all(own)?;
+                }
+                (Data::Resident(storage, _), _) => storage.await_writes(own)?,
+                (Data::Host(_), _) => {}
+            }
+        }
+        Ok(())
     }
 
     /// Uploads what the kernel needs.
     pub fn upload(&self, queue: &mut CommandQueue, recorder: &mut Recorder) -> Result<()> {
         let _span = stage!("upload");
-        for (index, field) in self.fields(|role| role.needs_contents) {
-            match (self.arguments.get(index), &self.memories[index]) {
-                (Data::Host(from), Some(Memory::Temporary(to))) => {
-                    staging::upload(queue, recorder, &field.name, from.bytes(), to.at(0))?;
-                }
-                (Data::Resident(storage), Some(Memory::Resident(memory))) => {
-                    storage.upload(queue, recorder, &field.name, memory)?;
-                }
-                _ => unreachable!("a field with a role has memory of its own sort"),
+        let mut needed = self.fields(|role| role.needs_contents);
+        needed.try_for_each(|(index, _)| self.upload_field(index, queue, recorder))
+    }
+
+    fn upload_field(
+        &self,
+        index: usize,
+        queue: &mut CommandQueue,
+        recorder: &mut Recorder,
+    ) -> Result<()> {
+        let name = &self.arguments.blueprint().fields[index].name;
+        match (self.arguments.get(index), &self.memories[index]) {
+            (Data::Host(from), Some(Memory::Temporary(to))) => {
+                staging::upload(queue, recorder, name, from.bytes(), to.at(0))
+            }
+            (Data::Resident(storage, part), Some(Memory::Resident(memory))) => {
+                storage.upload(queue, recorder, name, (memory, part))
+            }
+            (Data::Resident(storage, part), Some(Memory::Excerpt(excerpt, whole))) => {
+                let (from, bytes) =
+                    (whole.at(storage.bytes(part.start)), storage.bytes(part.len()));
+                storage.upload(queue, recorder, name, (whole, part))?;
+                queue.copy(recorder, [from, excerpt.at(0)], bytes)
+            }
+            _ => unreachable!("a field with a role has memory of its own sort"),
+        }
+    }
+
+    /// Whether the call can end before its launches do.
+    pub fn can_stay_behind(&self) -> bool {
+        self.memories.iter().zip(&self.plan.roles).all(|(memory, role)| match memory {
+            Some(Memory::Temporary(_)) => role.is_some_and(|role| !role.written),
+            Some(Memory::Excerpt(..)) => false,
+            Some(Memory::Resident(_)) | None => true,
+        })
+    }
+
+    /// As [`Self::upload`], for launches in a backlog. It gives the fills that are left to that,
+    /// since they would have to wait for it.
+    pub fn upload_ahead(
+        &mut self,
+        gpu: &'static Gpu,
+        recorder: &mut Recorder,
+    ) -> Result<Vec<(usize, Fill)>> {
+        let (mut fills, mut queue) = (Vec::new(), None);
+        for (index, _) in self.fields(|role| role.needs_contents) {
+            if let (Data::Resident(storage, part), Some(Memory::Resident(memory))) =
+                (self.arguments.get(index), &self.memories[index])
+                && storage.is_in(gpu, memory, &part)
+            {
+                continue;
+            }
+            if self.plan.roles[index].is_some_and(|role| role.written)
+                && let DataMut::Resident(storage, part) = self.arguments.get_mut(index)
+                && let Some(missing) = storage.missing_fillers(gpu, &part)
+            {
+                fills.extend(missing.into_iter().map(|fill| (index, fill)));
+                continue;
+            }
+            let (_span, open) = (stage!("upload"), || CommandQueue::open(gpu, recorder));
+            let own = queue.take().map_or_else(open, Ok)?;
+            self.upload_field(index, queue.insert(own), recorder)?;
+        }
+        queue.map_or(Ok(()), |mut queue| queue.wait(recorder)).map(|()| fills)
+    }
+
+    /// A share in each memory, for as long as launches that stay behind use it.
+    pub fn shares(&self) -> Vec<Arc<Allocation>> {
+        let share = |memory: &Memory| match memory {
+            Memory::Temporary(it) | Memory::Resident(it) | Memory::Excerpt(_, it) => it.clone(),
+        };
+        self.memories.iter().flatten().map(share).collect()
+    }
+
+    /// Tells the `Buffer`s that the job of `ticket` will use them.
+    pub fn leave_to(self, gpu: &Gpu, ticket: &Ticket) {
+        for (index, _) in self.fields(|role| !role.written) {
+            if let Data::Resident(storage, _) = self.arguments.get(index) {
+                storage.note_reading(ticket.clone());
             }
         }
-        Ok(())
+        for (index, _) in self.fields(|role| role.written) {
+            if let DataMut::Resident(storage, part) = self.arguments.get_mut(index) {
+                storage.written_on(gpu, &part, Some(ticket.clone()));
+            }
+        }
     }
 
     /// Hands the kernel's writes to the caller if the passes' `outcome` left them whole, and else
@@ -101,33 +204,43 @@ impl<'a, 'k> Bindings<'a, 'k> {
     ) -> Result<()> {
         let outcome = match outcome {
             Err(error) if error.kind() != ErrorKind::Cancelled => {
-                return Err(self.discard(queue, error));
+                return Err(if queue.has_launched() {
+                    self.discard(queue.gpu, error)
+                } else {
+                    error
+                });
             }
             whole => whole,
         };
         for (index, _) in self.fields(|role| role.written) {
-            if let DataMut::Resident(storage) = self.arguments.get_mut(index) {
-                storage.written_on(queue.gpu);
+            let DataMut::Resident(storage, part) = self.arguments.get_mut(index) else { continue };
+            if let Some(Memory::Excerpt(excerpt, whole)) = &self.memories[index] {
+                let (to, bytes) = (whole.at(storage.bytes(part.start)), storage.bytes(part.len()));
+                let copied = queue.copy(recorder, [excerpt.at(0), to], bytes);
+                if let Err(error) = copied.and_then(|()| queue.wait(recorder)) {
+                    return Err(self.discard(queue.gpu, error).having_touched_data());
+                }
             }
+            storage.written_on(queue.gpu, &part, None);
         }
         self.download(queue, recorder).map_err(Error::having_touched_data)?;
         for memory in self.memories.into_iter().flatten() {
-            if let Memory::Temporary(memory) = memory {
-                queue.gpu.recycle(memory);
+            match memory {
+                Memory::Temporary(memory) => queue.gpu.release(memory),
+                Memory::Excerpt(memory, _) => queue.gpu.recycle(memory),
+                Memory::Resident(_) => {}
             }
         }
         outcome
     }
 
-    fn discard(&mut self, queue: &CommandQueue, mut error: Error) -> Error {
-        for (index, field) in self.fields(|role| role.written).filter(|_| queue.has_launched()) {
-            let DataMut::Resident(storage) = self.arguments.get_mut(index) else { continue };
+    /// Gives up what launches that ended in `error` have written.
+    pub fn discard(&mut self, gpu: &Gpu, mut error: Error) -> Error {
+        for (index, field) in self.fields(|role| role.written) {
+            let DataMut::Resident(storage, part) = self.arguments.get_mut(index) else { continue };
             if error.kind() == ErrorKind::KernelFault {
-                storage.faulted_on(queue.gpu);
-                continue;
-            }
-            storage.abandon(queue.gpu);
-            if storage.is_lost() {
+                storage.faulted_on(gpu, &part);
+            } else if storage.abandon(gpu) {
                 let note = format!("the contents of `{}` are lost", field.name);
                 error = error.note(note).having_touched_data();
             }

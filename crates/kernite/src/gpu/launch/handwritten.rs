@@ -9,7 +9,7 @@ use crate::dispatch::Dispatch;
 use crate::gpu::device::Gpu;
 use crate::kernel::Handwritten;
 use crate::recorder::Recorder;
-use kernite_ir::{Field, FieldKind};
+use kernite_ir::{Field, FieldKind, Offsets};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -66,6 +66,14 @@ impl Cache {
             }
         };
         let (parameters, roles) = blueprint.fields.iter().enumerate().map(each).unzip();
-        Ok(Plan { entry_point, grid, parameters, roles, variant: None, trial: None })
+        Ok(Plan {
+            entry_point,
+            grid,
+            parameters,
+            roles,
+            variant: None,
+            offsets: Offsets::None,
+            trial: None,
+        })
     }
 }

@@ -35,7 +35,7 @@ pub(super) fn clear_prints(
     recorder: &Recorder,
     buffer: &Allocation,
 ) -> Result<()> {
-    queue.fill(recorder, Label::Unlisted, &[0; WORD], buffer, PRINT_WORDS * WORD)
+    queue.fill(recorder, Label::Unlisted, &[0; WORD], buffer.at(0), PRINT_WORDS * WORD)
 }
 
 /// Writes what the work-items printed to standard output. A failure to do so is a fault.

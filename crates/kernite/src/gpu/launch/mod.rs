@@ -1,9 +1,10 @@
 //! Runs one call on a device.
 //!
 //! `translated` or `handwritten` makes a `Plan` for the call. From there on both are alike:
-//! `bindings` moves the fields, and `passes` launches.
+//! `bindings` moves the fields, and `passes` launches. A queue's calls may be `deferred`.
 
 mod bindings;
+mod deferred;
 mod entry_point;
 mod grid;
 mod handwritten;
@@ -24,9 +25,10 @@ use crate::dispatch::Dispatch;
 use crate::recorder::Recorder;
 use crate::{Error, ErrorKind, Result};
 use bindings::Bindings;
+use deferred::Launches;
 use health::{Health, Workload};
 use passes::Launcher;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// What each of the [`gpus`] has of one kernel type.
 pub(crate) struct Builds {
@@ -61,7 +63,7 @@ impl Builds {
     }
 
     pub fn run(
-        &self,
+        &'static self,
         gpu: &'static Gpu,
         kernel: &mut dyn AnyKernel,
         dispatch: &mut Dispatch<'_>,
@@ -91,7 +93,7 @@ impl Builds {
     }
 
     fn attempt(
-        &self,
+        &'static self,
         gpu: &'static Gpu,
         arguments: &mut Arguments<'_>,
         dispatch: &mut Dispatch<'_>,
@@ -101,15 +103,25 @@ impl Builds {
             Some(source) => handwritten.plan(gpu, self.blueprint, source, dispatch),
             None => translated.plan(gpu, arguments, dispatch),
         }?;
+        let (plan, range) = (Arc::new(plan), dispatch.range);
         let bindings = Bindings::allocate(gpu, arguments, &plan)?;
-        let launcher = Launcher::new(gpu, &bindings)?;
+        if let Some(backlog) = dispatch.backlog {
+            let (blueprint, plan) = (self.blueprint, plan.clone());
+            let launches = Launches { gpu, blueprint, variants: translated, plan, range };
+            if launches.can_stay_behind(&bindings) {
+                return launches.leave_in(backlog, bindings, dispatch);
+            }
+        }
+        dispatch.await_backlog()?;
+        bindings.await_others(None)?;
+        let launcher = Launcher::new(gpu, &bindings, None)?;
         let mut queue = CommandQueue::open(gpu, &dispatch.recorder)?;
 
         let began = dispatch.begin_execution();
         bindings.upload(&mut queue, &mut dispatch.recorder)?;
         let outcome = launcher.run(&mut queue, dispatch, self.blueprint.name, began);
         if outcome.is_ok() {
-            translated.learn(&plan, dispatch);
+            translated.learn(&plan, &range, dispatch.recorder.timeline.kernel, true);
         }
         bindings.finish(&mut queue, &mut dispatch.recorder, outcome)
     }
@@ -133,5 +145,5 @@ fn make_room(gpu: &Gpu, error: Error) -> Result<()> {
 
 fn is_buffer(arguments: &Arguments<'_>, name: &str) -> bool {
     let mut fields = arguments.blueprint().fields.iter().zip(arguments.iter());
-    fields.any(|(field, data)| field.name == name && matches!(data, Data::Resident(_)))
+    fields.any(|(field, data)| field.name == name && matches!(data, Data::Resident(..)))
 }

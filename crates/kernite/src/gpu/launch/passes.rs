@@ -13,11 +13,10 @@ use crate::drivers::Argument;
 use crate::gpu::device::{Allocation, Command, CommandQueue, Gpu, Label};
 use crate::recorder::{Recorder, stage};
 use crate::{CommandKind, Error, Result};
-use kernite_ir::Program;
 use std::ops::Range;
 use std::time::Duration;
 
-const MAX_BATCH: usize = 256;
+pub(super) const MAX_BATCH: usize = 256;
 const BATCH_TIME: Duration = Duration::from_millis(5);
 
 /// A function whose arguments are set.
@@ -29,25 +28,36 @@ pub(super) struct Launcher<'a> {
 
 impl<'a> Launcher<'a> {
     /// The launcher borrows `bindings`, because a function does not keep its memory alive.
-    pub fn new(gpu: &Gpu, bindings: &'a Bindings<'_, '_>) -> Result<Self> {
+    ///
+    /// `shared` is a fault record that outlives the launches, and their number in it.
+    pub fn new(
+        gpu: &Gpu,
+        bindings: &'a Bindings<'_, '_>,
+        shared: Option<(&'a Allocation, u32)>,
+    ) -> Result<Self> {
         let plan = bindings.plan();
         let (mut instance, mut prints) = (plan.entry_point.take_instance()?, None);
         let Instance { function, fault, arguments } = &mut instance;
         arguments.resize(plan.parameters.len(), None);
         for (index, parameter) in plan.parameters.iter().enumerate() {
-            let bytes;
+            let scalar = match *parameter {
+                Parameter::Scalar(bits, size) => (bits, size),
+                Parameter::Offset(field) => (bindings.offset(field) as u64, size_of::<u64>()),
+                _ => (shared.map_or(0, |(_, number)| number.into()), size_of::<u32>()),
+            };
+            let bytes = scalar.0.to_le_bytes();
             let (identity, argument) = match *parameter {
-                Parameter::Scalar(bits, size) => {
-                    bytes = bits.to_le_bytes();
-                    (Some(bits), Argument::Value(bytes[..size].into()))
+                Parameter::Scalar(..) | Parameter::Offset(_) | Parameter::Launch => {
+                    (Some(scalar.0), Argument::Value(bytes[..scalar.1].into()))
                 }
                 Parameter::Value(field) => (None, Argument::Value(bindings.value(field))),
                 Parameter::Pass => continue,
                 Parameter::Field(field) => memory(bindings.memory(field)),
                 Parameter::Table(ref table) => memory(table),
                 Parameter::Local(bytes) => (Some(bytes as u64), Argument::Local(bytes)),
+                Parameter::Fault if let Some((record, _)) = shared => memory(record),
                 Parameter::Fault => {
-                    let new = || messages::fault_buffer(gpu, program(plan));
+                    let new = || messages::fault_buffer(gpu, plan.program());
                     let clean = fault.take().map_or_else(new, Ok)?;
                     memory(fault.insert(clean))
                 }
@@ -93,21 +103,33 @@ impl<'a> Launcher<'a> {
         Ok(())
     }
 
-    fn run_batch(
+    /// Starts all `passes`, which its caller has had admitted, and gives the number that the
+    /// driver accepted.
+    pub fn start(
+        mut self,
+        queue: &mut CommandQueue,
+        clock: &Recorder,
+        name: &'static str,
+        passes: usize,
+    ) -> (usize, Result<()>) {
+        let before = queue.outstanding();
+        let outcome = self.enqueue(queue, clock, name, 0..passes);
+        // A launch has taken its arguments, and the instance's own fault buffer is still clean.
+        self.plan.entry_point.return_instance(self.instance);
+        (queue.outstanding() - before, outcome)
+    }
+
+    fn enqueue(
         &mut self,
         queue: &mut CommandQueue,
-        recorder: &mut Recorder,
+        recorder: &Recorder,
         name: &'static str,
         passes: Range<usize>,
     ) -> Result<()> {
-        let Self { plan, instance: Instance { function, fault, .. }, prints } = self;
-        if let Some(prints) = prints {
-            messages::clear_prints(queue, recorder, prints)?;
-        }
+        let Self { plan, instance: Instance { function, .. }, .. } = self;
         let pass_parameter = plan.parameters.iter().position(|p| matches!(p, Parameter::Pass));
         let (kind, label) = (CommandKind::NdRangeKernel, Label::Named(name));
         let launch = Command { kind, label, bytes: 0, blocks: false };
-        let admission = queue.gpu.admit(plan.grid);
         for pass in passes {
             if let Some(index) = pass_parameter {
                 let number = (pass as u64).to_le_bytes();
@@ -115,26 +137,38 @@ impl<'a> Launcher<'a> {
                 // SAFETY: the plan says that this parameter takes the number.
                 unsafe { function.set(index, argument) }.map_err(of_parameter(index))?;
             }
-            // SAFETY: the plan vouches for the function. Its memory belongs to the plan, the
-            // bindings and `self`, which are all alive.
+            // SAFETY: the plan vouches for the function. Its memory belongs to the plan, or is
+            // borrowed by `self`.
             queue.enqueue(recorder, launch, |stream| unsafe {
                 stream.launch(&**function, &plan.grid)
             })?;
         }
+        Ok(())
+    }
+
+    fn run_batch(
+        &mut self,
+        queue: &mut CommandQueue,
+        recorder: &mut Recorder,
+        name: &'static str,
+        passes: Range<usize>,
+    ) -> Result<()> {
+        if let Some(prints) = &self.prints {
+            messages::clear_prints(queue, recorder, prints)?;
+        }
+        let admission = queue.gpu.admit(self.plan.grid);
+        self.enqueue(queue, recorder, name, passes)?;
+        let Self { plan, instance: Instance { fault, .. }, prints } = self;
         let fault = match fault {
-            Some(fault) => messages::read_fault(queue, recorder, fault, program(plan))?,
+            Some(fault) => messages::read_fault(queue, recorder, fault, plan.program())?,
             None => queue.wait(recorder).map(|()| None)?,
         };
         drop(admission);
         if let Some(prints) = prints {
-            messages::print(queue, recorder, prints, program(plan))?;
+            messages::print(queue, recorder, prints, plan.program())?;
         }
         fault.map_or(Ok(()), |fault| Err(Error::fault(fault)))
     }
-}
-
-fn program(plan: &Plan) -> &Program {
-    &plan.variant.as_ref().expect("only a translation leaves messages").build.program
 }
 
 fn memory(allocation: &Allocation) -> (Option<u64>, Argument<'_>) {

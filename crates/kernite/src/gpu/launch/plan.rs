@@ -5,7 +5,7 @@ use super::tuning::Way;
 use super::variant::Variant;
 use crate::drivers::Grid;
 use crate::gpu::device::Allocation;
-use kernite_ir::Choice;
+use kernite_ir::{Choice, Offsets, Program};
 use std::sync::Arc;
 
 /// Given these parameters and this grid, the entry point stays within its memory and writes only to
@@ -18,8 +18,21 @@ pub(super) struct Plan {
     pub roles: Vec<Option<Role>>,
     /// `None` for a hand-written kernel.
     pub variant: Option<Arc<Choice<Variant>>>,
+    /// How far into their memory the entry point lets fields start.
+    pub offsets: Offsets,
     /// How the variant is launched, if the time of this call is to be compared with others.
     pub trial: Option<Way>,
+}
+
+impl Plan {
+    /// The program whose messages a launch leaves.
+    pub fn program(&self) -> &Program {
+        &self.variant.as_ref().expect("only a translation leaves messages").build.program
+    }
+
+    pub fn has(&self, is_it: fn(&Parameter) -> bool) -> bool {
+        self.parameters.iter().any(is_it)
+    }
 }
 
 /// What a kernel does with the memory of a field.
@@ -40,6 +53,10 @@ pub(super) enum Parameter {
     Pass,
     /// The memory of the field at this position, which has a role.
     Field(usize),
+    /// The bytes by which that field starts after its memory does, as a `u64`.
+    Offset(usize),
+    /// The number that a fault is to leave in its record, as a `u32`.
+    Launch,
     /// A constant table.
     Table(Arc<Allocation>),
     /// This many bytes of group memory.

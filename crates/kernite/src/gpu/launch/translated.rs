@@ -4,30 +4,32 @@ use super::plan::{Parameter, Plan, Role};
 use super::tuning::Way;
 use super::variant::{Form, Variant, effort};
 use super::{grid, support};
-use crate::Result;
 use crate::arguments::Arguments;
 use crate::blueprint::{Blueprint, Translation};
 use crate::dispatch::Dispatch;
 use crate::drivers::abi::{self, Parameter as Declared};
 use crate::gpu::device::{Allocation, Gpu};
 use crate::recorder::{Recorder, stage};
-use kernite_ir::{Access, Choice, Effort, Goal, Launch, Program, Usage, Variants};
+use crate::{NdRange, Result};
+use kernite_ir::{Access, Choice, Effort, Goal, Launch, Offsets, Program, Variants};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 /// What a pass takes however fast its kernel is, and so no better variant can save.
 const LAUNCH_TIME: Duration = Duration::from_micros(10);
 
-/// The variants of one kernel type on one device.
+/// The variants of one kernel type on one device, for each of the [`Offsets`].
 #[derive(Default)]
-pub(super) struct Cache(OnceLock<Variants<Variant>>);
+pub(super) struct Cache([OnceLock<Variants<Variant>>; 3]);
 
 impl Cache {
     /// Builds ahead of the first call.
     pub fn prepare(&self, gpu: &Gpu, blueprint: &Blueprint, recorder: &mut Recorder) -> Result<()> {
-        let variants = self.variants(gpu, blueprint.translation(recorder)?, recorder)?;
+        let variants =
+            self.variants(gpu, blueprint.translation(recorder)?, Offsets::None, recorder)?;
         recorder.compiling(|| {
-            variants.prepare(|program| Variant::build(gpu, program, Effort::Likeliest))
+            variants
+                .prepare(|program| Variant::build(gpu, program, Effort::Likeliest, Offsets::None))
         })
     }
 
@@ -44,13 +46,14 @@ impl Cache {
         let local = abi::total_local_bytes(&translation.program, &translation.usage, &launch);
         device.fit_local_memory(local)?;
 
-        let choice = choose(
-            self.variants(gpu, translation, recorder)?,
-            gpu,
-            &translation.usage,
-            &launch,
-            recorder,
-        )?;
+        let used = arguments.iter().zip(&translation.usage.fields).filter(|it| it.1.is_used());
+        let offsets = used.map(|(data, _)| Offsets::allowing(data.offset())).max();
+        let offsets = offsets.unwrap_or_default();
+        let variants = self.variants(gpu, translation, offsets, recorder)?;
+        let choice = choose(variants, &launch, recorder, |program, is_tailored| {
+            let effort = effort(gpu, &translation.usage, &launch, is_tailored);
+            Variant::build(gpu, program, effort, offsets)
+        })?;
         recorder.note_setback(choice.setback.as_deref());
         let variant = &choice.build;
         let (way, is_timed) = variant.way(gpu, &launch, range);
@@ -65,19 +68,22 @@ impl Cache {
             parameters: parameters(&variant.program, form, way, &launch, is_padded),
             roles: variant.usage.fields.iter().zip(&choice.overwritten).map(role).collect(),
             variant: Some(choice),
+            offsets,
             trial: is_timed.then_some(way),
         })
     }
 
-    /// Learns from a call whose passes have all run.
-    pub fn learn(&self, plan: &Plan, Dispatch { range, recorder, .. }: &Dispatch<'_>) {
-        let (Some(variants), Some(choice)) = (self.0.get(), &plan.variant) else { return };
+    /// Learns from a call whose passes have all run. `is_own` tells that `kernel` is their own
+    /// time, and no share of several calls'.
+    pub fn learn(&self, plan: &Plan, range: &NdRange, kernel: Duration, is_own: bool) {
+        let variants = self.0[plan.offsets as usize].get();
+        let (Some(variants), Some(choice)) = (variants, &plan.variant) else { return };
         let (passes, variant) = (range.passes as f64, &choice.build);
-        let pass = recorder.timeline.kernel.div_f64(passes);
+        let pass = kernel.div_f64(passes);
         if plan.trial.is_some() || variant.usage.loops {
             variants.charge(choice, pass.saturating_sub(LAUNCH_TIME).mul_f64(passes));
         }
-        if let Some(way) = plan.trial {
+        if let Some(way) = plan.trial.filter(|_| is_own) {
             variant.tuning.report([range.size, range.group_size()], way, pass);
         }
     }
@@ -86,25 +92,26 @@ impl Cache {
         &self,
         gpu: &Gpu,
         translation: &Translation,
+        offsets: Offsets,
         recorder: &mut Recorder,
     ) -> Result<&Variants<Variant>> {
-        if let Some(variants) = self.0.get() {
+        let cell = &self.0[offsets as usize];
+        if let Some(variants) = cell.get() {
             return Ok(variants);
         }
         support::check(gpu.properties, translation)?;
         // Opening the device is not compiling.
         gpu.driver.open()?;
         let new = || Variants::new(translation.program.clone(), Goal::Threads);
-        Ok(recorder.compiling(|| self.0.get_or_init(new)))
+        Ok(recorder.compiling(|| cell.get_or_init(new)))
     }
 }
 
 fn choose(
     variants: &Variants<Variant>,
-    gpu: &Gpu,
-    usage: &Usage,
     launch: &Launch,
     recorder: &mut Recorder,
+    build: impl Fn(&Program, bool) -> Result<Variant>,
 ) -> Result<Arc<Choice<Variant>>> {
     let columns = 0..launch.size[0];
     // Spares most calls a reading of the clock.
@@ -114,7 +121,7 @@ fn choose(
     let (choosing, builds) = (recorder.now(), variants.builds());
     let choice = variants.choose(launch, columns, |program, is_tailored| {
         let _span = stage!("compile");
-        Variant::build(gpu, program, effort(gpu, usage, launch, is_tailored))
+        build(program, is_tailored)
     });
     if variants.builds() != builds {
         recorder.compiled_since(choosing);
@@ -134,6 +141,8 @@ fn parameters(
         Declared::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
         Declared::Padded => Parameter::Scalar(padded.into(), size_of::<u32>()),
         Declared::Factor => Parameter::Scalar(way.factor as u64, size_of::<u32>()),
+        Declared::Launch => Parameter::Launch,
+        Declared::Offset(field) => Parameter::Offset(field),
         Declared::Pass => Parameter::Pass,
         Declared::Field(field) => Parameter::Field(field),
         Declared::Table(_) => Parameter::Table(table.clone().expect("a table has its memory")),

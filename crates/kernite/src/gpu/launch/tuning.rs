@@ -10,6 +10,8 @@ use std::time::Duration;
 const REMEMBERED: usize = 8;
 /// Kernel times repeat closely, so one clear loss or two wins decide.
 const BURDEN: Burden = Burden { evidence: 0.02, trials: [2, 3] };
+/// A queue asks for many ways before it has the time of one.
+const MAX_UNREPORTED: u32 = 2;
 
 /// One way to launch a variant.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +34,8 @@ struct Contest {
     tuner: Tuner,
     /// The calls that the best way gets before the next trial, so that most calls are at its speed.
     wait: u32,
+    /// The trials since the last report.
+    unreported: u32,
     /// The time of a pass in its last call.
     latest: Duration,
 }
@@ -40,15 +44,25 @@ impl Tuning {
     /// The way for this call. `ways` lists those that suit `launch`, the likeliest first.
     pub fn pick(&self, launch: &Launch, ways: impl FnOnce() -> Vec<Way>) -> Way {
         let (range, mut contests) = ([launch.size, launch.group], self.0.lock());
-        if let Some(Contest { ways, tuner, wait, .. }) =
-            contests.iter().find(|it| it.range == range)
+        if let Some(Contest { ways, tuner, wait, unreported, .. }) =
+            contests.iter_mut().find(|it| it.range == range)
         {
-            return ways[tuner.challenger().filter(|_| *wait == 0).unwrap_or(tuner.best())];
+            let challenger =
+                tuner.challenger().filter(|_| *wait == 0 && *unreported < MAX_UNREPORTED);
+            *unreported += u32::from(challenger.is_some());
+            return ways[challenger.unwrap_or(tuner.best())];
         }
         let ways = ways();
         let (first, tuner) = (ways[0], Tuner::new(ways.len(), BURDEN));
         contests.truncate(REMEMBERED - 1);
-        contests.push_front(Contest { range, ways, tuner, wait: 2, latest: Duration::ZERO });
+        contests.push_front(Contest {
+            range,
+            ways,
+            tuner,
+            wait: 2,
+            unreported: 0,
+            latest: Duration::ZERO,
+        });
         first
     }
 
@@ -58,7 +72,8 @@ impl Tuning {
         let Some(contest) = contests.iter_mut().find(|contest| contest.range == range) else {
             return;
         };
-        let Contest { ways, tuner, wait, latest, .. } = contest;
+        let Contest { ways, tuner, wait, unreported, latest, .. } = contest;
+        *unreported = 0;
         let best = tuner.best();
         if way == ways[best] {
             (*latest, *wait) = (time, wait.saturating_sub(1));

@@ -7,7 +7,7 @@ use crate::drivers::Grid;
 use crate::drivers::abi::{Parameter, Signature};
 use crate::gpu::device::{Allocation, Gpu};
 use crate::{DeviceKind, NdRange, Result};
-use kernite_ir::{Coarsening, Effort, Launch, Program, Usage, WARP};
+use kernite_ir::{Coarsening, Effort, Launch, Offsets, Program, Usage, WARP};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -59,8 +59,8 @@ fn items(size: [usize; 3]) -> usize {
 }
 
 impl Variant {
-    pub fn build(gpu: &Gpu, program: &Program, effort: Effort) -> Result<Self> {
-        let (module, signatures) = gpu.driver.compile(program, effort)?;
+    pub fn build(gpu: &Gpu, program: &Program, effort: Effort, offsets: Offsets) -> Result<Self> {
+        let (module, signatures) = gpu.driver.compile(program, effort, offsets)?;
         let with_table = |parameter| match &parameter {
             Parameter::Table(bytes) => {
                 let table = Arc::new(gpu.allocate_with(bytes)?);
