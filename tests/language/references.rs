@@ -222,19 +222,16 @@ fn what_would_be_mistranslated_is_refused() {
     impl<const CASE: u8> Kernel for Odd<CASE> {
         fn run(&mut self, _: WorkItem) {
             let Self(own, out) = self;
-            let (mut p, mut q) = (&out[0], &out[1]);
             match CASE {
                 0 => own[0] = 1,
-                1 => *(if own[0] == 0 { &mut p } else { &mut q }) = &TABLE[0],
-                _ => out[0] = sum(Metres::<1>(*p), Metres::<2>(*q)),
+                _ => out[0] = sum(Metres::<1>(out[0]), Metres::<2>(out[1])),
             }
         }
     }
 
     let cpu = on(&Device::cpu());
     assert_error(cpu.execute(&mut Odd::<0>([0; 2], vec![0; 2]), 1), Unsupported, &["by value"]);
-    assert_error(cpu.execute(&mut Odd::<1>([0; 2], vec![0; 2]), 1), Unsupported, &["re-pointed"]);
-    assert_error(cpu.execute(&mut Odd::<2>([0; 2], vec![0; 2]), 1), Unsupported, &["one type"]);
+    assert_error(cpu.execute(&mut Odd::<1>([0; 2], vec![0; 2]), 1), Unsupported, &["one type"]);
 }
 
 #[test]
@@ -250,5 +247,33 @@ fn an_option_that_starts_as_a_known_none_keeps_its_reference_between_rounds() {
             }
         }
         sum
+    });
+}
+
+#[test]
+fn a_reference_is_re_pointed_through_one_that_a_branch_chose() {
+    agree!(|i, data| -> [u32; 2] {
+        let (mut p, mut q) = (&data[0], &data[1]);
+        *(if i % 2 == 0 { &mut p } else { &mut q }) = &TABLE[i % 5];
+        [*p, *q]
+    });
+}
+
+#[test]
+fn references_to_references_keep_what_they_point_to() {
+    #[kernel]
+    fn bump(word: &mut u32) -> u32 {
+        std::mem::replace(word, *word + 1)
+    }
+
+    agree!(|i, data| -> [u32; 4] {
+        let (mut a, mut b, mut sum) = (data[i], 7, 0);
+        let mut both = [&mut a, &mut b];
+        for each in both.iter_mut().filter(|each| ***each % 2 == 1) {
+            let before = **each;
+            sum += bump(each) + bump(*each) + before;
+        }
+        let words = [&data[1], &data[i]];
+        [a, b, sum, **words.iter().max().unwrap()]
     });
 }

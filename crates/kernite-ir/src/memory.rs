@@ -8,8 +8,14 @@ use std::sync::Arc;
 pub enum Layout {
     /// A number, or a `bool`, which is a byte of 0 or 1.
     Scalar(Scalar),
-    /// A `u32` that is one of these discriminants, zero among them.
-    Enum(&'static [u32]),
+    /// A discriminant, and the fields of the variant that it names. Those of other variants are
+    /// padding, and may overlap them.
+    Enum {
+        /// The type of the discriminant, which comes first.
+        tag: Scalar,
+        /// Each discriminant, zero among them, with a `Struct` that covers the whole enum.
+        variants: Vec<(u32, Layout)>,
+    },
     /// Elements with nothing between them.
     Array(Box<Layout>, usize),
     /// Parts at byte offsets. The bytes between them are padding, which may be uninitialised. In
@@ -27,7 +33,7 @@ impl Layout {
     pub fn size(&self) -> usize {
         match self {
             Self::Scalar(scalar) => scalar.size(),
-            Self::Enum(_) => Scalar::U32.size(),
+            Self::Enum { variants, .. } => variants[0].1.size(),
             Self::Array(element, len) => element.size().saturating_mul(*len),
             Self::Struct { size, .. } => *size,
         }
@@ -37,7 +43,11 @@ impl Layout {
     pub fn only_scalar(&self) -> Option<Scalar> {
         match self {
             Self::Scalar(scalar) => Some(*scalar),
-            Self::Enum(_) => Some(Scalar::U32),
+            Self::Enum { tag, .. } => {
+                let mut is_uniform = true;
+                self.each_scalar(0, &mut |_, scalar| is_uniform &= scalar == *tag);
+                is_uniform.then_some(*tag)
+            }
             Self::Array(element, _) => element.only_scalar(),
             Self::Struct { parts, .. } => {
                 let mut scalars = parts.iter().map(|(_, part)| part.only_scalar());
@@ -47,16 +57,34 @@ impl Layout {
         }
     }
 
+    /// Whether several variants of an enum in it have fields, which then share their bytes.
+    pub fn overlaps(&self) -> bool {
+        match self {
+            Self::Scalar(_) => false,
+            Self::Enum { variants, .. } => {
+                let has_fields =
+                    |of: &Self| matches!(of, Self::Struct { parts, .. } if !parts.is_empty());
+                variants.iter().filter(|(_, fields)| has_fields(fields)).count() > 1
+                    || variants.iter().any(|(_, fields)| fields.overlaps())
+            }
+            Self::Array(element, _) => element.overlaps(),
+            Self::Struct { parts, .. } => parts.iter().any(|(_, part)| part.overlaps()),
+        }
+    }
+
     /// The scalar as a run of which a memory is declared and cleared.
     pub fn unit(&self) -> Scalar {
         self.only_scalar().unwrap_or(Scalar::U8)
     }
 
-    /// Calls `f` with the offset from `start` and the type of each scalar.
-    pub fn each_scalar(&self, start: usize, f: &mut impl FnMut(usize, Scalar)) {
+    /// Calls `f` with the offset from `start` and the type of each scalar, of every variant.
+    pub fn each_scalar(&self, start: usize, f: &mut dyn FnMut(usize, Scalar)) {
         match self {
             Self::Scalar(scalar) => f(start, *scalar),
-            Self::Enum(_) => f(start, Scalar::U32),
+            Self::Enum { tag, variants } => {
+                f(start, *tag);
+                variants.iter().for_each(|(_, fields)| fields.each_scalar(start, f));
+            }
             Self::Array(element, len) => {
                 let stride = element.size();
                 (0..*len).for_each(|i| element.each_scalar(start + i * stride, f));

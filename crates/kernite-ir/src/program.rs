@@ -18,6 +18,9 @@ pub struct Program {
     pub name: String,
     /// Whether floats may trade Rust's arithmetic for speed.
     pub fast_math: bool,
+    /// Whether a device may fuse a product into a sum, flush subnormals, and divide and take roots
+    /// within OpenCL's bounds. `fast_math` allows all that anyway.
+    pub relaxed_math: bool,
     /// Whether the body as written asks about its group, so that the range must give one.
     pub uses_groups: bool,
     /// The kernel's fields in order, those of nested arguments in their place.
@@ -59,6 +62,11 @@ impl std::ops::Index<MemoryId> for Program {
 }
 
 impl Program {
+    /// Whether floats must have Rust's own bits.
+    pub fn has_strict_math(&self) -> bool {
+        !self.fast_math && !self.relaxed_math
+    }
+
     /// The canonical bits of `value`, if it is a constant.
     pub fn constant(&self, value: Value) -> Option<u64> {
         match self[value].expr {

@@ -38,6 +38,7 @@ impl<'p> Copier<'p> {
             fixed,
             name: source.name.clone(),
             fast_math: source.fast_math,
+            relaxed_math: source.relaxed_math,
             uses_groups: source.uses_groups,
             fields: source.fields.clone(),
             extras: source.extras.clone(),

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::Element;
-use crate::facts::Type;
+use crate::types::Type;
 use kernite_ir::FieldKind;
 use std::any::Any;
 use std::marker::PhantomData;
@@ -13,6 +13,7 @@ use std::sync::Arc;
 /// | Field | What travels |
 /// | --- | --- |
 /// | `T`, `&T` | its value; writing to it in `run` is a compile error |
+/// | a tuple or an `Option` of elements | the same |
 /// | `&[T]` | uploaded; never downloaded |
 /// | `&mut T`, `&mut [T]`, `Vec<T>` | uploaded unless provably overwritten whole; downloaded if the body writes to it |
 /// | `&Buffer<T>`, `Arc<Buffer<T>>`, `&mut Buffer<T>`, `Buffer<T>` | stays on the device |
@@ -91,6 +92,10 @@ pub enum FieldType {
     Value(Type),
     /// The same, behind a reference.
     Borrowed(Type),
+    /// An element by value, or none.
+    Optional(Type),
+    /// Elements by value.
+    Tuple(Vec<FieldType>),
     /// One element that may be written.
     Place(Type),
     /// Any number of elements.
@@ -110,9 +115,13 @@ impl FieldType {
 
     pub(crate) fn flatten(&self, path: &str, fields: &mut Vec<kernite_ir::Field>) {
         let (ty, kind) = match self {
-            Self::Value(ty) | Self::Borrowed(ty) => (ty, FieldKind::Value),
+            Self::Value(ty) | Self::Borrowed(ty) | Self::Optional(ty) => (ty, FieldKind::Value),
             Self::Place(ty) => (ty, FieldKind::Exclusive),
             Self::Slice(ty, kind) => (ty, *kind),
+            Self::Tuple(parts) => {
+                let parts = parts.iter().enumerate();
+                return parts.for_each(|(at, it)| it.flatten(&format!("{path}.{at}"), fields));
+            }
             Self::Nested(inner) => {
                 let dot = if path.is_empty() { "" } else { "." };
                 return inner.iter().for_each(|(name, field)| {
@@ -133,7 +142,7 @@ impl FieldType {
     message = "`{Self}` cannot be a field of a kernel",
     label = "kernite cannot take this to a device",
     note = "use an element `T` (a number, `bool`, an array or a type with `#[derive(Element)]`), \
-            `&T`, `&mut T`, a slice, `Vec` or `Buffer` of elements, or a `KernelArgs` struct"
+            a tuple or `Option` of elements, `&T`, `&mut T`, a slice, `Vec` or `Buffer` of elements, or a `KernelArgs` struct"
 )]
 pub unsafe trait Field<Marker> {
     /// Its type.
@@ -191,6 +200,43 @@ unsafe impl<T: Element> Field<By<'s'>> for [T] {
     fn bind_mut<'a>(&'a mut self, arguments: &mut Vec<Argument<'a>>) {
         arguments.push(Argument::Host { start: self.as_mut_ptr().cast(), len: self.len() });
     }
+}
+
+// SAFETY: one field, of which a `None` has no elements.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Element> Field<By<'o'>> for Option<T> {
+    fn ty(_: Hold) -> FieldType {
+        FieldType::Optional(T::__type())
+    }
+
+    #[inline]
+    fn bind<'a>(&'a self, arguments: &mut Vec<Argument<'a>>) {
+        self.as_slice().bind(arguments);
+    }
+}
+
+macro_rules! tuples {
+    ($(($($part:ident),*))*) => {$(
+        // SAFETY: a field for each part, in order.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($part: Element),*> Field<By<'t'>> for ($($part,)*) {
+            fn ty(_: Hold) -> FieldType {
+                FieldType::Tuple(vec![$(FieldType::Value($part::__type())),*])
+            }
+
+            #[inline]
+            #[allow(non_snake_case)]
+            fn bind<'a>(&'a self, arguments: &mut Vec<Argument<'a>>) {
+                let ($($part,)*) = self;
+                $(std::slice::from_ref($part).bind(arguments);)*
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) (A, B, C, D, E, F, G)
+    (A, B, C, D, E, F, G, H)
 }
 
 // SAFETY: `KernelArgs` promises the same.

@@ -1,8 +1,7 @@
 //! What only rustc knows about a function: its types, its constants and what its calls stand for.
-//!
-//! A type leads to the functions of its operators, and a function to the types in it.
 
-use crate::syntax::{self, Op};
+use crate::syntax::{self, Mutability, Op};
+use crate::types::{Nominal, Type};
 use kernite_ir::Scalar;
 use std::any::TypeId;
 use std::rc::Rc;
@@ -18,7 +17,7 @@ pub struct Function {
 }
 
 /// Where a call by the name of a trait's method finds an unmarked inherent method instead.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Hidden {
     Never,
     /// Only some instances of the type have that method, so generic code may not see it.
@@ -30,21 +29,62 @@ pub(crate) enum Hidden {
 pub enum Fact {
     /// A type.
     Type(Type),
-    /// A type that is not known to be data.
+    /// Nothing that the translator could use.
     Opaque,
-    /// A constant, as the canonical bits of its scalars.
-    Constant(Type, Vec<u64>),
-    /// A reference to a constant array.
-    Borrowed(Type, Vec<u64>),
-    /// What a call or an operator stands for; made on demand, since functions may recur.
+    /// How many references a type has around it.
+    Depth(usize),
+    /// The position of the variant that a pattern names.
+    Variant(usize),
+    /// A constant.
+    Constant(Type, Constant),
+    /// What a call, or a path to a function, stands for.
+    Link(Link),
+    /// What an operator stands for; made on demand, since functions may recur.
     Target(fn() -> Target),
-    /// The text of a `println!` or a `panic!`.
-    Format(kernite_ir::Formatter),
+    /// Operators of the generic type with this identity, which the bounds here prove.
+    Overloads(TypeId, Vec<Overload>),
+    /// The text of a `println!` or a `panic!`, and the type of the tuple that it shows.
+    Format(Type, kernite_ir::Formatter),
 }
 
 impl std::fmt::Debug for Fact {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("Fact")
+    }
+}
+
+/// A value of the host's.
+#[derive(Debug)]
+pub enum Constant {
+    /// Canonical bits.
+    Scalar(u64),
+    /// The position of its variant, and the parts that belong to that.
+    Record(usize, Vec<Constant>),
+    /// Its elements.
+    Array(Vec<Constant>),
+    /// A reference to a value of this type.
+    Reference(Box<(Type, Constant)>),
+}
+
+/// The way from a call to its target.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    /// That of a [`Callee`](crate::expansion::Callee).
+    pub(crate) target: fn(Option<TypeId>) -> Target,
+    /// The function that rustc finds, if the call is by a path.
+    pub(crate) named: Option<TypeId>,
+    /// The most that a function can be hidden, and still be what the call means.
+    pub(crate) tolerates: Hidden,
+    /// How a method borrows its receiver, if it does.
+    pub(crate) receiver: Option<Mutability>,
+}
+
+impl Link {
+    pub(crate) fn follow(self) -> Target {
+        match (self.target)(self.named) {
+            Target::Function(function) if function.hidden > self.tolerates => Target::Unmarked,
+            target => target,
+        }
     }
 }
 
@@ -60,85 +100,19 @@ pub enum Target {
     Intrinsic(&'static str, &'static str),
     /// An operator of generic code, which the types of its operands supply.
     Deferred,
-    /// The function that makes this tuple struct.
-    Constructor(Type),
+    /// The function that makes the variant at this position.
+    Constructor(Rc<Nominal>, usize),
+    /// `Default::default`, with what it gives on the host.
+    Default(Type, fn() -> Constant),
     /// A function without `#[kernel]`, which rustc prefers to a marked one of its name.
     Unmarked,
 }
 
-/// The type of a value, with its layout in memory.
-#[derive(Clone, Debug)]
-pub enum Type {
-    /// A number or a `bool`.
-    Scalar(Scalar),
-    /// `[T; N]`
-    Array(Rc<Type>, usize),
-    /// A tuple, an `Option`, a struct or an enum.
-    Record(Rc<Record>),
-    /// A reference held in a variable: three `u64`s, for the memory, the offset and the length.
-    Reference(PointeeId),
-    /// A work-item or a struct of arguments held in a variable, which takes no memory.
-    Fixed(FixedId),
-}
-
-/// Where the translator keeps what a reference may point to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PointeeId(pub(crate) usize);
-
-/// Where the translator keeps the one value of a [`Type::Fixed`].
+/// A `#[kernel]` implementation of one of std's traits.
 #[derive(Clone, Copy, Debug)]
-pub struct FixedId(pub(crate) usize);
-
-/// A type with members.
-#[derive(Debug)]
-pub struct Record {
-    pub(crate) kind: Kind,
-    pub(crate) size: usize,
-    pub(crate) members: Vec<Member>,
-}
-
-/// A part of a record.
-#[derive(Clone, Debug)]
-pub struct Member {
-    /// Empty in a tuple, an `Option` and an enum.
-    pub name: &'static str,
-    /// In bytes.
-    pub offset: usize,
-    /// Its type.
-    pub ty: Type,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Kind {
-    Tuple,
-    /// Whether there is a value, then the value.
-    Option,
-    Struct(Nominal),
-    /// One `u32`, with its valid values.
-    Enum(Nominal, &'static [u32], Comparison),
-}
-
-/// A type of the user's.
-#[derive(Clone, Copy, Debug)]
-pub struct Nominal {
-    /// Its name.
-    pub name: &'static str,
-    /// Its identity.
-    pub id: TypeId,
-    /// The type of the function that makes it, if it is a tuple struct.
-    pub constructor: Option<TypeId>,
-    /// Its `#[kernel]` operators on two values of the type, for generic code and for indexing.
-    pub operator: fn(Op) -> Option<Target>,
-}
-
-/// The host's `==` or `<` on the variants at two positions, if the enum has that operator.
-pub type Comparison = fn(Op, usize, usize) -> Option<bool>;
-
-impl Kind {
-    pub fn nominal(self) -> Option<Nominal> {
-        match self {
-            Self::Struct(nominal) | Self::Enum(nominal, ..) => Some(nominal),
-            Self::Tuple | Self::Option => None,
-        }
-    }
+pub struct Overload {
+    pub(crate) op: Op,
+    /// The type of its second operand, if that is a number and not the first one's type.
+    pub(crate) factor: Option<Scalar>,
+    pub(crate) target: fn() -> Target,
 }

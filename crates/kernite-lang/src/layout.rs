@@ -1,42 +1,64 @@
 //! How the values of each type lie in memory.
 
-use crate::facts::{Comparison, Kind, Member, Nominal, Record, Type};
+use crate::types::{Form, Member, Nominal, Placement, Record, Type};
 use kernite_ir::{Layout, Scalar};
 use std::rc::Rc;
 
 impl Type {
-    /// A `#[repr(C)]` struct. Panics unless every member lies within it, aligned.
-    pub fn structure(nominal: Nominal, size: usize, members: Vec<Member>) -> Self {
-        for Member { offset, ty, .. } in &members {
-            let aligned = offset.is_multiple_of(ty.align()) && size.is_multiple_of(ty.align());
-            assert!(
-                aligned && offset.saturating_add(ty.size()) <= size,
-                "{} is packed",
-                nominal.name
-            );
-        }
-        Self::Record(Rc::new(Record { kind: Kind::Struct(nominal), size, members }))
+    /// A struct or an enum with fields of these types, as the host lays it out if it is an element.
+    /// Panics if it is then packed.
+    pub fn nominal(nominal: Nominal, fields: Vec<Type>) -> Self {
+        let types = Vec::from_iter(nominal.tag.map(Self::Scalar).into_iter().chain(fields));
+        let nominal = Rc::new(nominal);
+        let Some(placement) = &nominal.placement else {
+            return Self::packed(Form::Nominal(nominal), types);
+        };
+        let fits = |(ty, &offset): (&Type, &usize)| ty.fits(offset, placement.size, placement.size);
+        assert!(types.iter().zip(&placement.offsets).all(fits), "{} is packed", nominal.name);
+        Self::placed(Form::Nominal(nominal.clone()), placement, types, nominal.tag.is_some())
     }
 
-    /// A `#[repr(u32)]` enum without fields.
-    pub fn enumeration(
-        nominal: Nominal,
-        discriminants: &'static [u32],
-        compare: Comparison,
-    ) -> Self {
-        Self::packed(Kind::Enum(nominal, discriminants, compare), [Self::Scalar(Scalar::U32)])
+    /// A record in private memory. A struct lies as it does on the host, so that a reference can
+    /// point to either. Variants never share bytes there, because SIMD lanes would then.
+    pub(crate) fn record(form: Form, types: Vec<Type>) -> Self {
+        if let Form::Nominal(nominal) = &form
+            && let (None, Some(placement)) = (nominal.tag, &nominal.placement)
+        {
+            let ends = placement.offsets.iter().skip(1).chain([&placement.size]);
+            let mut slots = types.iter().zip(placement.offsets.iter().zip(ends));
+            if slots.all(|(ty, (&offset, &end))| ty.fits(offset, end, placement.size)) {
+                return Self::placed(form.clone(), placement, types, false);
+            }
+        }
+        Self::packed(form, types)
     }
 
     /// A record that lays its members out in order, as C does.
-    pub(crate) fn packed(kind: Kind, types: impl IntoIterator<Item = Type>) -> Self {
-        let (mut size, mut align) = (0_usize, 1);
+    pub(crate) fn packed(form: Form, types: impl IntoIterator<Item = Type>) -> Self {
+        let (mut size, mut align, mut least) = (0_usize, 1, 0);
         let place = |ty: Type| {
             let offset = size.next_multiple_of(ty.align());
             (size, align) = (offset + ty.size(), align.max(ty.align()));
-            Member { name: "", offset, ty }
+            // Members that lie apart are told from their like in an array by their offsets.
+            least = least.max(usize::from(matches!(ty, Self::Open | Self::Apart(_))));
+            Member { offset, ty }
         };
         let members = types.into_iter().map(place).collect();
-        Self::Record(Rc::new(Record { kind, size: size.next_multiple_of(align), members }))
+        let size = size.next_multiple_of(align).max(least);
+        Self::Record(Rc::new(Record { form, size, members, is_union: false }))
+    }
+
+    fn placed(form: Form, placement: &Placement, types: Vec<Type>, is_union: bool) -> Self {
+        let members =
+            placement.offsets.iter().zip(types).map(|(&offset, ty)| Member { offset, ty });
+        let members = members.collect();
+        Self::Record(Rc::new(Record { form, size: placement.size, members, is_union }))
+    }
+
+    /// Whether it can lie between two offsets of a record of this size.
+    fn fits(&self, start: usize, end: usize, size: usize) -> bool {
+        [start, size].iter().all(|bytes| bytes.is_multiple_of(self.align()))
+            && start.saturating_add(self.size()) <= end
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -45,7 +67,7 @@ impl Type {
             Self::Array(element, len) => element.size().saturating_mul(*len),
             Self::Record(record) => record.size,
             Self::Reference(_) => 24,
-            Self::Fixed(_) => 0,
+            Self::Apart(_) | Self::Fixed(_) | Self::Open => 0,
         }
     }
 
@@ -56,7 +78,7 @@ impl Type {
             Self::Array(element, _) => element.align(),
             Self::Record(record) => record.members.iter().map(|m| m.ty.align()).max().unwrap_or(1),
             Self::Reference(_) => 8,
-            Self::Fixed(_) => 1,
+            Self::Apart(_) | Self::Fixed(_) | Self::Open => 1,
         }
     }
 
@@ -64,24 +86,21 @@ impl Type {
         match self {
             Self::Scalar(scalar) => Layout::Scalar(*scalar),
             Self::Array(element, len) => Layout::Array(Box::new(element.layout()), *len),
-            Self::Record(record) => match record.kind {
-                Kind::Enum(_, discriminants, _) => Layout::Enum(discriminants),
-                _ => Layout::Struct {
-                    size: record.size,
-                    parts: record.members.iter().map(|m| (m.offset, m.ty.layout())).collect(),
-                },
-            },
+            Self::Record(record) => record.layout(),
             Self::Reference(_) => Layout::Array(Box::new(Layout::Scalar(Scalar::U64)), 3),
-            Self::Fixed(_) => Layout::Struct { size: 0, parts: Vec::new() },
+            Self::Apart(_) | Self::Fixed(_) | Self::Open => {
+                Layout::Struct { size: 0, parts: Vec::new() }
+            }
         }
     }
 
-    pub(crate) fn holds_references(&self) -> bool {
+    /// Whether its bytes say all about a value.
+    pub(crate) fn is_plain(&self) -> bool {
         match self {
-            Self::Scalar(_) => false,
-            Self::Array(element, _) => element.holds_references(),
-            Self::Record(record) => record.members.iter().any(|m| m.ty.holds_references()),
-            Self::Reference(_) | Self::Fixed(_) => true,
+            Self::Scalar(_) => true,
+            Self::Array(element, _) => element.is_plain(),
+            Self::Record(record) => record.members.iter().all(|member| member.ty.is_plain()),
+            Self::Reference(_) | Self::Apart(_) | Self::Fixed(_) | Self::Open => false,
         }
     }
 
@@ -92,7 +111,42 @@ impl Type {
             Self::Array(element, len) => element.scalars().saturating_mul(*len),
             Self::Record(record) => record.members.iter().map(|m| m.ty.scalars()).sum(),
             Self::Reference(_) => 3,
-            Self::Fixed(_) => 0,
+            Self::Apart(_) | Self::Fixed(_) | Self::Open => 0,
         }
+    }
+}
+
+impl Record {
+    fn layout(&self) -> Layout {
+        let of = |members: &[Member]| {
+            let stored = members.iter().filter(|member| member.ty.size() > 0);
+            let parts = stored.map(|member| (member.offset, member.ty.layout())).collect();
+            Layout::Struct { size: self.size, parts }
+        };
+        match &self.form {
+            Form::Nominal(nominal) if let (true, Some(tag)) = (self.is_union, nominal.tag) => {
+                let variants = nominal.variants.iter().enumerate().map(|(position, variant)| {
+                    (variant.discriminant as u32, of(&self.members[nominal.parts(position)]))
+                });
+                Layout::Enum { tag, variants: variants.collect() }
+            }
+            _ => of(&self.members),
+        }
+    }
+}
+
+impl Placement {
+    /// That of an enum of `size` bytes whose `repr` is an integer: each variant is a `#[repr(C)]`
+    /// struct of the `tag` and its fields.
+    pub fn of_enum(size: usize, tag: usize, variants: &[&[std::alloc::Layout]]) -> Self {
+        let mut offsets = vec![0];
+        for fields in variants {
+            let mut end = tag;
+            for field in *fields {
+                offsets.push(end.next_multiple_of(field.align()));
+                end = end.next_multiple_of(field.align()) + field.size();
+            }
+        }
+        Self { size, offsets }
     }
 }

@@ -9,6 +9,9 @@
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("kernite needs a 64-bit little-endian host");
 
+// The library's expansions name this crate as those of users name `kernite`.
+extern crate self as kernite;
+
 pub mod args;
 pub mod atomic;
 mod element;
@@ -16,13 +19,18 @@ pub mod expansion;
 mod facts;
 mod item;
 mod layout;
+mod library;
 mod number;
 pub mod syntax;
 mod translate;
+mod types;
 
 pub use args::KernelArgs;
-pub use element::Element;
+pub use element::{Element, bytes_of};
+#[doc(hidden)]
+pub use expansion as __private;
 pub use expansion::Twin;
 pub use item::{Local, LocalSlice, WorkItem};
+pub use library::Rng;
 pub use number::{Atomic, Float, Integer, Number};
 pub use translate::TranslateError;

@@ -84,6 +84,7 @@ macro_rules! forward {
 #[doc(hidden)]
 pub trait Sealed: Sized {
     const __SCALAR: Scalar;
+    const __EMPTY_SUM: Self;
     type __Signed;
     type __Unsigned;
     type __Bytes;
@@ -196,6 +197,7 @@ macro_rules! number {
     ($ty:ty, $scalar:ident, $signed:ty, $unsigned:ty, $to:expr, $from:expr) => {
         impl Sealed for $ty {
             const __SCALAR: Scalar = Scalar::$scalar;
+            const __EMPTY_SUM: Self = -0.0_f32 as $ty;
             type __Signed = $signed;
             type __Unsigned = $unsigned;
             type __Bytes = [u8; size_of::<$ty>()];

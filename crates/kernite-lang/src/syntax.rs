@@ -25,10 +25,31 @@ pub struct Function {
     pub file: &'static str,
     pub line: Line,
     pub slots: usize,
-    /// How the first parameter borrows, if it is `&self` or `&mut self`.
-    pub receiver: Option<Mutability>,
+    /// Whether it is kernite's own, so that its lines and names mean nothing to the user.
+    pub is_library: bool,
     pub parameters: &'static [Pattern],
     pub body: Expr,
+}
+
+#[derive(Debug)]
+pub struct Closure {
+    pub is_move: bool,
+    /// The slots from this one on are its own; it captures those before.
+    pub first_slot: Slot,
+    pub parameters: &'static [Pattern],
+    pub body: Expr,
+    pub line: Line,
+}
+
+/// How a path names a struct or a variant.
+#[derive(Clone, Copy, Debug)]
+pub enum Name {
+    /// After its type, where no import can have renamed it.
+    Exact(&'static str),
+    /// By the fact of its constructor.
+    Constructor(FactId),
+    /// By what may be another name than its own.
+    Imported(&'static str),
 }
 
 #[derive(Debug)]
@@ -42,8 +63,6 @@ pub enum Statement {
 pub enum Expr {
     /// A literal or a path, with the path's name.
     Constant(FactId, &'static str),
-    /// The argument of `expect`.
-    Text(&'static str),
     Local(Slot),
     /// `_`, on the left of an assignment.
     Discard,
@@ -51,14 +70,15 @@ pub enum Expr {
     Array(&'static [Expr]),
     /// `[value; N]`, with the fact of `N`.
     Repeat(Sub, FactId),
-    /// The fact of its type, its fields, and its `..base`.
-    Struct(FactId, &'static [(&'static str, Expr)], Option<Sub>),
+    /// The fact of its type, its variant, its fields, and its `..base`.
+    Struct(FactId, Name, &'static [(&'static str, Expr)], Option<Sub>),
     Range(&'static Range),
     Field(Sub, &'static str),
     /// With the fact of what it stands for, if the index may be an enum.
     Index(Sub, Sub, Option<FactId>, Line),
     Borrow(Sub, Mutability),
-    Deref(Sub),
+    /// With the fact of the operand's depth.
+    Deref(Sub, FactId),
     Cast(Sub, FactId),
     Unary(Op, Sub, FactId),
     Binary(Op, Sub, Sub, FactId, Line),
@@ -70,15 +90,18 @@ pub enum Expr {
     Call(Call),
     /// The first argument is the receiver.
     MethodCall(Call),
-    /// `value?`, with the fact of the function's `None`.
-    Try(Sub, FactId),
+    Closure(&'static Closure),
+    /// A call of a value.
+    Apply(Sub, &'static [Expr], Line),
+    /// `value?`, with the fact of what converts its error.
+    Try(Sub, FactId, Line),
     Block(&'static [Statement], Option<Sub>),
     Labelled(Sub),
     If(&'static [Condition], Sub, Option<Sub>),
     Match(Sub, &'static [Arm]),
     /// `loop` has no conditions.
     While(&'static [Condition], Sub),
-    For(&'static Pattern, Sub, Sub),
+    For(&'static Pattern, Sub, Sub, Line),
     Break(Level, Option<Sub>),
     Continue(Level),
     Return(Option<Sub>),
@@ -134,6 +157,14 @@ pub enum Op {
     Ge,
     Index,
     IndexMut,
+    PartialCmp,
+    Cmp,
+    Clone,
+    Default,
+    Next,
+    NextBack,
+    Len,
+    IntoIter,
 }
 
 /// One of the conditions that `&&` joins in an `if` or a `while`.
@@ -162,16 +193,18 @@ pub enum Pattern {
     Wild,
     /// With what follows its `@`.
     Bind(Slot, &'static str, Binding, &'static Pattern),
-    /// `pattern: &mut T`, where `T` is no reference; rustc may coerce what it is given to that.
+    /// `pattern: &T`, where `T` is no reference; rustc may coerce what it is given to that.
     Coerced(&'static Pattern),
     /// A parameter, with the fact of the type that it has or points to, if that is data.
     Declared(FactId, &'static Pattern),
     /// `&pattern`
     Deref(&'static Pattern),
-    /// A tuple, a tuple struct, a `Some`, an array or a slice: the parts before a `..`, the pattern
+    /// A tuple, a tuple struct or variant, an array or a slice: the parts before a `..`, the pattern
     /// of the `..` if there is one, and the parts after it.
     Parts(&'static [Pattern], Option<&'static Pattern>, &'static [Pattern]),
     Struct(&'static [(&'static str, Pattern)]),
+    /// `Parts` or `Struct`, after a path.
+    Named(Name, &'static Pattern),
     Equals(Literal),
     /// The bounds, and whether the upper one is included.
     Range(Option<Literal>, Option<Literal>, bool),

@@ -2,12 +2,14 @@
 
 use crate::body::{self, Context, Twin, stub_name};
 use crate::errors::Errors;
+use crate::hiding;
+use crate::returned::{self, NameImplTraits};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::visit_mut::{self, VisitMut};
+use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Block, FnArg, GenericParam, Generics, Ident, Path, ReturnType, Signature, Type,
+    Block, FnArg, GenericParam, Generics, Ident, Path, ReturnType, Signature, Type, WherePredicate,
     parse_quote,
 };
 
@@ -24,13 +26,21 @@ pub enum Owner<'a> {
     TraitImpl(&'a Generics, &'a Type, &'a Path),
 }
 
+/// Whose code a function is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    User,
+    /// kernite's own, which needs none of the checks against misleading names.
+    Library,
+}
+
 pub struct Companion<'a> {
     /// The function's, with a name for each `impl Trait` parameter.
     signature: Signature,
     /// Its generics as written.
     written: Generics,
-    conditions: Vec<&'a Attribute>,
     owner: Owner<'a>,
+    origin: Origin,
 }
 
 /// Silences lints on generated code, which repeats the user's own tokens.
@@ -52,8 +62,8 @@ pub fn hidden() -> TokenStream {
 impl<'a> Companion<'a> {
     pub fn new(
         signature: &Signature,
-        attributes: &'a [Attribute],
         owner: Owner<'a>,
+        origin: Origin,
         errors: &mut Errors,
     ) -> Self {
         signature
@@ -62,10 +72,14 @@ impl<'a> Companion<'a> {
         signature
             .unsafety
             .inspect(|token| errors.at(token, "a kernel function cannot be `unsafe`"));
-        let (written, mut signature) = (signature.generics.clone(), signature.clone());
-        let mut named = NameImplTraits(Vec::new());
+        let mut signature = signature.clone();
+        if let Owner::Function | Owner::Type(..) = owner {
+            state_implied_bounds(&mut signature);
+        }
+        let written = signature.generics.clone();
+        let mut named = NameImplTraits("__Impl", Vec::new());
         signature.inputs.iter_mut().for_each(|input| named.visit_fn_arg_mut(input));
-        signature.generics.params.extend(named.0);
+        signature.generics.params.extend(named.1);
         if let Owner::Trait(..) | Owner::TraitImpl(..) = owner {
             signature
                 .generics
@@ -73,17 +87,7 @@ impl<'a> Companion<'a> {
                 .predicates
                 .push(parse_quote!(Self: ::core::marker::Sized));
         }
-        Self {
-            signature,
-            written,
-            conditions: attributes.iter().filter(|a| a.path().is_ident("cfg")).collect(),
-            owner,
-        }
-    }
-
-    pub fn attributes(&self) -> TokenStream {
-        let (conditions, hidden) = (&self.conditions, hidden());
-        quote!(#(#conditions)* #hidden)
+        Self { signature, written, owner, origin }
     }
 
     /// Whether the function has type or const parameters of its own.
@@ -100,7 +104,14 @@ impl<'a> Companion<'a> {
                 Context::Method { generics, self_ty: Some(ty) }
             }
         };
-        body::twin(&self.id(), &self.signature, body, context, errors)
+        body::twin(
+            &self.id(),
+            &self.signature,
+            body,
+            (context, self.origin),
+            self.bounded(),
+            errors,
+        )
     }
 
     /// The function that gives the twin; without one, as a trait requires it.
@@ -115,17 +126,29 @@ impl<'a> Companion<'a> {
     /// function takes its arguments as `kernite_lang::expansion::stand_in` describes.
     pub fn stub(&self) -> TokenStream {
         let (signature, mut generics) = (&self.signature, self.own_generics());
+        let names = signature.inputs.iter().enumerate().map(|(n, input)| match input {
+            FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
+            FnArg::Typed(_) => format_ident!("__argument{n}").into_token_stream(),
+        });
+        let names: Vec<_> = names.collect();
         let (name, parameters) = if let Owner::Function = self.owner {
             let types = parameter_types(signature);
             generics.params.push(parse_quote!(__Function));
-            let parameters = quote!(self, _: (#(#types,)*), _: (__Function, __Function));
+            let parameters =
+                quote!(self, (#(#names,)*): (#(#types,)*), _: (__Function, __Function));
             (format_ident!("stub_in_kernel"), parameters)
         } else {
-            let parameters = signature.inputs.iter().map(|input| match input {
+            let parameters = signature.inputs.iter().zip(&names).map(|(input, name)| match input {
                 FnArg::Receiver(receiver) => receiver.to_token_stream(),
-                FnArg::Typed(syn::PatType { ty, .. }) => quote!(_: #ty),
+                FnArg::Typed(syn::PatType { ty, .. }) => quote!(#name: #ty),
             });
             (stub_name(&signature.ident), quote!(#(#parameters),*))
+        };
+        let (is_opaque, function) = (returned::opaque(signature).is_some(), self.path());
+        let value = if is_opaque {
+            quote!(#function(#(#names),*))
+        } else {
+            quote!(::kernite::__private::any())
         };
         let result = result(signature);
         let receiver = signature.receiver().map(|receiver| &*receiver.ty);
@@ -134,10 +157,10 @@ impl<'a> Companion<'a> {
         let ((generics, _, bounds), (token, callee)) = (generics.split_for_impl(), self.token());
         quote! {
             fn #name #generics(#parameters)
-                -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee, #receiver, #writes> #bounds
+                -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee, #receiver, #writes, #is_opaque> #bounds
             {
                 #token
-                ::kernite::__private::resolution::<_, #callee, _, #writes>()
+                ::kernite::__private::resolution::<_, #callee, _, #writes, #is_opaque>(#value)
             }
         }
     }
@@ -154,9 +177,9 @@ impl<'a> Companion<'a> {
         )
     }
 
-    /// An expression that gives the identity of the function as written.
-    fn id(&self) -> TokenStream {
-        let name = &self.signature.ident;
+    /// The path of the function as written, with its generics.
+    fn path(&self) -> TokenStream {
+        let (name, given) = (&self.signature.ident, arguments(&self.written));
         let function = match self.owner {
             Owner::Function => quote!(#name),
             Owner::Type(..) => quote!(Self::#name),
@@ -166,6 +189,11 @@ impl<'a> Companion<'a> {
             }
             Owner::TraitImpl(_, _, owner) => quote!(<Self as #owner>::#name),
         };
+        quote!(#function::<#given>)
+    }
+
+    /// An expression that gives its identity.
+    fn id(&self) -> TokenStream {
         // Only a call can say what an `impl Trait` parameter is.
         let call = (self.signature.generics.params.len() > self.written.params.len()).then(|| {
             let types = parameter_types(&self.signature);
@@ -174,12 +202,12 @@ impl<'a> Companion<'a> {
                 __function(#(::kernite::__private::any::<#types>()),*);
             };)
         });
-        let arguments = arguments(&self.written);
-        quote!({ let __function = #function::<#arguments>; #call ::kernite::__private::function_id(&__function) })
+        let function = self.path();
+        quote!({ let __function = #function; #call ::kernite::__private::function_id(&__function) })
     }
 
     /// The generics that the companions declare themselves.
-    fn own_generics(&self) -> Generics {
+    pub fn own_generics(&self) -> Generics {
         let generics = self.signature.generics.clone();
         let Owner::Function = self.owner else { return generics };
         let params = generics.params.into_iter().skip(self.written.params.len()).collect();
@@ -190,10 +218,10 @@ impl<'a> Companion<'a> {
         format_ident!("{}_kernel_twin", self.signature.ident.unraw())
     }
 
-    /// The definition of a type that stands for one instance of the function, and that type.
-    /// An item cannot use the generics around it, so it repeats them, and `Self` becomes a type.
-    fn token(&self) -> (TokenStream, TokenStream) {
-        let (function, twin) = (&self.signature.ident, self.twin_name());
+    /// An item cannot use the generics around it, so it repeats these, and `Self` becomes this
+    /// type. The last is the owner of the twin, in the same terms.
+    fn restated(&self) -> (Generics, TokenStream, TokenStream) {
+        let function = &self.signature.ident;
         let (mut generics, self_ty, owner) = match self.owner {
             Owner::Function => {
                 let arguments = arguments(&self.written);
@@ -214,9 +242,33 @@ impl<'a> Companion<'a> {
             .make_where_clause()
             .predicates
             .extend(own.where_clause.iter().flat_map(|w| w.predicates.clone()));
+        (generics, self_ty, owner)
+    }
+
+    /// A pointer to a type that has the bounds of this function's `impl Trait`, if it has any.
+    fn bounded(&self) -> Option<TokenStream> {
+        let ((result, added), (mut generics, self_ty, _)) =
+            (returned::opaque(&self.signature)?, self.restated());
+        let (given, inferred) =
+            (arguments(&generics), Vec::from_iter(added.iter().map(|_| quote!(_))));
+        let given = replace(given, "__Self", &quote!(Self));
+        let given = (!given.is_empty()).then_some(given).into_iter().chain(inferred);
+        generics.params.extend(added);
+        let (parameters, _, bounds) = generics.split_for_impl();
+        let header =
+            replace(quote!(fn __bounded #parameters() -> *mut #result #bounds), "Self", &self_ty);
+        Some(quote!({ #header { ::kernite::__private::diverge() } __bounded::<#(#given),*>() }))
+    }
+
+    /// The definition of a type that stands for one instance of the function, and that type.
+    fn token(&self) -> (TokenStream, TokenStream) {
+        let ((generics, self_ty, owner), twin) = (self.restated(), self.twin_name());
         let declared = unbounded(&generics);
-        let (types, all, own) =
-            (generics.type_params().map(|p| &p.ident), arguments(&generics), arguments(own));
+        let (types, all, own) = (
+            generics.type_params().map(|p| &p.ident),
+            arguments(&generics),
+            arguments(&self.own_generics()),
+        );
         let (parameters, _, bounds) = generics.split_for_impl();
         let header =
             quote!(impl #parameters ::kernite::__private::Callee for __Token<#all> #bounds);
@@ -239,16 +291,35 @@ pub fn sibling_stub(function: &Signature) -> TokenStream {
     let (name, stub, result) = (&function.ident, stub_name(&function.ident), result(function));
     let ((generics, _, bounds), given) =
         (function.generics.split_for_impl(), arguments(&function.generics));
-    let types = parameter_types(function);
+    let (types, is_opaque) = (parameter_types(function), returned::opaque(function).is_some());
     let names: Vec<_> =
         (0..function.inputs.len()).map(|n| format_ident!("__argument{n}")).collect();
     quote! {
         fn #stub #generics(#(#names: #types),*)
-            -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee> #bounds
+            -> ::kernite::__private::Resolution<#result, impl ::kernite::__private::Callee, (), false, #is_opaque> #bounds
         {
             ::kernite::__private::any::<#name<#given>>().stub_in_kernel((#(#names,)*), ((), ()))
         }
     }
+}
+
+/// Adds the `T: 'a` that a parameter of type `&'a T` implies, for the items that lack the parameter.
+fn state_implied_bounds(function: &mut Signature) {
+    let implied = parameter_types(function).filter_map(|ty| match ty {
+        Type::Reference(syn::TypeReference { lifetime: Some(lifetime), elem, .. })
+            if function.generics.lifetimes().any(|it| it.lifetime == *lifetime) =>
+        {
+            let mentioned =
+                |name: &&Ident| hiding::mentions(elem.to_token_stream(), &|it| it == *name);
+            let names = function.generics.type_params().map(|it| &it.ident).filter(mentioned);
+            Some(Vec::from_iter(
+                names.map(|name| -> WherePredicate { parse_quote!(#name: #lifetime) }),
+            ))
+        }
+        _ => None,
+    });
+    let implied: Vec<_> = implied.flatten().collect();
+    function.generics.make_where_clause().predicates.extend(implied);
 }
 
 fn parameter_types(function: &Signature) -> impl Iterator<Item = &Type> {
@@ -257,7 +328,7 @@ fn parameter_types(function: &Signature) -> impl Iterator<Item = &Type> {
     })
 }
 
-fn result(function: &Signature) -> TokenStream {
+pub fn result(function: &Signature) -> TokenStream {
     match &function.output {
         ReturnType::Default => quote!(()),
         // Stable Rust can write `!` only as a function's result.
@@ -269,7 +340,7 @@ fn result(function: &Signature) -> TokenStream {
 }
 
 /// The type and const parameters, with no bounds.
-fn unbounded(generics: &Generics) -> TokenStream {
+pub fn unbounded(generics: &Generics) -> TokenStream {
     let declared = generics.params.iter().filter_map(|parameter| match parameter {
         GenericParam::Type(syn::TypeParam { ident, .. }) => {
             Some(quote!(#ident: ?::core::marker::Sized))
@@ -281,7 +352,7 @@ fn unbounded(generics: &Generics) -> TokenStream {
 }
 
 /// The type and const parameters, as arguments.
-fn arguments(generics: &Generics) -> TokenStream {
+pub fn arguments(generics: &Generics) -> TokenStream {
     let names = generics.params.iter().filter_map(|parameter| match parameter {
         GenericParam::Type(parameter) => Some(&parameter.ident),
         GenericParam::Const(parameter) => Some(&parameter.ident),
@@ -299,18 +370,4 @@ fn replace(tokens: TokenStream, name: &str, with: &TokenStream) -> TokenStream {
         other => other.into(),
     };
     tokens.into_iter().flat_map(replaced).collect()
-}
-
-/// Turns each `impl Trait` into a new type parameter.
-struct NameImplTraits(Vec<GenericParam>);
-
-impl VisitMut for NameImplTraits {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        visit_mut::visit_type_mut(self, ty);
-        if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
-            let name = format_ident!("__Impl{}", self.0.len());
-            self.0.push(parse_quote!(#name: #bounds));
-            *ty = parse_quote!(#name);
-        }
-    }
 }

@@ -151,7 +151,7 @@ fn carried(generics: &Generics, owner: &Type, is_generic_method: bool) -> Option
     (are_integers && !mentions(quote!(#(#parameters)* #predicates), &is_lost)).then_some(carried)
 }
 
-fn mentions(tokens: TokenStream, is_wanted: &dyn Fn(&Ident) -> bool) -> bool {
+pub fn mentions(tokens: TokenStream, is_wanted: &dyn Fn(&Ident) -> bool) -> bool {
     tokens.into_iter().any(|tree| match tree {
         TokenTree::Ident(ident) => is_wanted(&ident),
         TokenTree::Group(group) => mentions(group.stream(), is_wanted),

@@ -1,47 +1,66 @@
 //! What `#[kernel]` adds to each kind of item.
 
-use crate::companion::{Companion, Owner, hidden, quiet, sibling_stub};
+use crate::companion::{Companion, Origin, Owner, hidden, quiet, sibling_stub};
 use crate::errors::Errors;
-use crate::{body, hiding, mirror};
+use crate::options::Options;
+use crate::{body, conditions, derive, function_kernel, hiding, mirror};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, parse_quote};
 
-pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
+pub fn expand(written: TokenStream, tokens: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     // rustc reports what does not parse.
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
-    Regroup.visit_item_mut(&mut item);
+    regroup(&mut item);
+    if let Some(copies) = conditions::split(&written, &item) {
+        return copies;
+    }
+    let options: Options = errors.ok(syn::parse2(written)).unwrap_or_default();
     let is_kernel = matches!(&item, Item::Impl(block) if kernel_run(block).is_some());
-    let fast_math = options.to_string() == "fast_math";
-    match (fast_math, is_kernel) {
-        (true, false) => errors.at(
-            &options,
-            "`fast_math` belongs on the `impl Kernel`; it covers all that the kernel calls",
-        ),
-        (false, _) if !options.is_empty() => {
-            errors.at(&options, "the only option of `#[kernel]` is `fast_math`")
+    match (&options.structure, &options.math) {
+        (Some(name), _) if !matches!(item, Item::Fn(_)) => {
+            errors.at(name, "only a function can declare the struct of a kernel")
         }
+        (None, Some(math)) if !is_kernel => errors.at(
+            math,
+            format!("`{math}` belongs on an `impl Kernel` or beside `struct Name`; it covers all that the kernel calls"),
+        ),
         _ => {}
     }
     let companions = match &mut item {
-        Item::Fn(function) => free_function(function, &mut errors),
-        Item::Impl(block) if is_kernel => kernel(block, fast_math, &mut errors),
-        Item::Impl(block) => implementation(block, &mut errors),
+        Item::Fn(function) => {
+            let math = options.math.as_ref();
+            let kernel = options
+                .structure
+                .iter()
+                .map(|name| function_kernel::expand(function, name, math, &mut errors));
+            TokenStream::from_iter(kernel)
+                .into_iter()
+                .chain(free_function(function, Origin::User, &mut errors))
+                .collect()
+        }
+        Item::Impl(block) if is_kernel => kernel(block, &options, &mut errors),
+        Item::Impl(block) => implementation(block, Origin::User, &mut errors),
         Item::Trait(definition) => trait_definition(definition, &mut errors),
-        Item::Struct(item) => refuse(
-            &item.ident,
-            "a kernel's struct takes `#[derive(KernelArgs)]`; `#[kernel]` goes on its `impl Kernel`",
-            &mut errors,
-        ),
+        Item::Struct(syn::ItemStruct { attrs, .. }) | Item::Enum(syn::ItemEnum { attrs, .. }) => {
+            derive::mark(attrs, &mut errors);
+            TokenStream::new()
+        }
         _ => refuse(
             item.to_token_stream().into_iter().next(),
-            "`#[kernel]` goes on a function, an `impl` block or a trait",
+            "`#[kernel]` goes on a function, a struct, an enum, an `impl` block or a trait",
             &mut errors,
         ),
     };
     quote!(#errors #item #companions)
+}
+
+/// Puts real parentheses round the `$expr`s of a `macro_rules!`: rustc ignores the invisible ones
+/// once they have been through a procedural macro.
+pub fn regroup(item: &mut Item) {
+    Regroup.visit_item_mut(item);
 }
 
 fn refuse(tokens: impl ToTokens, problem: &str, errors: &mut Errors) -> TokenStream {
@@ -59,7 +78,7 @@ fn kernel_run(block: &ItemImpl) -> Option<(&syn::Path, &syn::ImplItemFn)> {
     })
 }
 
-fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
+pub fn free_function(function: &ItemFn, origin: Origin, errors: &mut Errors) -> TokenStream {
     if let Some(receiver) = function.sig.receiver() {
         return refuse(
             receiver,
@@ -68,14 +87,15 @@ fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
         );
     }
     let (visibility, quiet) = (&function.vis, quiet());
-    let companion = Companion::new(&function.sig, &[], Owner::Function, errors);
+    let companion = Companion::new(&function.sig, Owner::Function, origin, errors);
     let twin = companion.twin_function(Some(&companion.twin_of(&function.block, errors)));
     let (stub, (definition, header)) = (companion.stub(), companion.free_struct());
-    let sibling = sibling_stub(&function.sig);
+    // The library's own calls need no sibling, and the translator asks for some of its twins.
+    let sibling = (origin == Origin::User).then(|| sibling_stub(&function.sig));
+    let sibling = sibling.map(|sibling| quote!(#[doc(hidden)] #quiet #visibility #sibling));
+    let twin_visibility = (origin == Origin::Library).then_some(visibility);
     quote! {
-        #[doc(hidden)]
-        #quiet
-        #visibility #sibling
+        #sibling
 
         #[doc(hidden)]
         #quiet
@@ -84,30 +104,32 @@ fn free_function(function: &ItemFn, errors: &mut Errors) -> TokenStream {
         #quiet
         #header {
             #visibility #stub
-            #twin
+            #twin_visibility #twin
         }
     }
 }
 
-fn kernel(block: &mut ItemImpl, fast_math: bool, errors: &mut Errors) -> TokenStream {
+fn kernel(block: &mut ItemImpl, options: &Options, errors: &mut Errors) -> TokenStream {
     if let Some((path, run)) = kernel_run(block) {
         let owner = Owner::TraitImpl(&block.generics, &block.self_ty, path);
-        let twin = Companion::new(&run.sig, &[], owner, errors).twin_of(&run.block, errors).tokens;
-        let hidden = hidden();
+        let twin = Companion::new(&run.sig, owner, Origin::User, errors)
+            .twin_of(&run.block, errors)
+            .tokens;
+        let (hidden, math) = (hidden(), options.math());
         block.items.push(ImplItem::Verbatim(quote! {
             #hidden
             fn __twin() -> ::core::option::Option<::kernite::__private::Twin<Self>> {
                 let run = || #twin;
                 // SAFETY: it is the twin of this type's `run`.
-                ::core::option::Option::Some(unsafe { ::kernite::__private::Twin::new(run, #fast_math) })
+                ::core::option::Option::Some(unsafe { ::kernite::__private::Twin::new(run, #math) })
             }
         }));
     }
     TokenStream::new()
 }
 
-fn implementation(block: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
-    if let Some(mirror) = mirror::expand(block, errors) {
+pub fn implementation(block: &mut ItemImpl, origin: Origin, errors: &mut Errors) -> TokenStream {
+    if let Some(mirror) = mirror::expand(block, origin, errors) {
         return mirror;
     }
     let hidden = hidden();
@@ -118,7 +140,7 @@ fn implementation(block: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
             Some((_, path, _)) => Owner::TraitImpl(&block.generics, &block.self_ty, path),
             None => Owner::Type(&block.generics, &block.self_ty),
         };
-        let companion = Companion::new(&method.sig, &method.attrs, owner, errors);
+        let companion = Companion::new(&method.sig, owner, origin, errors);
         let mut twin = companion.twin_of(&method.block, errors);
         let name = &method.sig.ident;
         if block.trait_.is_some() && method.sig.receiver().is_some() && errors.count() == 0 {
@@ -126,13 +148,13 @@ fn implementation(block: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
             twin.tokens =
                 hiding::checked(twin.tokens, generics, owner, name, companion.is_generic());
         }
-        let (attributes, visibility) = (companion.attributes(), &method.vis);
+        let visibility = &method.vis;
         let (stub, twin_fn) = (companion.stub(), companion.twin_function(Some(&twin)));
-        added.push(quote!(#attributes #twin_fn));
+        added.push(quote!(#hidden #twin_fn));
         if block.trait_.is_none() {
             let mark = hiding::mark(name);
-            added.push(quote!(#attributes #visibility #stub));
-            added.push(quote!(#attributes #visibility const #mark: bool = true;));
+            added.push(quote!(#hidden #visibility #stub));
+            added.push(quote!(#hidden #visibility const #mark: bool = true;));
         }
         calls.push((name, twin.siblings));
     }
@@ -156,11 +178,10 @@ fn trait_definition(definition: &mut ItemTrait, errors: &mut Errors) -> TokenStr
     for item in &definition.items {
         let TraitItem::Fn(method) = item else { continue };
         let owner = Owner::Trait(&definition.generics, &definition.ident);
-        let companion = Companion::new(&method.sig, &method.attrs, owner, errors);
+        let companion = Companion::new(&method.sig, owner, Origin::User, errors);
         let twin = method.default.as_ref().map(|block| companion.twin_of(block, errors));
-        let (attributes, stub, twin) =
-            (companion.attributes(), companion.stub(), companion.twin_function(twin.as_ref()));
-        added.extend([quote!(#attributes #stub), quote!(#attributes #twin)]);
+        let (stub, twin) = (companion.stub(), companion.twin_function(twin.as_ref()));
+        added.extend([quote!(#hidden #stub), quote!(#hidden #twin)]);
     }
     definition.items.extend(added.into_iter().map(TraitItem::Verbatim));
     TokenStream::new()
@@ -187,8 +208,6 @@ fn forbid_cycles(calls: &[(&Ident, Vec<Ident>)], errors: &mut Errors) {
     }
 }
 
-/// Puts real parentheses round the `$expr`s of a `macro_rules!`: rustc ignores the invisible ones
-/// once they have been through a procedural macro.
 struct Regroup;
 
 impl VisitMut for Regroup {

@@ -4,22 +4,31 @@
 
 mod body;
 mod companion;
+mod conditions;
 mod derive;
 mod errors;
+mod function_kernel;
 mod hiding;
 mod item;
+mod library;
 mod mirror;
+mod options;
+mod returned;
 
 use proc_macro::TokenStream;
 
 /// Lets devices run a function: the `run` of an `impl Kernel`, a free function, or the methods of
-/// an `impl` block or a trait.
+/// an `impl` block or a trait. On a struct or an enum, it lets them hold values of that type and use
+/// the derives that are written after it.
 ///
 /// The item stays as written. Whatever its bodies use that is not part of the kernel language is an
 /// error, nearly always at compile time. Every function that they call must be marked too.
 ///
-/// `#[kernel(fast_math)]`, on an `impl Kernel`, lets devices fuse and approximate float operations
-/// and assume that there are no NaNs or infinities.
+/// | Option | On | Effect |
+/// | --- | --- | --- |
+/// | `struct Name` | a function that first takes a `WorkItem` | declares a kernel `Name` that calls it, with a field for each other parameter |
+/// | `relaxed_math` | a kernel | devices may fuse a product into a sum, flush subnormals, and divide and take roots within OpenCL's bounds |
+/// | `fast_math` | a kernel | they may also reorder and approximate, and assume that there are no NaNs or infinities |
 ///
 /// A marked free function takes its name among types as well as among values, so it cannot share
 /// that name with a module in the same scope.
@@ -37,12 +46,26 @@ pub fn derive_kernel_args(input: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Lets kernels use a `#[repr(C)]` struct of elements, or a `#[repr(u32)]` enum without fields that
-/// has a variant 0.
-#[proc_macro_derive(Element)]
+/// Lets a type lie in a kernel's fields: a `#[repr(C)]` or `#[repr(transparent)]` struct of elements,
+/// or a `#[repr(u8)]` or `#[repr(u32)]` enum that has a variant 0 and only elements in its fields.
+#[proc_macro_derive(Element, attributes(kernite))]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     syn::parse(input)
         .and_then(derive::element)
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
+}
+
+/// What `#[kernel]` adds to a struct or an enum. A derive sees only the fields that `#[cfg]` leaves.
+#[doc(hidden)]
+#[proc_macro_derive(Marked, attributes(kernite))]
+pub fn derive_marked(input: TokenStream) -> TokenStream {
+    syn::parse(input).and_then(derive::marked).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// `#[kernel]` for kernite's own library, which stands in for the items of other crates.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library(name: TokenStream, item: TokenStream) -> TokenStream {
+    library::expand(name.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

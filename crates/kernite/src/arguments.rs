@@ -114,6 +114,10 @@ impl<'a> Arguments<'a> {
             let Data::Host(value) = self.get(field) else {
                 unreachable!("an input is part of a by-value field");
             };
+            // An `Option` that is `None`.
+            if value.len() == 0 {
+                return 0;
+            }
             let bytes = value.bytes().slice(offset..offset + ty.size());
             // SAFETY: the bytes lie within the field, and are a scalar of its layout, not padding.
             ty.read(unsafe { std::slice::from_raw_parts(bytes.as_ptr(), bytes.len()) })

@@ -75,7 +75,7 @@ pub use view::{View, ViewMut};
 pub use kernite_lang::expansion as __private;
 #[doc(inline)]
 pub use kernite_lang::{
-    Atomic, Element, Float, Integer, KernelArgs, Local, LocalSlice, Number, WorkItem, atomic,
+    Atomic, Element, Float, Integer, KernelArgs, Local, LocalSlice, Number, Rng, WorkItem, atomic,
 };
 #[doc(inline)]
 pub use kernite_macros::{Element, KernelArgs, kernel};

@@ -100,7 +100,7 @@ impl Lowering<'_> {
     fn fuse(&mut self, op: Binary, a: Value, b: Value) -> Option<Vec<Reg>> {
         let (program, ty) = (self.program, self.ty(a));
         let factors = |value: Value| match program[value].expr {
-            Expr::Binary(Binary::Mul, x, y) if program.fast_math => Some([x, y]),
+            Expr::Binary(Binary::Mul, x, y) if !program.has_strict_math() => Some([x, y]),
             _ => None,
         };
         let (operands, negated) = match (op, factors(a), factors(b)) {

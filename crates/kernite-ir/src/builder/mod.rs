@@ -3,6 +3,7 @@
 //! A misuse, such as operands of two types, is a bug in the caller and panics.
 
 mod control;
+mod mark;
 pub(crate) mod routine;
 pub(crate) mod scope;
 

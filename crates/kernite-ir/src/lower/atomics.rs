@@ -42,7 +42,7 @@ impl Pass for FloatAtomics {
 fn sum(b: &mut Builder, op: Binary, at: Address, operand: Value) -> Value {
     let (ty, done) = (b.ty(operand), b.begin_block());
     let term = if op == Binary::Sub { b.unary(Unary::Neg, operand) } else { operand };
-    if ty == Scalar::F32 && !b.program().fast_math {
+    if ty == Scalar::F32 && b.program().has_strict_math() {
         let (size, least) = (b.unary(Unary::Abs, term), b.float(ty, ABSORBING));
         let is_tiny = b.compare(Compare::Lt, size, least);
         b.begin_if(is_tiny);

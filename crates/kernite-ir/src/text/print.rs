@@ -44,7 +44,11 @@ struct Printer<'p, 'f> {
 impl Printer<'_, '_> {
     fn tables(&mut self) -> fmt::Result {
         let program = self.program;
-        let flags = flags([(program.fast_math, "fast_math"), (program.uses_groups, "groups")]);
+        let flags = flags([
+            (program.fast_math, "fast_math"),
+            (program.relaxed_math, "relaxed_math"),
+            (program.uses_groups, "groups"),
+        ]);
         writeln!(self.out, "kernel {}{flags}", quoted(&program.name))?;
         if let Some(how @ Coarsening { dim, factor, .. }) = program.coarsening {
             let flags = self::flags([
@@ -246,7 +250,10 @@ fn constant(ty: Scalar, bits: u64) -> String {
 fn layout(of: &Layout) -> String {
     match of {
         Layout::Scalar(ty) => word(ty),
-        Layout::Enum(discriminants) => format!("enum {discriminants:?}"),
+        Layout::Enum { tag, variants } => {
+            let variants = variants.iter().map(|(number, of)| format!("{number}: {}", layout(of)));
+            format!("enum {} ({})", word(tag), list(variants))
+        }
         Layout::Array(element, len) => format!("[{}; {len}]", layout(element)),
         Layout::Struct { size, parts } => {
             let parts = parts.iter().map(|(offset, part)| format!("{offset}: {}", layout(part)));

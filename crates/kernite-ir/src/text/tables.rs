@@ -48,6 +48,7 @@ impl<'t> Parser<'t> {
         self.tokens.expect("kernel")?;
         self.program.name = self.tokens.string()?;
         self.program.fast_math = self.tokens.accept("fast_math");
+        self.program.relaxed_math = self.tokens.accept("relaxed_math");
         self.program.uses_groups = self.tokens.accept("groups");
         if self.tokens.accept("coarse") {
             let dim = self.dimension()?.into();
@@ -124,7 +125,12 @@ impl<'t> Parser<'t> {
 
     fn layout(&mut self) -> Parsed<Layout> {
         if self.tokens.accept("enum") {
-            Ok(Layout::Enum(self.list("[]", |this| this.tokens.number())?.leak()))
+            let variant = |this: &mut Self| {
+                let discriminant = this.tokens.number()?;
+                this.tokens.expect(":")?;
+                Ok((discriminant, this.layout()?))
+            };
+            Ok(Layout::Enum { tag: self.scalar()?, variants: self.list("()", variant)? })
         } else if self.tokens.accept("[") {
             let element = self.layout()?.into();
             let len = self.tokens.expect(";").and_then(|()| self.tokens.number())?;

@@ -7,28 +7,78 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 /// The result of a stub: a call of `C` that gives an `R`. The `self` of a method has the type
-/// `Receiver`, and the method `WRITES` through it or not.
-pub struct Resolution<R, C, Receiver = (), const WRITES: bool = false>(
+/// `Receiver`, and the method `WRITES` through it or not. An `OPAQUE` result is an `impl Trait`.
+pub struct Resolution<R, C, Receiver = (), const WRITES: bool = false, const OPAQUE: bool = false>(
     PhantomData<fn(Receiver, C) -> R>,
 );
 
-/// The body of a stub, which settles its callee.
-pub fn resolution<R, C, Receiver, const WRITES: bool>() -> Resolution<R, C, Receiver, WRITES> {
+/// The body of a stub, which settles its callee, and by `result` any `impl Trait` that it gives.
+pub fn resolution<R, C, Receiver, const WRITES: bool, const OPAQUE: bool>(
+    _result: R,
+) -> Resolution<R, C, Receiver, WRITES, OPAQUE> {
     diverge()
 }
 
 impl<S, C> Probe<(S, C)> {
     /// Catches the `self` and the callee of a method call.
-    pub fn method<R, const WRITES: bool>(self, _: Resolution<R, C, S, WRITES>) -> (R,) {
+    pub fn method<R, const WRITES: bool, const OPAQUE: bool>(
+        self,
+        _: Resolution<R, C, S, WRITES, OPAQUE>,
+    ) -> (R,) {
         diverge()
     }
 }
 
-impl<F, C> Probe<(F, C)> {
-    /// Catches the function that a path names, and the callee of its stub. Giving both the same
-    /// arguments and result gives them the same generics.
-    pub fn function<R, S, const WRITES: bool>(self, _: &F, _: R, _: Resolution<R, C, S, WRITES>) {}
+impl<F, C, R> Probe<(F, C, R)> {
+    /// Catches the function that a path names, the callee of its stub and its result. Giving both
+    /// the same arguments and result gives them the same generics.
+    pub fn function<Q, S, const WRITES: bool, const OPAQUE: bool>(
+        self,
+        _: &F,
+        _: R,
+        _: Resolution<Q, C, S, WRITES, OPAQUE>,
+    ) where
+        Opacity<OPAQUE>: Agrees<R, Q>,
+    {
+    }
+
+    /// The same for a path that is not called, and for that of its stub.
+    pub fn function_value<A, Q, S, const WRITES: bool, const OPAQUE: bool>(
+        self,
+        _: &F,
+        _: impl Signature<A, Resolution<Q, C, S, WRITES, OPAQUE>>,
+    ) where
+        F: Signature<A, R>,
+        Opacity<OPAQUE>: Agrees<R, Q>,
+    {
+    }
 }
+
+/// Whether a result is an `impl Trait`.
+pub struct Opacity<const OPAQUE: bool>;
+
+/// A function and its stub have one result, except that each has an `impl Trait` of its own.
+pub trait Agrees<R, Q> {}
+
+impl<R> Agrees<R, R> for Opacity<false> {}
+impl<R, Q> Agrees<R, Q> for Opacity<true> {}
+
+/// A function that takes the tuple `A` and gives an `R`.
+pub trait Signature<A, R> {}
+
+macro_rules! signatures {
+    () => {
+        #[diagnostic::do_not_recommend]
+        impl<Z: FnOnce() -> R, R> Signature<(), R> for Z {}
+    };
+    ($first:ident $($rest:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<Z: FnOnce($first, $($rest),*) -> R, R, $first, $($rest),*> Signature<($first, $($rest),*), R> for Z {}
+        signatures!($($rest)*);
+    };
+}
+
+signatures!(A B C D E F G H I J K L M N O P);
 
 /// A pointer to a function without parameters.
 pub trait Returns {
@@ -92,7 +142,7 @@ pub struct Producing<T>(PhantomData<T>);
 
 impl<T: Data> Callee for Producing<T> {
     fn target(_: Option<TypeId>) -> Target {
-        Target::Builtin(Some(T::ty()))
+        Target::Builtin(Some(T::__type()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Concludes, from lookups in sample types, whether an unmarked inherent method hides a trait's.
 
-use crate::facts::{Function, Hidden, Target};
+use crate::facts::{Function, Hidden};
 use std::any::TypeId;
 
 /// A type argument that meets no bound, so that what holds for it holds for all.
@@ -42,15 +42,5 @@ impl Function {
             _ => Hidden::Never,
         };
         Self { hidden, ..self }
-    }
-}
-
-impl Target {
-    /// This target, unless it is a function that `is_hidden` from the caller.
-    pub(super) fn unless(self, is_hidden: fn(Hidden) -> bool) -> Self {
-        match self {
-            Self::Function(function) if is_hidden(function.hidden) => Self::Unmarked,
-            target => target,
-        }
     }
 }

@@ -3,10 +3,11 @@
 //! The user's `impl Index` for these can have no twin: a mirror of it would be an orphan. So the
 //! host runs it, and a kernel takes a variant for its discriminant only if the `impl` does.
 
+use super::data::Printable;
 use super::operator::Question;
 use super::probe::Probe;
 use crate::facts::Target;
-use crate::{Element, Local, LocalSlice, element};
+use crate::{Element, Local, LocalSlice};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -15,8 +16,8 @@ use std::{iter, panic, ptr};
 /// The largest discriminant for which slices are tried.
 const MAX_POSITION: usize = 1 << 16;
 
-/// An enum that is an element.
-pub trait Enumeration: Element {
+/// An enum without fields.
+pub trait Enumeration: Copy + 'static {
     /// Its variants, with their discriminants.
     const VARIANTS: &[(Self, u32)];
 }
@@ -90,7 +91,7 @@ fn by_position<A: Indexed + ?Sized, E: Enumeration>(
     let last = E::VARIANTS.iter().map(|&(_, position)| position as usize).max().unwrap_or(0);
     let agrees = |len: usize, step: u64| {
         let mut bits = iter::successors(Some(step), |bits: &u64| Some(bits.wrapping_add(step)));
-        let mut whole = A::sample(iter::repeat_with(|| element::decode(&mut bits)), len);
+        let mut whole = A::sample(iter::repeat_with(|| Printable::__decode(&mut bits)), len);
         E::VARIANTS.iter().all(|&(variant, position)| {
             // Beyond the end a kernel faults, and so gives no wrong value.
             let expected = (*whole).as_ref().get(position as usize).map(ptr::from_ref);
@@ -108,7 +109,7 @@ fn by_position<A: Indexed + ?Sized, E: Enumeration>(
 }
 
 impl<A: ?Sized, I> Probe<(PhantomData<A>, I)> {
-    /// Catches the type of what is indexed.
+    /// Catches the type of what is indexed, or of a pointer that is followed.
     pub fn indexed(self, base: &A) -> &A {
         base
     }

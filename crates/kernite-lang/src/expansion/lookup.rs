@@ -42,7 +42,7 @@ impl<X: ?Sized> DerefMut for Inherent<X> {
 /// A `Spare`, on which the decoy always wins, fills the places that have no step.
 pub struct Steps<X: ?Sized, Found, Spare>(PhantomData<(Found, Spare, X)>);
 
-impl<R, C, Found, const WRITES: bool> Resolution<R, C, Found, WRITES> {
+impl<R, C, Found, const WRITES: bool, const OPAQUE: bool> Resolution<R, C, Found, WRITES, OPAQUE> {
     /// The steps that come before this stub.
     pub fn steps<X: ?Sized, Spare>(&self, _: &Inherent<X>, _: Spare) -> Steps<X, Found, Spare> {
         diverge()
@@ -75,6 +75,13 @@ impl<'a, X, Spare> Steps<X, &'a mut X, Spare> {
 
 impl<T, Found, Spare> Steps<[T], Found, Spare> {
     /// A slice ends the lookup, and cannot be passed by value.
+    pub fn next_in_kernel(self) -> Last<Spare, Spare, Spare> {
+        diverge()
+    }
+}
+
+impl<Found, Spare> Steps<str, Found, Spare> {
+    /// So does a string.
     pub fn next_in_kernel(self) -> Last<Spare, Spare, Spare> {
         diverge()
     }
@@ -164,7 +171,7 @@ macro_rules! named {
 
 named! {
     [] bool; [] i8; [] i16; [] i32; [] i64; [] isize; [] u8; [] u16; [] u32; [] u64; [] usize;
-    [] f32; [] f64; [T] Option<T>; [T, const N: usize] [T; N];
+    [] f32; [] f64; [T, const N: usize] [T; N];
 }
 
 impl<T: Named<ELEMENT>, const ELEMENT: bool> Named<ELEMENT> for &T {}

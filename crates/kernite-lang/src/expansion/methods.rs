@@ -2,18 +2,14 @@
 //!
 //! A type has a stub only if it has the method, and the stub takes `self` as the method does.
 
-use super::callee::{Builtin, Callee, Producing, Resolution, function_id, stubs};
+use super::callee::{Builtin, Producing, Resolution, stubs};
 use super::lookup::Inherent;
-use super::operator::{self, Operator};
-use super::stand_in::ConstructSome;
-use crate::facts::Target;
+use super::stand_in::Construct;
 use crate::number::{float_methods, integer_methods};
 use crate::{Element, Float, Integer, Local, LocalSlice, Number, WorkItem};
-use std::any::TypeId;
-use std::iter::{Cloned, Copied, Enumerate, Rev, Skip, StepBy, Take, Zip};
-use std::marker::PhantomData;
+use std::cmp::Ordering;
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
-use std::{array, slice};
+use std::slice::{self, SliceIndex};
 
 /// Writes the stubs of methods that take a `$receiver` by value and need no type.
 macro_rules! by_value {
@@ -48,9 +44,6 @@ impl<T: Float> FloatMethods<T> for Inherent<T> {}
 /// The methods of [`Integer`].
 pub trait IntegerMethods<T>: Sized {
     integer_methods!(of_number, T);
-    of_number! {
-        min(other: T) -> T; max(other: T) -> T; clamp(min: T, max: T) -> T;
-    }
 }
 
 impl<T: Integer> IntegerMethods<T> for T {}
@@ -74,6 +67,7 @@ only_for!(ByteMethods: i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
 pub trait FloatBitMethods<T: Float>: Sized {
     stubs! {
         fn from_bits(_: T::__Unsigned) -> Resolution<T, Producing<T>>;
+        fn total_cmp(&self, _: &T) -> Resolution<Ordering, Builtin, &T>;
         fn to_bits(self) -> Resolution<T::__Unsigned, Builtin, T>;
     }
 }
@@ -115,83 +109,52 @@ pub trait UnsignedMethods<T: Integer>: Sized {
 
 only_for!(UnsignedMethods: u8 u16 u32 u64 usize);
 
-/// The callee of a method of one of std's traits.
-pub struct Mirrored<T, O, Rhs, M>(PhantomData<(T, O, Rhs, M)>);
-
-impl<T: Operator<O, Rhs, M>, O, Rhs, M> Callee for Mirrored<T, O, Rhs, M> {
-    fn target(named: Option<TypeId>) -> Target {
-        T::target().if_named(named)
+/// The methods of 128-bit integers.
+pub trait WideMethods<T>: Sized {
+    of_number! {
+        wrapping_add(rhs: T) -> T; wrapping_sub(rhs: T) -> T; wrapping_mul(rhs: T) -> T;
+        wrapping_div(rhs: T) -> T; wrapping_rem(rhs: T) -> T; wrapping_neg() -> T;
+        wrapping_shl(rhs: u32) -> T; wrapping_shr(rhs: u32) -> T;
+        count_ones() -> u32; leading_zeros() -> u32; trailing_zeros() -> u32;
     }
 }
 
-/// The callee of `into`, which is the `from` of its result.
-pub struct Converted<T, U, M>(PhantomData<(T, U, M)>);
+only_for!(WideMethods: i128 u128);
 
-impl<T: Into<U>, U: Operator<operator::From, T, M>, M> Callee for Converted<T, U, M> {
-    fn target(named: Option<TypeId>) -> Target {
-        U::target().if_same(named, function_id(&<T as Into<U>>::into))
-    }
-}
-
-/// The methods of `From`, `Into` and `Default`.
-pub trait ConversionMethods: Sized {
-    stubs! {
-        fn from[U, M](_: U) -> Resolution<Self, Mirrored<Self, operator::From, U, M>>;
-        fn into[U, M](self) -> Resolution<U, Converted<Self, U, M>, Self>;
-        fn default[M]() -> Resolution<Self, Mirrored<Self, operator::Default, (), M>>;
-    }
-}
-
-impl<T> ConversionMethods for T {}
-
-/// The methods of `bool`.
-pub trait BoolMethods: Sized {
-    stubs! {
-        fn then_some[T](self, _: T) -> Resolution<Option<T>, Builtin, bool>;
-    }
-}
-
-impl BoolMethods for bool {}
-impl BoolMethods for Inherent<bool> {}
-
-/// The methods of `Option<T>`.
-pub trait OptionMethods<T>: Sized {
+/// The constructor of `Option<T>`.
+pub trait OptionVariants<T>: Sized {
     stubs! {
         // The variant takes the enum's type argument too, as in `Option::Some::<T>`.
-        fn Some[U](_: U) -> Resolution<Option<U>, ConstructSome<U>> where [Self: OptionMethods<U>];
-        fn is_some(&self) -> Resolution<bool, Builtin, &Option<T>>;
-        fn is_none(&self) -> Resolution<bool, Builtin, &Option<T>>;
-    }
-    by_value! { Option<T>:
-        unwrap() -> T; expect(message: &str) -> T; unwrap_or(default: T) -> T;
-        or(other: Option<T>) -> Option<T>;
+        fn Some[U](_: U) -> Resolution<Option<U>, Construct<Option<U>>> where [Self: OptionVariants<U>];
     }
 }
 
-impl<T> OptionMethods<T> for Option<T> {}
-impl<T> OptionMethods<T> for Inherent<Option<T>> {}
+impl<T> OptionVariants<T> for Option<T> {}
 
-/// The methods of `Option<&T>`.
-pub trait OptionOfReferenceMethods<T>: Sized {
+/// The constructors of `Result<T, E>`.
+pub trait ResultVariants<T, E>: Sized {
     stubs! {
-        fn copied(self) -> Resolution<Option<T>, Builtin, Self>;
+        fn Ok(_: T) -> Resolution<Self, Construct<Self>>;
+        fn Err(_: E) -> Resolution<Self, Construct<Self>>;
     }
 }
 
-impl<T> OptionOfReferenceMethods<T> for Option<&T> {}
+impl<T, E> ResultVariants<T, E> for Result<T, E> {}
 
 /// The methods of slices, and of what a kernel indexes like one.
 pub trait SliceMethods<T> {
     stubs! {
         fn len(&self) -> Resolution<usize, Builtin, &[T]>;
         fn is_empty(&self) -> Resolution<bool, Builtin, &[T]>;
-        fn get(&self, _: usize) -> Resolution<Option<&T>, Builtin, &[T]>;
+        fn get[I: SliceIndex<[T]>](&self, _: I) -> Resolution<Option<&I::Output>, Builtin, &[T]>;
         fn first(&self) -> Resolution<Option<&T>, Builtin, &[T]>;
         fn last(&self) -> Resolution<Option<&T>, Builtin, &[T]>;
         fn split_at(&self, _: usize) -> Resolution<(&[T], &[T]), Builtin, &[T]>;
         fn iter(&self) -> Resolution<slice::Iter<'_, T>, Builtin, &[T]>;
         fn iter_mut(&mut self) -> Resolution<slice::IterMut<'_, T>, Builtin, &mut [T], true>;
-        fn get_mut(&mut self, _: usize) -> Resolution<Option<&mut T>, Builtin, &mut [T], true>;
+        fn get_mut[I: SliceIndex<[T]>](&mut self, _: I) -> Resolution<Option<&mut I::Output>, Builtin, &mut [T], true>;
+        fn first_mut(&mut self) -> Resolution<Option<&mut T>, Builtin, &mut [T], true>;
+        fn last_mut(&mut self) -> Resolution<Option<&mut T>, Builtin, &mut [T], true>;
         fn split_at_mut(&mut self, _: usize) -> Resolution<(&mut [T], &mut [T]), Builtin, &mut [T], true>;
         fn swap(&mut self, _: usize, _: usize) -> Resolution<(), Builtin, &mut [T], true>;
         fn fill(&mut self, _: T) -> Resolution<(), Builtin, &mut [T], true>;
@@ -226,37 +189,25 @@ impl<T> RangeMethods<T> for RangeFrom<T> {}
 impl<T> RangeMethods<T> for RangeTo<T> {}
 impl<T> RangeMethods<T> for RangeToInclusive<T> {}
 
-/// The method of `IntoIterator`.
-pub trait IntoIteratorMethods: IntoIterator + Sized {
-    by_value! { Self:
-        into_iter() -> Self::IntoIter;
-    }
-}
-
-impl<T: IntoIterator> IntoIteratorMethods for T {}
-
-/// The method by which an array in group memory, which is a reference to the translator, is copied.
-pub trait LocalMethods<T: Element, const N: usize>: Sized {
+/// The methods of ranges with two ends.
+pub trait BoundedRangeMethods {
     stubs! {
-        fn into_iter(self) -> Resolution<array::IntoIter<T, N>, Producing<[T; N]>, [T; N]>;
+        fn is_empty(&self) -> Resolution<bool, Builtin, &Self>;
     }
 }
 
-impl<T: Element, const N: usize> LocalMethods<T, N> for Local<T, N> {}
+impl<T> BoundedRangeMethods for Range<T> {}
+impl<T> BoundedRangeMethods for RangeInclusive<T> {}
 
-/// The adapters of iterators.
-pub trait IteratorMethods: Iterator + Sized {
-    by_value! { Self:
-        rev() -> Rev<Self>; enumerate() -> Enumerate<Self>; step_by(step: usize) -> StepBy<Self>;
-        take(count: usize) -> Take<Self>; skip(count: usize) -> Skip<Self>;
-        copied() -> Copied<Self>; cloned() -> Cloned<Self>;
-    }
+/// The methods of `a..=b`.
+pub trait InclusiveRangeMethods<T> {
     stubs! {
-        fn zip[U: IntoIterator](self, _: U) -> Resolution<Zip<Self, U::IntoIter>, Builtin, Self>;
+        fn start(&self) -> Resolution<&T, Builtin, &Self>;
+        fn end(&self) -> Resolution<&T, Builtin, &Self>;
     }
 }
 
-impl<I: Iterator> IteratorMethods for I {}
+impl<T> InclusiveRangeMethods<T> for RangeInclusive<T> {}
 
 /// The methods of a work-item.
 pub trait WorkItemMethods: Sized {

@@ -19,50 +19,70 @@ mod index;
 pub(crate) mod intrinsic;
 mod lookup;
 mod methods;
+mod nominal;
 pub mod operator;
+mod overload;
+mod path;
 pub(crate) mod probe;
 mod refusal;
-mod stand_in;
+pub(crate) mod stand_in;
+mod traits;
 mod twin;
 mod write;
 
 pub use crate::args::{Argument, Field, FieldType, Hold};
-pub use crate::facts::{Function, Member, Nominal, Target, Type};
+pub use crate::facts::{Constant, Function, Target};
 pub use crate::syntax;
+pub use crate::types::{Nominal, Placement, Type, Variant};
 pub use callee::*;
 pub use collect::*;
-pub use data::Data;
+pub use data::{Bits, Data, Printable};
 pub use hiding::*;
 pub use index::Enumeration;
+pub use kernite_ir::Scalar;
+pub use kernite_macros::Marked;
 pub use lookup::*;
 pub use methods::*;
+pub use nominal::{Described, Generic};
+pub use path::*;
 pub use probe::*;
 pub use refusal::*;
 pub use stand_in::*;
-pub use twin::Twin;
+pub use traits::*;
+pub use twin::{Math, Twin};
 pub use write::*;
 
 /// The traits that the copy of a body needs in scope.
 pub mod in_scope {
-    pub use super::collect::{AnyConstant as _, NotData as _};
+    pub use super::collect::{Converts as _, DeclaredNominal as _, NotData as _};
     pub use super::data::Copied as _;
     pub use super::index::{NotByEnum as _, OnlyRead as _};
     pub use super::lookup::{
         Further as _, NamedArguments as _, NoFurther as _, ToElements as _, Unnamed as _,
     };
     pub use super::methods::{
-        BoolMethods as _, BufferMethods as _, ByteMethods as _, ConversionMethods as _,
-        FloatBitMethods as _, FloatMethods as _, IntegerMethods as _, IntoIteratorMethods as _,
-        IteratorMethods as _, LocalMethods as _, OptionMethods as _, OptionOfReferenceMethods as _,
-        PlainIntegerMethods as _, RangeMethods as _, SignedMethods as _, SliceMethods as _,
-        UnsignedMethods as _, WorkItemMethods as _,
+        BoundedRangeMethods as _, BufferMethods as _, ByteMethods as _, FloatBitMethods as _,
+        FloatMethods as _, InclusiveRangeMethods as _, IntegerMethods as _, OptionVariants as _,
+        PlainIntegerMethods as _, RangeMethods as _, ResultVariants as _, SignedMethods as _,
+        SliceMethods as _, UnsignedMethods as _, WideMethods as _, WorkItemMethods as _,
     };
-    pub use super::operator::{Known as _, Unknown as _};
+    pub use super::operator::{
+        Known as _, KnownComparison as _, NotFound as _, NotGeneric as _, Unknown as _,
+    };
+    pub use super::path::{
+        IsConstant as _, IsFunction as _, NamedConstructor as _, NamedVariant as _, NoVariant as _,
+        SpelledFunction as _,
+    };
     pub use super::refusal::{
-        AllowedInBranches as _, RefusedBox as _, RefusedClone as _, RefusedCollection as _,
-        RefusedIterator as _, RefusedSlice as _, RefusedText as _,
+        AllowedInBranches as _, RefusedBox as _, RefusedCollection as _, RefusedIterator as _,
+        RefusedSlice as _, RefusedText as _,
     };
-    pub use super::stand_in::{SomeConstructor as _, StructConstructor as _};
+    pub use super::stand_in::StructConstructor as _;
+    pub use super::traits::{
+        CloneMethods as _, ConversionMethods as _, ExactSizeMethods as _, IntoIteratorMethods as _,
+        OrdMethods as _, PartialOrdMethods as _, TotalMethods as _,
+    };
+    pub use crate::library::in_scope::*;
 }
 
 /// The macros of std that a body may use. With these imported by a glob, any other macro of the

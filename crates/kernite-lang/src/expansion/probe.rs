@@ -59,6 +59,35 @@ impl<A, B> Probe<(A, B)> {
     }
 }
 
+impl<A: ?Sized, B: ?Sized> Probe<(PhantomData<A>, PhantomData<B>)> {
+    /// Catches the type of a comparison's first operand, which it only borrows.
+    pub fn compared(self, operand: &A) -> &A {
+        operand
+    }
+
+    /// Catches that of the second.
+    pub fn compared_with(self, operand: &B) -> &B {
+        operand
+    }
+}
+
+impl<A: ?Sized, B> Probe<(PhantomData<A>, PhantomData<B>)> {
+    /// [`Self::compared_with`] an operand that rustc may coerce.
+    pub fn compared_with_value(self, operand: B) -> B {
+        operand
+    }
+}
+
+impl<V, R> Probe<(V, R)> {
+    /// Catches the operand of a `?`, and stands for what it returns.
+    pub fn residual(self, _: &V) -> R {
+        diverge()
+    }
+}
+
+/// Checks the copy of a body whose result has the bounds of what `bounded` points to.
+pub fn returning<R>(_bounded: *mut R, _body: impl FnOnce() -> R) {}
+
 macro_rules! batch {
     ($($part:ident)*) => {
         impl<$($part),*> Probe<($($part,)*)> {

@@ -15,20 +15,13 @@ use std::sync::Arc;
 )]
 pub trait NeedsNoHeap {}
 
-/// What nothing that is cloned is.
+/// What no collection is.
 #[diagnostic::on_unimplemented(
-    message = "a kernel's values are `Copy`",
-    label = "remove `.clone()`"
+    message = "a kernel cannot collect, since it cannot allocate",
+    label = "this needs a heap",
+    note = "make an array with `std::array::from_fn`, or go on with the iterator itself"
 )]
-pub trait NeedsNoClone {}
-
-/// What no iterator of another kind is.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot use this method of iterators or slices",
-    label = "write a `for` loop, and do this in its body",
-    note = "a kernel's loops take `rev`, `step_by`, `enumerate`, `zip`, `take`, `skip` and `copied`"
-)]
-pub trait FitsALoop {}
+pub trait IsCollected {}
 
 /// What no declaration of group memory in a loop or a branch is.
 #[diagnostic::on_unimplemented(
@@ -82,31 +75,19 @@ pub trait RefusedText {
 
 impl<T: ToString> RefusedText for T {}
 
-/// The method of `Clone`.
-pub trait RefusedClone: Sized {
-    stubs! {
-        fn clone(&self) -> Resolution<Self, Builtin, &Self> where [Self: NeedsNoClone];
-    }
-}
-
-impl<T: Clone> RefusedClone for T {}
-
 /// Methods of slices.
 pub trait RefusedSlice<T> {
     stubs! {
         fn to_vec(&self) -> Resolution<Vec<T>, Builtin, &Self> where [Self: NeedsNoHeap];
-        fn chunks(&self, _: usize) -> Resolution<Vec<&[T]>, Builtin, &Self> where [Self: FitsALoop];
-        fn chunks_exact(&self, _: usize) -> Resolution<Vec<&[T]>, Builtin, &Self> where [Self: FitsALoop];
-        fn windows(&self, _: usize) -> Resolution<Vec<&[T]>, Builtin, &Self> where [Self: FitsALoop];
     }
 }
 
 impl<T> RefusedSlice<T> for [T] {}
 
-/// Methods of iterators. Those that take a closure are refused for that.
+/// Methods of iterators.
 pub trait RefusedIterator: Iterator + Sized {
-    refused! { FitsALoop:
-        chain[U](self, _: U) -> Self; sum[S](self) -> S; product[P](self) -> P; count(self) -> usize;
+    stubs! {
+        fn collect[B](self) -> Resolution<B, Builtin, Self> where [B: IsCollected];
     }
 }
 
@@ -127,4 +108,7 @@ pub trait AllowedInBranches {
     fn in_branch(&self) {}
 }
 
-impl<R, C, S, const WRITES: bool> AllowedInBranches for Resolution<R, C, S, WRITES> {}
+impl<R, C, S, const WRITES: bool, const OPAQUE: bool> AllowedInBranches
+    for Resolution<R, C, S, WRITES, OPAQUE>
+{
+}

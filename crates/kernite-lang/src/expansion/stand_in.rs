@@ -5,57 +5,37 @@
 //! companion, of the tuple struct or of the enum. The stub is a method of that value. It takes the
 //! arguments as a tuple, and the function twice: as it is called, and with its generics left open.
 
-use super::callee::{Callee, Resolution, function_id};
+use super::callee::{Callee, Resolution};
 use super::data::Data;
+use super::nominal::Described;
 use super::probe::diverge;
-use crate::Integer;
-use crate::facts::{Target, Type};
+use crate::facts::Target;
+use crate::library::sources;
 use std::any::TypeId;
 use std::marker::PhantomData;
-use std::{cmp, mem};
+use std::rc::Rc;
+use std::{array, cmp, convert, iter, mem};
 
-/// The callee that makes the tuple struct `T`.
+/// The callee that makes the tuple struct `T`, or one of the variants of `T`.
 pub struct Construct<T>(PhantomData<T>);
 
-impl<T: Data> Callee for Construct<T> {
+impl<T: Described> Callee for Construct<T> {
     fn target(named: Option<TypeId>) -> Target {
-        let ty = T::ty();
-        let Type::Record(record) = &ty else { return Target::Unmarked };
-        match record.kind.nominal().and_then(|nominal| nominal.constructor) {
-            Some(constructor) => Target::Constructor(ty).if_same(named, constructor),
-            None => Target::Unmarked,
-        }
+        let nominal = Rc::new(T::__nominal());
+        let variant = named.and_then(|named| nominal.made_by(named));
+        variant.map_or(Target::Unmarked, |variant| Target::Constructor(nominal, variant))
     }
 }
 
 /// Applies to whatever has no stub of its own.
 pub trait StructConstructor: Sized {
-    /// The stub of a tuple struct.
+    /// The stub of a tuple struct or variant.
     fn stub_in_kernel<A, F>(&self, _: A, _: (F, F)) -> Resolution<Self, Construct<Self>> {
         diverge()
     }
 }
 
 impl<T> StructConstructor for T {}
-
-/// The callee that makes an `Option<T>`.
-pub struct ConstructSome<T>(PhantomData<T>);
-
-impl<T> Callee for ConstructSome<T> {
-    fn target(named: Option<TypeId>) -> Target {
-        Target::Intrinsic("std", "Some").if_same(named, function_id(&Some::<T>))
-    }
-}
-
-/// Applies to `Option`, whose value need not be data.
-pub trait SomeConstructor<T>: Sized {
-    /// The stub of `Some`, under any name.
-    fn stub_in_kernel<F>(self, _: (T,), _: (F, F)) -> Resolution<Self, ConstructSome<T>> {
-        diverge()
-    }
-}
-
-impl<T> SomeConstructor<T> for Option<T> {}
 
 /// Takes the place of a missing companion.
 #[derive(Debug)]
@@ -70,7 +50,7 @@ macro_rules! stand_ins {
     ($($name:ident $(<$parameter:ident>)?),*) => {$(
         impl$(<$parameter>)? $name$(<$parameter>)? {
             /// The stub of any function without a companion.
-            pub fn stub_in_kernel<A, F, G, M, R>(self, _: A, _: (F, G)) -> Resolution<R, Standard<A, G, M>> {
+            pub fn stub_in_kernel<A, F, G, M, R>(self, _: A, _: (F, G)) -> Resolution<R, Standard<A, R, G, M>> {
                 diverge()
             }
         }
@@ -79,56 +59,88 @@ macro_rules! stand_ins {
 
 stand_ins!(NoCompanion, NoGenericCompanion<T>);
 
-/// The callee of the function of std that takes the arguments `A`; `G` is another instance of it.
-pub struct Standard<A, G, M>(PhantomData<(A, G, M)>);
+/// The callee of the function of std that takes the arguments `A` and gives an `R`; `G` is another
+/// instance of it.
+pub struct Standard<A, R, G, M>(PhantomData<(A, R, G, M)>);
 
-impl<A: Callable<G, M>, G, M> Callee for Standard<A, G, M> {
+impl<A: Callable<R, G, M>, R, G, M> Callee for Standard<A, R, G, M> {
     fn target(named: Option<TypeId>) -> Target {
-        let found = A::functions().into_iter().find(|&(_, id)| named == Some(id));
-        found.map_or(Target::Unmarked, |(name, _)| Target::Intrinsic("std", name))
+        named.and_then(A::find).unwrap_or(Target::Unmarked)
     }
 }
 
 /// A type that no function of the user's mentions.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Witness;
 
-/// The arguments of the functions of std that a kernel can call.
+/// The arguments of the functions of other crates that a kernel can call.
 ///
 /// A function's identity is known only when the kernel is translated. But one that does not also
 /// take a [`Witness`] is not as generic as std's, so nearly every other is refused by rustc.
 #[diagnostic::on_unimplemented(
     message = "this function cannot be called in a kernel",
     label = "not marked `#[kernel]`",
-    note = "put `#[kernel]` on its definition; of std's functions, a kernel can call \
-            `std::cmp::{{min, max}}` on integers, and `std::mem::{{swap, replace}}`"
+    note = "put `#[kernel]` on its definition; a kernel can also call `cmp::{{min, max}}`, \
+            `mem::{{swap, replace, take}}`, `array::from_fn` and most functions of `std::iter`"
 )]
-pub trait Callable<G, Marker> {
-    /// Those functions, with their names.
-    fn functions() -> Vec<(&'static str, TypeId)>;
+pub trait Callable<R, G, Marker> {
+    /// What the function of this type stands for, if it is one of those.
+    fn find(function: TypeId) -> Option<Target>;
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Integer, G: Fn(Witness, Witness) -> Witness> Callable<G, [(); 0]> for (T, T) {
-    fn functions() -> Vec<(&'static str, TypeId)> {
-        vec![("min", function_id(&cmp::min::<T>)), ("max", function_id(&cmp::max::<T>))]
-    }
+/// Lists such functions: a signature, that of an instance with witnesses, and each one's target.
+macro_rules! callable {
+    ($(
+        [$($generics:tt)*] $arguments:ty => $result:ty, [$($witnessed:tt)*]:
+        $($function:expr => $target:expr),+;
+    )*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<G: Fn $($witnessed)*, $($generics)*> $crate::expansion::Callable<$result, G, fn $($witnessed)*> for $arguments {
+            fn find(function: std::any::TypeId) -> Option<$crate::facts::Target> {
+                $(if function == $crate::expansion::function_id(&$function) {
+                    return Some($target);
+                })+
+                None
+            }
+        }
+    )*};
 }
 
-#[diagnostic::do_not_recommend]
-impl<T, G: Fn(&'static mut Witness, &'static mut Witness)> Callable<G, [(); 1]>
-    for (&mut T, &mut T)
-{
-    fn functions() -> Vec<(&'static str, TypeId)> {
-        vec![("swap", function_id(&mem::swap::<T>))]
-    }
+/// The target of a function of the library.
+macro_rules! twin {
+    ($module:ident::$name:ident $(<$($argument:tt),*>)?) => {
+        pastey::paste!($crate::facts::Target::Function($module::$name $(::<$($argument),*>)? ::[<$name _kernel_twin>]()))
+    };
 }
 
-#[diagnostic::do_not_recommend]
-impl<T, G: Fn(&'static mut Witness, Witness) -> Witness> Callable<G, [(); 2]> for (&mut T, T) {
-    fn functions() -> Vec<(&'static str, TypeId)> {
-        vec![("replace", function_id(&mem::replace::<T>))]
-    }
+#[allow(unused_imports, reason = "only some features need them")]
+pub(crate) use {callable, twin};
+
+type W = Witness;
+
+callable! {
+    [T: Ord] (T, T) => T, [(W, W) -> W]:
+        cmp::min::<T> => Target::Intrinsic("std", "min"), cmp::max::<T> => Target::Intrinsic("std", "max");
+    [T] (T,) => T, [(W) -> W]: convert::identity::<T> => Target::Intrinsic("std", "identity");
+    [T] (T,) => (), [(W) -> ()]: drop::<T> => Target::Intrinsic("std", "drop");
+    [T] (&mut T, &mut T) => (), [(&'static mut W, &'static mut W) -> ()]:
+        mem::swap::<T> => Target::Intrinsic("std", "swap");
+    [T] (&mut T, T) => T, [(&'static mut W, W) -> W]: mem::replace::<T> => Target::Intrinsic("std", "replace");
+    [T: Data + Default] (&mut T,) => T, [(&'static mut W) -> W]: mem::take::<T> => twin!(sources::take<T>);
+    [T, F: FnMut(usize) -> T, const N: usize] (F,) => [T; N], [(fn(usize) -> W) -> [W; 1]]:
+        array::from_fn::<T, N, F> => twin!(sources::array_from_fn<N>);
+    [T] (T,) => iter::Once<T>, [(W) -> iter::Once<W>]: iter::once::<T> => twin!(sources::once);
+    [T: Clone] (T,) => iter::Repeat<T>, [(W) -> iter::Repeat<W>]: iter::repeat::<T> => twin!(sources::repeat<T>);
+    [T, F: FnMut() -> T] (F,) => iter::RepeatWith<F>, [(fn() -> W) -> iter::RepeatWith<fn() -> W>]:
+        iter::repeat_with::<T, F> => twin!(sources::repeat_with);
+    [T, F: FnMut() -> Option<T>] (F,) => iter::FromFn<F>, [(fn() -> Option<W>) -> iter::FromFn<fn() -> Option<W>>]:
+        iter::from_fn::<T, F> => twin!(sources::from_fn);
+    [T, F: FnMut(&T) -> Option<T>] (Option<T>, F) => iter::Successors<T, F>,
+        [(Option<W>, fn(&W) -> Option<W>) -> iter::Successors<W, fn(&W) -> Option<W>>]:
+        iter::successors::<T, F> => twin!(sources::successors);
+    [A: IntoIterator, B: IntoIterator] (A, B) => iter::Zip<A::IntoIter, B::IntoIter>,
+        [(iter::Once<W>, iter::Once<W>) -> iter::Zip<iter::Once<W>, iter::Once<W>>]:
+        iter::zip::<A, B> => twin!(sources::zip<A, B>);
 }
 
 /// What no function is.
@@ -136,8 +148,8 @@ pub trait Impossible {}
 
 /// With a second candidate, rustc gives the trait's own message and not a mismatch of signatures.
 #[diagnostic::do_not_recommend]
-impl<A, G: Impossible> Callable<G, ()> for A {
-    fn functions() -> Vec<(&'static str, TypeId)> {
-        Vec::new()
+impl<A, R, G: Impossible> Callable<R, G, ()> for A {
+    fn find(_: TypeId) -> Option<Target> {
+        None
     }
 }

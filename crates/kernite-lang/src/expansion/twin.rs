@@ -19,10 +19,21 @@ impl Function {
     }
 }
 
+/// How far a kernel's floats may be from Rust's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Math {
+    /// Not at all.
+    Strict,
+    /// As `relaxed_math` allows.
+    Relaxed,
+    /// As `fast_math` allows.
+    Fast,
+}
+
 /// The translation of the `run` of kernel `K`, not yet made.
 pub struct Twin<K> {
     pub(crate) run: fn() -> Function,
-    pub(crate) fast_math: bool,
+    pub(crate) math: Math,
     kernel: PhantomData<fn(K) -> K>,
 }
 
@@ -31,13 +42,13 @@ impl<K: KernelArgs> Twin<K> {
     ///
     /// # Safety
     /// It must be that of a method of `K` with the signature of `run`.
-    pub unsafe fn new(run: fn() -> Function, fast_math: bool) -> Self {
-        Self { run, fast_math, kernel: PhantomData }
+    pub unsafe fn new(run: fn() -> Function, math: Math) -> Self {
+        Self { run, math, kernel: PhantomData }
     }
 }
 
 impl<K> std::fmt::Debug for Twin<K> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Twin").field("fast_math", &self.fast_math).finish_non_exhaustive()
+        f.debug_struct("Twin").field("math", &self.math).finish_non_exhaustive()
     }
 }

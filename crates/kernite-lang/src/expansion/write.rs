@@ -4,8 +4,9 @@
 //! .access()`. Method lookup prefers [`ByValue`] where it applies, and [`permit`] refuses that.
 
 use super::callee::Resolution;
+use super::data::Printable;
 use super::probe::diverge;
-use crate::{Element, KernelArgs};
+use crate::KernelArgs;
 use std::marker::PhantomData;
 
 /// A field of type `F` in a struct of type `S`.
@@ -37,7 +38,7 @@ pub trait ByValue {
     }
 }
 
-impl<S: KernelArgs, F: Element> ByValue for FieldOf<S, F> {}
+impl<S: KernelArgs, F: Printable> ByValue for FieldOf<S, F> {}
 
 /// Applies, one step of lookup later, to every field.
 pub trait NotByValue {
@@ -67,9 +68,9 @@ impl Allows<false> for ByValueField {}
 pub fn permit(_: impl Allows<true>) {}
 
 /// Refuses a `&mut self` method on a by-value field.
-pub fn permit_call<R, C, S, const WRITES: bool>(
-    call: Resolution<R, C, S, WRITES>,
+pub fn permit_call<R, C, S, const WRITES: bool, const OPAQUE: bool>(
+    call: Resolution<R, C, S, WRITES, OPAQUE>,
     _: impl Allows<WRITES>,
-) -> Resolution<R, C, S, WRITES> {
+) -> Resolution<R, C, S, WRITES, OPAQUE> {
     call
 }

@@ -1,11 +1,13 @@
 //! Calls, and the inlining of marked functions.
 
-use super::methods::{self, Receiver};
+use super::code::Site;
 use super::state::{Flow, Frame, Translator, Variable};
-use super::value::{Form, Subject, Value};
-use crate::facts::{Fact, Function, Record, Target, Type};
-use crate::syntax::{self, Expr, FactId, Mutability};
+use super::value::{Subject, Value};
+use crate::facts::{Fact, Function, Link, Target};
+use crate::syntax::{self, Expr, FactId, Line, Mutability, Op, Pattern};
+use crate::types::{Form, Type};
 use kernite_ir::{Location, Statement};
+use std::rc::Rc;
 
 /// Calls nested deeper than this would strain the stacks of the passes.
 const MAX_DEPTH: usize = 48;
@@ -19,8 +21,8 @@ impl Translator {
         id: FactId,
         inner: impl FnOnce(&mut Self, &Fact) -> Option<Flow<T>>,
     ) -> Flow<T> {
-        let facts = self.frame().facts.clone();
-        facts
+        let function = self.frame().function.clone();
+        (function.facts)
             .get(id)
             .and_then(|fact| inner(self, fact))
             .unwrap_or_else(|| self.fail("the twin lacks a fact"))
@@ -40,30 +42,25 @@ impl Translator {
         )
     }
 
-    pub fn known_constant(&mut self, id: FactId, name: &str) -> Flow<Value> {
-        self.with_fact(id, |this, fact| match fact {
-            Fact::Constant(ty, bits) => Some(this.constant(ty, bits, name)),
-            Fact::Borrowed(ty, bits) => Some(
-                this.constant(ty, bits, name)
-                    .and_then(|table| this.borrow(Subject::Value(table), Mutability::Shared)),
-            ),
-            _ => None,
+    /// The value of a literal, or of a path to a constant or a function.
+    pub fn known_constant(&mut self, id: FactId, name: &'static str) -> Flow<Value> {
+        self.with_fact(id, |this, fact| match *fact {
+            Fact::Constant(ref ty, ref constant) => Some(this.constant(ty, constant, name)),
+            Fact::Link(link) => Some(Ok(Value::record(Form::Function(link, name), []))),
+            _ => Some(this.fail(format!("a kernel cannot hold what is in `{name}`"))),
         })
     }
 
     /// `function(arguments)` or, with `has_receiver`, `first.function(rest)`.
     pub fn evaluate_call(&mut self, call: &syntax::Call, has_receiver: bool) -> Flow<Value> {
-        let target = self.target(call.target)?;
+        let link = self.with_fact(call.target, |_, fact| match *fact {
+            Fact::Link(link) => Some(Ok(link)),
+            _ => None,
+        })?;
+        let (target, mut arguments) = (link.follow(), Vec::new());
         let (receiver, rest) = call.arguments.split_at(usize::from(has_receiver));
-        let mut arguments = Vec::new();
         if let [receiver] = receiver {
-            let taken = match &target {
-                Target::Function(function) => {
-                    function.syntax.receiver.map_or(Receiver::Copied, Receiver::Borrowed)
-                }
-                _ => methods::receiver(call.name),
-            };
-            arguments.push(self.receiver(receiver, taken)?);
+            arguments.push(self.receiver(receiver, link, &target)?);
         }
         arguments.extend(self.evaluate_all(rest)?);
         self.code.at(call.line);
@@ -72,9 +69,10 @@ impl Translator {
 
     pub fn call(&mut self, target: Target, name: &str, arguments: Vec<Value>) -> Flow<Value> {
         match target {
-            Target::Function(function)
-                if self.frames.iter().any(|open| open.function == function.id) =>
-            {
+            Target::Function(function) if function.syntax.is_library => {
+                self.inline(function, arguments)
+            }
+            Target::Function(function) if self.is_open(&function) => {
                 let name = function.syntax.name;
                 self.fail(format!("`{name}` is recursive, which a kernel cannot be; write a loop"))
             }
@@ -86,12 +84,19 @@ impl Translator {
             Target::Function(function) => self.inline(function, arguments),
             Target::Builtin(produces) => self.method(name, produces, arguments),
             Target::Intrinsic(module, name) => self.intrinsic(module, name, &arguments),
-            Target::Constructor(Type::Record(record))
-                if record.members.len() == arguments.len() =>
+            Target::Constructor(nominal, variant)
+                if nominal.parts(variant).len() == arguments.len() =>
             {
-                Ok(Value::Record(Form::of(&record), arguments.into()))
+                Ok(self.construct(&nominal, variant, arguments))
             }
-            Target::Constructor(_) | Target::Deferred | Target::Unmarked => {
+            Target::Default(ty, on_host) => {
+                let Type::Record(record) = &ty else { return self.constant(&ty, &on_host(), name) };
+                match self.overload_in(&record.form, Op::Default, None) {
+                    Some(marked) => self.call(marked, name, arguments),
+                    None => self.constant(&ty, &on_host(), name),
+                }
+            }
+            Target::Constructor(..) | Target::Deferred | Target::Unmarked => {
                 self.fail(format!("the `{name}` that this calls is not marked `#[kernel]`"))
             }
         }
@@ -100,8 +105,9 @@ impl Translator {
     /// Checks an argument against the fact of its parameter's type. They differ where rustc has
     /// gone through a `Deref`, or an `Index` for another type, that the translator cannot see.
     pub fn check_argument(&mut self, argument: &Subject, declared: FactId) -> Flow<()> {
-        let facts = self.frame().facts.clone();
-        let (Some(Fact::Type(declared)), Subject::Value(value)) = (facts.get(declared), argument)
+        let function = self.frame().function.clone();
+        let (Some(Fact::Type(declared)), Subject::Value(value)) =
+            (function.facts.get(declared), argument)
         else {
             return Ok(());
         };
@@ -114,49 +120,31 @@ impl Translator {
         }
     }
 
-    fn may_be(&self, value: &Value, declared: &Type) -> bool {
-        let id = |record: &Record| record.kind.nominal().map(|nominal| nominal.id);
-        match (value, declared) {
-            (&Value::Scalar(scalar), &Type::Scalar(ty)) => self.code.term(scalar).ty() == ty,
-            (Value::Record(Form::Nominal(given), _), Type::Record(record)) => {
-                id(given) == id(record)
-            }
-            (Value::Record(_, parts), Type::Record(record)) => {
-                let mut members = parts.iter().zip(&record.members);
-                id(record).is_none()
-                    && parts.len() == record.members.len()
-                    && members.all(|(part, member)| self.may_be(part, &member.ty))
-            }
-            (Value::Array(place) | Value::Reference(place), _) => match (place.sized(), declared) {
-                (Some(Type::Record(given)), Type::Record(record)) => id(given) == id(record),
-                (Some(Type::Scalar(given)), Type::Scalar(ty)) => given == ty,
-                (Some(Type::Array(..)) | None, Type::Array(..)) => true,
-                (given, _) => matches!(given, Some(Type::Reference(_))),
-            },
-            _ => false,
+    pub fn inline(&mut self, function: Function, arguments: Vec<Value>) -> Flow<Value> {
+        let (function, size) = (Rc::new(function), self.outlines.size);
+        let syntax = function.syntax;
+        if !self.frames.is_empty() && !syntax.is_library {
+            self.builder().effect(Statement::Note(syntax.name));
         }
+        self.learn_overloads(&function);
+        let result =
+            self.enter(&function, None, (syntax.parameters, &syntax.body, syntax.line), arguments);
+        let history = self.outlines.functions.entry(function.id).or_default();
+        history.size = history.size.max(self.outlines.size - size);
+        history.gives_references |= result.as_ref().is_ok_and(Value::holds_references);
+        result
     }
 
-    fn receiver(&mut self, receiver: &Expr, taken: Receiver) -> Flow<Value> {
-        let mutability = match taken {
-            Receiver::AsItIs => return self.evaluate(receiver),
-            Receiver::Borrowed(mutability) => mutability,
-            Receiver::Copied => Mutability::Shared,
-        };
-        let subject = self.locate(receiver, mutability)?;
-        let subject = self.look_through(subject)?;
-        match taken {
-            Receiver::Borrowed(_) => self.borrow(subject, mutability),
-            _ => self.read(subject),
-        }
-    }
-
-    pub fn inline(
+    /// Runs a body in a new frame: that of `function`, or with `captures` that of a closure in it.
+    pub fn enter(
         &mut self,
-        Function { id, syntax, facts, .. }: Function,
+        function: &Rc<Function>,
+        captures: Option<Vec<(&'static Expr, Subject)>>,
+        (parameters, body, line): (&[Pattern], &Expr, Line),
         arguments: Vec<Value>,
     ) -> Flow<Value> {
-        if self.frames.len() >= MAX_DEPTH {
+        let syntax = function.syntax;
+        if self.frames.iter().filter(|it| !it.function.syntax.is_library).count() >= MAX_DEPTH {
             return self.fail(format!("calls are nested more than {MAX_DEPTH} deep"));
         }
         if self.builder().program().values.len() > MAX_VALUES {
@@ -164,34 +152,67 @@ impl Translator {
                 "with its calls inlined, the kernel has over {MAX_VALUES} operations"
             ));
         }
-        if arguments.len() != syntax.parameters.len() {
+        if arguments.len() != parameters.len() {
             return self.fail(format!("`{}` has another number of parameters", syntax.name));
         }
-        if !self.frames.is_empty() {
-            self.builder().effect(Statement::Note(syntax.name));
-        }
-        let caller = self.code.location.replace(Location { file: syntax.file, line: syntax.line });
-        let size = self.outlines.size;
+        let (caller, site) = (self.active, self.code.site.get());
+        self.code.site.set(match syntax.is_library {
+            true => Site { is_in_library: true, ..site },
+            false => Site { location: Location { file: syntax.file, line }, is_in_library: false },
+        });
         let result = self.merged(|this, exit| {
-            let variables = vec![Variable::Deferred(""); syntax.slots];
+            this.active = this.frames.len();
             this.frames.push(Frame {
-                function: id,
-                facts: facts.into(),
-                variables,
+                function: function.clone(),
+                is_closure: captures.is_some(),
+                variables: vec![Variable::Deferred(""); syntax.slots],
+                captures: captures.unwrap_or_default(),
                 levels: Vec::new(),
                 exit,
             });
-            let mut parameters = syntax.parameters.iter().zip(arguments);
+            let mut parameters = parameters.iter().zip(arguments);
             let result = parameters
                 .try_for_each(|(pattern, argument)| this.bind(pattern, Subject::Value(argument)))
-                .and_then(|()| this.evaluate(&syntax.body));
+                .and_then(|()| this.evaluate(body));
             this.frames.pop();
+            this.active = caller;
             result
         });
-        self.code.location.set(caller);
-        let history = self.outlines.functions.entry(id).or_default();
-        history.size = history.size.max(self.outlines.size - size);
-        history.gives_references |= result.as_ref().is_ok_and(Value::holds_references);
+        self.code.site.set(site);
         result
+    }
+
+    fn is_open(&self, function: &Function) -> bool {
+        self.frames.iter().any(|open| !open.is_closure && open.function.id == function.id)
+    }
+
+    fn may_be(&self, value: &Value, declared: &Type) -> bool {
+        match (value, declared) {
+            (Value::Absent, _) | (_, Type::Open) => true,
+            (&Value::Scalar(scalar), &Type::Scalar(ty)) => self.code.term(scalar).ty() == ty,
+            (Value::Record(form, _), Type::Record(record)) => form.is_like(&record.form),
+            (Value::Array(place) | Value::Reference(place), _) => match (place.sized(), declared) {
+                (Some(Type::Record(given)), Type::Record(record)) => {
+                    given.form.is_like(&record.form)
+                }
+                (Some(Type::Scalar(given)), Type::Scalar(ty)) => given == ty,
+                (Some(Type::Array(..)) | None, Type::Array(..)) => true,
+                (given, _) => matches!(given, Some(Type::Reference(_) | Type::Fixed(_))),
+            },
+            _ => false,
+        }
+    }
+
+    fn receiver(&mut self, receiver: &Expr, link: Link, target: &Target) -> Flow<Value> {
+        let subject = self.locate(receiver, link.receiver.unwrap_or(Mutability::Shared))?;
+        match (link.receiver, self.look_through(subject)?) {
+            // What is built in needs no address, and a value knows which of its parts are constant.
+            (
+                Some(Mutability::Shared),
+                Subject::Value(value @ (Value::Scalar(_) | Value::Record(..))),
+            ) if matches!(target, Target::Builtin(_)) => Ok(value),
+            (Some(mutability), subject) => self.borrow(subject, mutability),
+            (None, subject) => self.read(subject),
+        }
     }
 }

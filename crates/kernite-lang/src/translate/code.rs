@@ -11,9 +11,17 @@ use std::sync::Arc;
 /// The builder, and the place in the user's source that is being translated.
 pub(super) struct Code {
     builder: RefCell<Builder>,
-    pub location: Cell<Location>,
+    pub site: Cell<Site>,
     /// The formulas of the results of loops that have one.
     pub formulas: RefCell<HashMap<ir::Value, Formula>>,
+}
+
+/// A place in the user's source.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Site {
+    pub location: Location,
+    /// Whether the code is the library's, and the place that of the user's call.
+    pub is_in_library: bool,
 }
 
 /// A way to compute a value with no control flow, which the host can follow before a launch.
@@ -25,12 +33,13 @@ pub(super) struct Formula {
 
 impl Code {
     pub fn new(builder: Builder, location: Location) -> Self {
-        Self { builder: builder.into(), location: location.into(), formulas: RefCell::default() }
+        let site = Site { location, is_in_library: false }.into();
+        Self { builder: builder.into(), site, formulas: RefCell::default() }
     }
 
     pub fn builder(&mut self) -> &mut Builder {
         let builder = self.builder.get_mut();
-        builder.locate(Some(self.location.get()));
+        builder.locate(Some(self.site.get().location));
         builder
     }
 
@@ -39,7 +48,10 @@ impl Code {
     }
 
     pub fn at(&self, line: u32) {
-        self.location.set(Location { line, ..self.location.get() });
+        let site = self.site.get();
+        if !site.is_in_library {
+            self.site.set(Site { location: Location { line, ..site.location }, ..site });
+        }
     }
 
     pub fn term(&self, value: ir::Value) -> Term<'_> {
@@ -59,7 +71,11 @@ impl Code {
     }
 
     pub fn message(&self, arity: usize, format: Formatter) -> MessageId {
-        self.builder.borrow_mut().message(Message { location: self.location.get(), arity, format })
+        self.builder.borrow_mut().message(Message {
+            location: self.site.get().location,
+            arity,
+            format,
+        })
     }
 
     /// Faults with `cause` where `wrong` holds.
@@ -115,7 +131,7 @@ impl Code {
 
     fn emit(&self, emit: impl FnOnce(&mut Builder) -> ir::Value) -> Term<'_> {
         let mut builder = self.builder.borrow_mut();
-        builder.locate(Some(self.location.get()));
+        builder.locate(Some(self.site.get().location));
         self.term(emit(&mut builder))
     }
 }

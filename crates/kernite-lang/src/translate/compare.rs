@@ -1,12 +1,17 @@
 //! Comparisons, of numbers and of whole values part by part.
+//!
+//! An *outcome* is a `bool` for `==`. For `partial_cmp` and `cmp` it is an `i32`: the discriminant
+//! of an `Ordering`, or [`UNORDERED`].
 
 use super::code::Term;
-use super::place::{form, part};
 use super::state::{Flow, Translator};
-use super::value::{Form, Place, Subject, Value};
-use crate::facts::{Kind, Target, Type};
+use super::value::{Place, Subject, Value};
+use crate::facts::Target;
 use crate::syntax::{Expr, FactId, Mutability, Op};
+use crate::types::{Form, Nominal};
 use kernite_ir::{self as ir, Scalar};
+
+pub(super) const UNORDERED: i128 = 2;
 
 /// How a part of one of the user's types is compared.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +21,8 @@ pub(super) enum By {
     /// As a pattern would, field by field.
     Structure,
 }
+
+type Pair = [Subject; 2];
 
 impl Translator {
     /// `left op right`
@@ -29,35 +36,51 @@ impl Translator {
         let operands = [self.compared(left)?, self.compared(right)?];
         self.code.at(line);
         match self.target(target)? {
-            target @ Target::Function(_) => self.call_eq(op, target, operands),
+            target @ Target::Function(_) => {
+                let outcome = self.call_relation(relation(op), target, operands)?;
+                Ok(holds(op, self.code.term(outcome)).value)
+            }
             _ => self.compare(op, operands, By::Operator),
         }
     }
 
-    /// Compares two values part by part, as derived comparisons do.
-    pub fn compare(&mut self, op: Op, [left, right]: [Subject; 2], by: By) -> Flow<ir::Value> {
+    /// Whether `op` holds between two values.
+    pub fn compare(&mut self, op: Op, [left, right]: Pair, by: By) -> Flow<ir::Value> {
+        let pair = [self.look_through(left)?, self.look_through(right)?];
+        if pair[0].is_scalar() || matches!(pair[0].form(), Some(Form::Char)) {
+            let [a, b] = self.numbers(pair)?;
+            return Ok(compare(op, self.code.term(a), self.code.term(b)).value);
+        }
+        let outcome = self.relate(relation(op), pair, by)?;
+        Ok(holds(op, self.code.term(outcome)).value)
+    }
+
+    /// The outcome of `Eq`, `PartialCmp` or `Cmp` on two values.
+    pub fn relate(&mut self, op: Op, [left, right]: Pair, by: By) -> Flow<ir::Value> {
         let (left, right) = (self.look_through(left)?, self.look_through(right)?);
-        match form(&left) {
-            Some(Form::Nominal(record))
-                if by == By::Operator && !compares_by_discriminant(record.kind, op) =>
+        match left.form().cloned() {
+            Some(Form::Nominal(nominal))
+                if by == By::Operator
+                    && (self.overload_of(&left, op, None).is_some() || !(nominal.derives)(op)) =>
             {
                 let target = self.operator_between(&left, right.clone(), op)?;
-                self.call_eq(op, target, [left, right])
+                self.call_relation(op, target, [left, right])
             }
-            Some(Form::Option) => self.compare_options(op, [left, right], by),
+            Some(Form::Nominal(nominal)) if nominal.tag.is_some() => {
+                self.relate_enums(op, &nominal, [left, right], by)
+            }
             Some(_) => {
-                let pair = |position| Some([part(&left, position)?, part(&right, position)?]);
-                self.compare_in_turn(op, (0..).map_while(pair).collect(), by)
+                let pairs = self.parts_of(&left).into_iter().zip(self.parts_of(&right));
+                self.relate_in_turn(op, pairs.map(Pair::from).collect(), by)
             }
-            None if is_scalar(&left) => {
-                let a = self.read(left).and_then(|a| self.scalar(a))?;
-                let b = self.read(right).and_then(|b| self.scalar(b))?;
-                Ok(compare(op, self.code.term(a), self.code.term(b)).value)
+            None if left.is_scalar() => {
+                let [a, b] = self.numbers([left, right])?.map(|it| self.code.term(it));
+                Ok(relate(op, a, b).value)
             }
             None => {
                 let left = self.slice_of(left, Mutability::Shared)?;
                 let right = self.slice_of(right, Mutability::Shared)?;
-                self.compare_slices(op, [left, right], by)
+                self.relate_slices(op, [left, right], by)
             }
         }
     }
@@ -66,89 +89,132 @@ impl Translator {
     /// anything else.
     fn compared(&mut self, operand: &Expr) -> Flow<Subject> {
         let subject = self.locate(operand, Mutability::Shared)?;
-        if is_scalar(&subject) { self.read(subject).map(Subject::Value) } else { Ok(subject) }
+        match subject.is_scalar() || matches!(subject.form(), Some(Form::Char | Form::Wide)) {
+            true => self.read(subject).map(Subject::Value),
+            false => Ok(subject),
+        }
     }
 
-    fn compare_options(&mut self, op: Op, [left, right]: [Subject; 2], by: By) -> Flow<ir::Value> {
-        let (has_left, has_right) = (self.is_some(&left)?, self.is_some(&right)?);
-        let flags = [has_left, has_right].map(|flag| self.code.term(flag));
-        let (both, by_flags) =
-            ((flags[0] & flags[1]).value, compare(op, flags[0], flags[1]).into());
-        let by_values = |this: &mut Self| {
-            let left = this.member(left, "1", Mutability::Shared)?;
-            let right = this.member(right, "1", Mutability::Shared)?;
-            this.compare(op, [left, right], by).map(Value::Scalar)
+    fn numbers(&mut self, pair: Pair) -> Flow<[ir::Value; 2]> {
+        let [a, b] = pair.map(|it| self.read(it).and_then(|value| self.scalar(value)));
+        Ok([a?, b?])
+    }
+
+    fn relate_enums(&mut self, op: Op, nominal: &Nominal, pair: Pair, by: By) -> Flow<ir::Value> {
+        let [left, right] = [0, 1].map(|side| self.parts_of(&pair[side]));
+        let at = |position: usize| [left[position].clone(), right[position].clone()];
+        let mut outcome = self.relate(op, at(0), by)?;
+        for variant in nominal.with_fields() {
+            let (a, b) = (self.is_variant(&pair[0], variant)?, self.is_variant(&pair[1], variant)?);
+            let by_fields = |this: &mut Self| {
+                this.relate_in_turn(op, nominal.parts(variant).map(at).collect(), by)
+                    .map(Value::Scalar)
+            };
+            let both = (self.code.term(a) & self.code.term(b)).value;
+            let chosen = self.choose(both, by_fields, Value::Scalar(outcome))?;
+            outcome = self.scalar(chosen)?;
+        }
+        Ok(outcome)
+    }
+
+    fn relate_slices(&mut self, op: Op, [left, right]: [Place; 2], by: By) -> Flow<ir::Value> {
+        let [a, b] = [&left, &right].map(|slice| self.code.term(self.len(slice)));
+        let (by_lens, are_as_long) = (relate(op, a, b).value, a.eq(b).bits() == Some(1));
+        // Only slices of one length can be equal, and that of an array is a constant.
+        let common = if op != Op::Eq {
+            a.min(b)
+        } else if a.bits().is_some() {
+            a
+        } else {
+            b
         };
-        self.choose(both, by_values, by_flags).and_then(|outcome| self.scalar(outcome))
-    }
-
-    fn compare_slices(&mut self, op: Op, [left, right]: [Place; 2], by: By) -> Flow<ir::Value> {
-        let lens = [&left, &right].map(|slice| self.code.term(self.len(slice)));
-        let (by_lens, are_as_long) = (compare(op, lens[0], lens[1]).into(), lens[0].eq(lens[1]));
-        let common = Place { len: Some(lens[0].min(lens[1]).value), ..left.clone() };
+        let common = Place { len: Some(common.value), ..left.clone() };
         let pair = |index| [&left, &right].map(|slice| Subject::Place(slice.element(index)));
-        if let (Some(1), Some(len)) = (are_as_long.bits(), self.unrolled_len(&common)) {
+        if let (true, Some(len)) = (are_as_long, self.unrolled_len(&common)) {
             let pairs = (0..len).map(|index| pair(self.code.size(index).value)).collect();
-            return self.compare_in_turn(op, pairs, by);
+            return self.relate_in_turn(op, pairs, by);
         }
         let outcome = self.merged(|this, exit| {
-            this.for_each_index(&common, |this, index| this.decide(op, pair(index), by, exit))?;
-            Ok(by_lens)
+            if op == Op::Eq {
+                this.decide(op, by_lens, exit)?;
+            }
+            this.for_each_index(&common, |this, index| {
+                this.relate(op, pair(index), by).and_then(|outcome| this.decide(op, outcome, exit))
+            })?;
+            Ok(Value::Scalar(by_lens))
         })?;
         self.scalar(outcome)
     }
 
     /// The first pair that is not equal decides.
-    fn compare_in_turn(&mut self, op: Op, pairs: Vec<[Subject; 2]>, by: By) -> Flow<ir::Value> {
-        let mut outcome = self.code.truth(matches!(op, Op::Eq | Op::Le | Op::Ge)).value;
+    fn relate_in_turn(&mut self, op: Op, pairs: Vec<Pair>, by: By) -> Flow<ir::Value> {
+        let equal = relate(op, self.code.size(0), self.code.size(0)).value;
         // The user's `eq` may have effects, so it must not see the pairs after that one.
-        let may_call = |[part, _]: &[Subject; 2]| !is_scalar(part);
-        if by == By::Operator && pairs.iter().skip(1).any(may_call) {
+        if by == By::Operator && pairs.iter().skip(1).any(|[part, _]| !part.is_scalar()) {
             let outcome = self.merged(|this, exit| {
-                pairs.into_iter().try_for_each(|pair| this.decide(op, pair, by, exit))?;
-                Ok(Value::Scalar(outcome))
+                for pair in pairs {
+                    this.relate(op, pair, by).and_then(|outcome| this.decide(op, outcome, exit))?;
+                }
+                Ok(Value::Scalar(equal))
             })?;
             return self.scalar(outcome);
         }
-        for pair in pairs.into_iter().rev() {
-            let equal = self.compare(Op::Eq, pair.clone(), by)?;
-            let decided = self.unequal(op, pair, by)?;
-            let [equal, rest, decided] = [equal, outcome, decided].map(|x| self.code.term(x));
-            outcome = equal.select(rest, decided).value;
-        }
-        Ok(outcome)
-    }
-
-    /// Takes `exit` with the outcome unless `pair` is equal.
-    fn decide(&mut self, op: Op, pair: [Subject; 2], by: By, exit: usize) -> Flow<()> {
-        let equal = self.compare(Op::Eq, pair.clone(), by)?;
-        self.guard((!self.code.term(equal)).value, |this| {
-            this.unequal(op, pair, by).and_then(|outcome| this.leave(exit, Value::Scalar(outcome)))
+        pairs.into_iter().try_fold(equal, |earlier, pair| {
+            let [earlier, own] = [earlier, self.relate(op, pair, by)?].map(|it| self.code.term(it));
+            Ok(if op == Op::Eq { earlier & own } else { earlier.eq(0).select(own, earlier) }.value)
         })
     }
 
-    /// The outcome if `pair` is not equal.
-    fn unequal(&mut self, op: Op, pair: [Subject; 2], by: By) -> Flow<ir::Value> {
-        match op {
-            Op::Eq | Op::Ne => Ok(self.code.truth(op == Op::Ne).value),
-            _ => self.compare(op, pair, by),
-        }
+    /// Takes `exit` with `outcome` unless that is equality.
+    fn decide(&mut self, op: Op, outcome: ir::Value, exit: usize) -> Flow<()> {
+        let outcome = self.code.term(outcome);
+        let (differs, outcome) = match op {
+            Op::Eq => ((!outcome).value, self.code.truth(false).into()),
+            _ => (outcome.ne(0).value, outcome.into()),
+        };
+        self.guard(differs, |this| this.leave(exit, outcome))
     }
 
-    /// `==` or `!=` by the user's `eq`.
-    fn call_eq(&mut self, op: Op, target: Target, operands: [Subject; 2]) -> Flow<ir::Value> {
+    /// The outcome by the user's `eq`, `partial_cmp` or `cmp`.
+    fn call_relation(&mut self, op: Op, target: Target, operands: Pair) -> Flow<ir::Value> {
         let operands = operands.map(|operand| self.borrow(operand, Mutability::Shared));
-        let equal = self.call(target, "eq", operands.into_iter().collect::<Flow<_>>()?)?;
-        let equal = self.scalar(equal).map(|equal| self.code.term(equal))?;
-        Ok(if op == Op::Ne { !equal } else { equal }.value)
+        let result = self.call(target, "", operands.into_iter().collect::<Flow<_>>()?)?;
+        let (Op::PartialCmp, Value::Record(_, parts)) = (op, &result) else {
+            return self.scalar(result);
+        };
+        let (is_some, unordered) = (self.scalar(parts[0].clone())?, UNORDERED as u64);
+        let unordered = self.code.constant(Scalar::I32, unordered).value;
+        let order =
+            if let Value::Absent = parts[1] { unordered } else { self.scalar(parts[1].clone())? };
+        let [is_some, order, unordered] = [is_some, order, unordered].map(|it| self.code.term(it));
+        Ok(is_some.select(order, unordered).value)
     }
 }
 
-fn is_scalar(subject: &Subject) -> bool {
-    match subject {
-        Subject::Value(value) => matches!(value, Value::Scalar(_)),
-        Subject::Place(place) => matches!(place.sized(), Some(Type::Scalar(_))),
+/// The method that an operator goes by.
+fn relation(op: Op) -> Op {
+    if matches!(op, Op::Eq | Op::Ne) { Op::Eq } else { Op::PartialCmp }
+}
+
+/// Whether `op` holds, given the outcome of its [`relation`].
+fn holds(op: Op, outcome: Term<'_>) -> Term<'_> {
+    match op {
+        Op::Eq => outcome,
+        Op::Ne => !outcome,
+        Op::Lt => outcome.lt(0),
+        Op::Le => outcome.le(0),
+        Op::Gt => outcome.eq(1),
+        _ => outcome.unsigned().le(1),
     }
+}
+
+fn relate<'c>(op: Op, a: Term<'c>, b: Term<'c>) -> Term<'c> {
+    if op == Op::Eq {
+        return a.eq(b);
+    }
+    let order = |order: i128| a.code.constant(Scalar::I32, order as u64);
+    let greater = if a.ty().is_float() { a.gt(b).select(order(1), UNORDERED) } else { order(1) };
+    compare(Op::Lt, a, b).select(order(-1), a.eq(b).select(order(0), greater))
 }
 
 fn compare<'c>(op: Op, a: Term<'c>, b: Term<'c>) -> Term<'c> {
@@ -161,15 +227,4 @@ fn compare<'c>(op: Op, a: Term<'c>, b: Term<'c>) -> Term<'c> {
         Op::Gt => a.gt(b),
         _ => a.ge(b),
     }
-}
-
-/// Whether this is an enum on which the host's `op` agrees with that of the discriminants.
-fn compares_by_discriminant(kind: Kind, op: Op) -> bool {
-    let Kind::Enum(_, discriminants, host) = kind else { return false };
-    let mut pairs =
-        (0..discriminants.len()).flat_map(|a| (0..discriminants.len()).map(move |b| (a, b)));
-    pairs.all(|(a, b)| match op {
-        Op::Eq | Op::Ne => host(Op::Eq, a, b) == Some(a == b),
-        _ => host(Op::Lt, a, b) == Some(discriminants[a] < discriminants[b]),
-    })
 }

@@ -2,7 +2,7 @@
 
 use super::state::{Exit, Flow, Level, Stop, Translator};
 use super::value::{Subject, Value};
-use crate::syntax::{Arm, Condition, Expr, FactId, Mutability, Pattern};
+use crate::syntax::{Arm, Condition, Expr, Mutability, Pattern};
 use kernite_ir as ir;
 
 impl Translator {
@@ -69,6 +69,9 @@ impl Translator {
         then: impl FnOnce(&mut Self) -> Flow<Value>,
         otherwise: Value,
     ) -> Flow<Value> {
+        if let Some(holds) = self.code.term(test).bits() {
+            return if holds == 1 { then(self) } else { Ok(otherwise) };
+        }
         self.merged(|this, exit| {
             this.guard(test, |this| then(this).and_then(|value| this.leave(exit, value)))?;
             Ok(otherwise)
@@ -93,6 +96,15 @@ impl Translator {
             match conditions {
                 [Condition::Holds(test)] => {
                     let test = this.evaluate_scalar(test)?;
+                    // What the library chooses by a constant need not have one type.
+                    if let (Some(holds), true) = (this.code.term(test).bits(), this.is_in_library())
+                    {
+                        return this.evaluate_optional(if holds == 1 {
+                            Some(then)
+                        } else {
+                            otherwise
+                        });
+                    }
                     this.guard(test, |this| this.leave_with(exit, Some(then)))?;
                 }
                 [Condition::Matches(pattern, value)] => {
@@ -109,9 +121,13 @@ impl Translator {
 
     pub fn match_arms(&mut self, scrutinee: &Expr, arms: &[Arm]) -> Flow<Value> {
         let subject = self.locate(scrutinee, Mutability::Shared)?;
-        let Some((last, arms)) = arms.split_last() else {
-            return self.fail("a `match` needs an arm");
-        };
+        let mut possible = Vec::new();
+        for arm in arms {
+            if self.can_match(&arm.pattern, &subject)? {
+                possible.push(arm);
+            }
+        }
+        let Some((last, arms)) = possible.split_last() else { return self.unreachable() };
         self.merged(|this, exit| {
             for arm in arms {
                 // A guard is tried again with the bindings of each alternative.
@@ -135,15 +151,10 @@ impl Translator {
         })
     }
 
-    pub fn unwrap_or_return(&mut self, value: &Expr, none: FactId) -> Flow<Value> {
-        let option = self.evaluate(value)?;
-        let (is_some, value) = self.option(option)?;
-        let exit = self.frame().exit;
-        let is_none = (!self.code.term(is_some)).value;
-        self.guard(is_none, |this| {
-            this.known_constant(none, "").and_then(|none| this.leave(exit, none))
-        })?;
-        Ok(value)
+    /// Ends a path that rustc, or the variants that have been made, show no item to take.
+    pub fn unreachable<T>(&mut self) -> Flow<T> {
+        self.code.forbid(self.code.truth(true), "internal error: entered unreachable code");
+        Err(Stop::Diverged)
     }
 
     pub fn labelled(&mut self, body: &Expr) -> Flow<Value> {
@@ -152,10 +163,9 @@ impl Translator {
 
     pub fn while_loop(&mut self, conditions: &[Condition], body: &Expr) -> Flow<Value> {
         self.merged(|this, exit| {
-            this.builder().begin_loop(&[]);
-            this.repeatedly(|this| this.round(exit, |this| this.require(conditions, exit), body))?;
-            this.builder().end_loop(&[]);
-            Err(Stop::Diverged)
+            this.repeat(&[], |this, _| {
+                this.round(exit, |this| this.require(conditions, exit), body).map(|()| Vec::new())
+            })
         })
     }
 

@@ -1,6 +1,8 @@
 //! Counts through a range of integers, without overflow at the ends of their type.
 
 use super::code::{Code, Term};
+use super::value::Value;
+use crate::types::Form;
 use kernite_ir::{self as ir, Scalar};
 
 #[derive(Clone, Copy, Debug)]
@@ -11,16 +13,49 @@ pub(super) struct Counter {
     pub reversed: bool,
     /// A `U64` that is not zero.
     pub step: Option<ir::Value>,
+    /// Whether it is used up, where its bounds could not say so without leaving their type.
+    pub done: Option<ir::Value>,
 }
 
 impl Counter {
+    pub fn up_to(code: &Code, end: ir::Value) -> Self {
+        let start = code.size(0).value;
+        Self { start, end, inclusive: false, reversed: false, step: None, done: None }
+    }
+
+    /// The range that holds it.
+    pub fn value(self, code: &Code) -> Value {
+        let done = self.done.or(self.step.map(|_| code.truth(false).value));
+        let parts = [Some(self.start), Some(self.end), self.step, done];
+        let form = Form::Range { is_inclusive: self.inclusive, is_reversed: self.reversed };
+        Value::record(form, parts.map(|part| part.map_or(Value::unit(), Value::Scalar)))
+    }
+
+    /// The same counts, from the other end.
+    pub fn turned(self, code: &Code) -> Self {
+        let turned = Self { reversed: !self.reversed, ..self };
+        if self.step.is_none() {
+            return turned;
+        }
+        let last = code.term(self.at(code, (code.term(self.len(code)) - 1).value));
+        let done = Some(self.is_empty(code).value);
+        match self.reversed {
+            true => Self { start: last.value, done, ..turned },
+            false => Self { end: (last + i128::from(!self.inclusive)).value, done, ..turned },
+        }
+    }
+
     fn bounds(self, code: &Code) -> (Term<'_>, Term<'_>) {
         (code.term(self.start), code.term(self.end))
     }
 
-    fn is_empty(self, code: &Code) -> Term<'_> {
+    pub fn is_empty(self, code: &Code) -> Term<'_> {
         let (start, end) = self.bounds(code);
-        if self.inclusive { start.gt(end) } else { start.ge(end) }
+        self.is_done(code) | if self.inclusive { start.gt(end) } else { start.ge(end) }
+    }
+
+    fn is_done(self, code: &Code) -> Term<'_> {
+        self.done.map_or(code.truth(false), |done| code.term(done))
     }
 
     fn last(self, code: &Code) -> Term<'_> {
@@ -57,7 +92,7 @@ impl Counter {
 
     /// Whether to skip the loop, and its first state.
     pub fn begin(self, code: &Code) -> (ir::Value, ir::Value) {
-        let skip = if self.tests_first() { code.truth(false) } else { self.is_empty(code) };
+        let skip = if self.tests_first() { self.is_done(code) } else { self.is_empty(code) };
         let first = match (self.reversed, self.tests_first()) {
             (false, _) => self.start,
             (true, true) => self.end,
@@ -70,10 +105,13 @@ impl Counter {
     pub fn enter(self, code: &Code, state: ir::Value) -> (ir::Value, ir::Value) {
         match (self.tests_first(), self.reversed) {
             (false, _) => (code.truth(false).value, state),
-            (true, false) => (Self { start: state, ..self }.is_empty(code).value, state),
-            (true, true) => {
-                (Self { end: state, ..self }.is_empty(code).value, (code.term(state) - 1).value)
+            (true, false) => {
+                (Self { start: state, done: None, ..self }.is_empty(code).value, state)
             }
+            (true, true) => (
+                Self { end: state, done: None, ..self }.is_empty(code).value,
+                (code.term(state) - 1).value,
+            ),
         }
     }
 
@@ -98,6 +136,14 @@ impl Counter {
             }
         }
         .value
+    }
+
+    /// The bound that moves once `count` is taken, and whether the counter is then used up.
+    pub fn after(self, code: &Code, count: ir::Value) -> (ir::Value, ir::Value) {
+        let (done, next) =
+            (code.term(self.is_last(code, count)), code.term(self.next(code, count)));
+        let is_open = self.reversed && !self.inclusive && !self.tests_first();
+        (done.select(code.term(count), next + i128::from(is_open)).value, done.value)
     }
 
     pub fn next(self, code: &Code, count: ir::Value) -> ir::Value {

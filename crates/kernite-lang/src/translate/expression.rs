@@ -1,18 +1,17 @@
 //! Expressions and statements: one arm for each, and the rules of those that build or assign data.
 
 use super::state::{Flow, Stop, Translator, Variable};
-use super::value::{Form, Range, Subject, Value};
-use crate::facts::Type;
+use super::value::{Subject, Value};
 use crate::syntax::{self, Binding, Expr, FactId, Mutability, Pattern, Statement};
+use crate::types::{Form, Type};
 use kernite_ir as ir;
 
 impl Translator {
     pub fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
-        self.outlines.size += 1;
+        self.outlines.size += usize::from(!self.is_in_library());
         match *expr {
             Expr::Constant(fact, name) => self.known_constant(fact, name),
-            Expr::Text(text) => Ok(Value::Text(text)),
-            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
+            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(..) => {
                 let subject = self.locate(expr, Mutability::Shared)?;
                 self.read(subject)
             }
@@ -21,8 +20,8 @@ impl Translator {
             Expr::Array(elements) => {
                 self.evaluate_all(elements).and_then(|elements| self.array(elements))
             }
-            Expr::Repeat(element, len) => self.repeat(element, len),
-            Expr::Struct(ty, fields, base) => self.structure(ty, fields, base),
+            Expr::Repeat(element, len) => self.filled(element, len),
+            Expr::Struct(ty, name, fields, base) => self.structure((ty, name), fields, base),
             Expr::Range(range) => self.range(range),
             Expr::Borrow(place, mutability) => {
                 self.locate(place, mutability).and_then(|subject| self.borrow(subject, mutability))
@@ -44,13 +43,20 @@ impl Translator {
             }
             Expr::Call(ref call) => self.evaluate_call(call, false),
             Expr::MethodCall(ref call) => self.evaluate_call(call, true),
-            Expr::Try(value, none) => self.unwrap_or_return(value, none),
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Apply(callee, arguments, line) => {
+                let callee = self.locate(callee, Mutability::Shared)?;
+                let arguments = self.evaluate_all(arguments)?;
+                self.code.at(line);
+                self.apply(callee, arguments)
+            }
+            Expr::Try(value, from, line) => self.unwrap_or_return(value, from, line),
             Expr::Block(statements, tail) => self.block(statements, tail),
             Expr::Labelled(body) => self.labelled(body),
             Expr::If(conditions, then, otherwise) => self.if_else(conditions, then, otherwise),
             Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
             Expr::While(conditions, body) => self.while_loop(conditions, body),
-            Expr::For(pattern, source, body) => self.for_loop(pattern, source, body),
+            Expr::For(pattern, source, body, line) => self.for_loop(pattern, [source, body], line),
             Expr::Break(level, value) => {
                 let exit = self.frame().levels[level].exit;
                 self.leave_with(exit, value)
@@ -76,21 +82,6 @@ impl Translator {
     /// The value of `expr`, or `()` if there is none.
     pub fn evaluate_optional(&mut self, expr: Option<&Expr>) -> Flow<Value> {
         expr.map_or_else(|| Ok(Value::unit()), |expr| self.evaluate(expr))
-    }
-
-    /// Appends the scalars of `value`, in the order of its type.
-    pub fn flatten(&mut self, value: Value, scalars: &mut Vec<ir::Value>) -> Flow<()> {
-        match self.pointee(value)? {
-            Value::Scalar(scalar) => scalars.push(scalar),
-            Value::Record(_, parts) => {
-                parts.iter().try_for_each(|part| self.flatten(part.clone(), scalars))?
-            }
-            value @ Value::Array(_) => {
-                self.elements(value)?.into_iter().try_for_each(|e| self.flatten(e, scalars))?
-            }
-            _ => return self.fail("this is not data of a fixed size"),
-        }
-        Ok(())
     }
 
     /// Each element of an array.
@@ -138,7 +129,7 @@ impl Translator {
         ) = (pattern, value)
             && let Subject::Value(Value::Array(place)) = &subject
         {
-            self.builder().name_memory(place.memories[0], name);
+            self.name(&Value::Array(place.clone()), name);
             self.frame().variables[slot] = Variable::Bound(Subject::Place(place.clone()));
             return Ok(());
         }
@@ -148,37 +139,37 @@ impl Translator {
     fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
         match *target {
             Expr::Discard => Ok(()),
-            Expr::Tuple(targets) => (0..).zip(targets).try_for_each(|(i, target): (usize, _)| {
-                self.assign_member(target, &value, &i.to_string())
-            }),
-            Expr::Struct(_, fields, _) => fields
+            Expr::Tuple(targets) => {
+                let whole = self.look_through(Subject::Value(value))?;
+                targets.iter().zip(self.parts_of(&whole)).try_for_each(|(target, part)| {
+                    self.read(part).and_then(|value| self.assign(target, value))
+                })
+            }
+            Expr::Struct(_, _, fields, _) => fields
                 .iter()
                 .try_for_each(|(name, target)| self.assign_member(target, &value, name)),
             Expr::Array(targets) => targets
                 .iter()
                 .zip(self.elements(value)?)
                 .try_for_each(|(target, value)| self.assign(target, value)),
-            Expr::Local(slot) if let Variable::Deferred(name) = self.frame().variables[slot] => {
+            Expr::Local(slot)
+                if self.captured(target).is_none()
+                    && let Variable::Deferred(name) = self.frame().variables[slot] =>
+            {
                 self.frame().variables[slot] =
                     Variable::Bound(Subject::Place(self.spill(value, name)?));
                 Ok(())
             }
-            _ => {
-                let Subject::Place(mut place) = self.locate(target, Mutability::Mutable)? else {
-                    return self.fail("a kernel cannot assign to this, only to its elements");
-                };
+            _ => match self.locate(target, Mutability::Mutable)? {
+                Subject::Place(place) => self.store(&place, value),
                 // References to references do not all survive; see `Value`.
-                let holds_reference = matches!(place.sized(), Some(Type::Reference(_)));
-                match (target, &value) {
-                    (Expr::Deref(_), Value::Reference(_)) if !holds_reference => {
-                        return self.fail("a reference can be re-pointed only by its name or through a `&mut &` parameter");
-                    }
-                    (Expr::Deref(_), Value::Reference(_)) => {}
-                    (Expr::Deref(_), _) => place = self.innermost(place)?,
-                    _ => {}
+                Subject::Value(_) if matches!(target, Expr::Deref(..)) => self.fail(
+                    "this reference cannot be re-pointed through another; assign to it by its name",
+                ),
+                Subject::Value(_) => {
+                    self.fail("a kernel cannot assign to this, only to its elements")
                 }
-                self.store(&place, value)
-            }
+            },
         }
     }
 
@@ -187,14 +178,12 @@ impl Translator {
         self.read(member).and_then(|value| self.assign(target, value))
     }
 
-    fn repeat(&mut self, element: &Expr, len: FactId) -> Flow<Value> {
+    fn filled(&mut self, element: &Expr, len: FactId) -> Flow<Value> {
         let element = self.evaluate(element)?;
         let len = self.known_constant(len, "").and_then(|len| self.scalar(len))?;
-        let ty = Type::Array(
-            self.type_of(&element)?.into(),
-            self.code.term(len).bits().unwrap_or(0) as usize,
-        );
-        let array = self.allocate(ty, "");
+        let len = self.code.term(len).bits().unwrap_or(0) as usize;
+        let ty = Type::Array(self.type_of(&element).into(), len);
+        let array = self.allocate(&ty, "");
         let slice = self.as_slice(array.clone())?;
         self.for_each_index(&slice, |this, index| {
             this.store(&slice.element(index), element.clone())
@@ -202,45 +191,17 @@ impl Translator {
         Ok(Value::Array(array))
     }
 
-    fn structure(
-        &mut self,
-        ty: FactId,
-        fields: &[(&str, Expr)],
-        base: Option<&Expr>,
-    ) -> Flow<Value> {
-        let Type::Record(record) = self.known_type(ty)? else {
-            return self.fail("this is not a struct");
-        };
-        let given = fields.iter().map(|(name, value)| Ok((*name, self.evaluate(value)?)));
-        let given = given.collect::<Flow<Vec<_>>>()?;
-        let base = Subject::Value(self.evaluate_optional(base)?);
-        let part = |member: &crate::facts::Member| match given
-            .iter()
-            .find(|(name, _)| *name == member.name)
-        {
-            Some((_, value)) => Ok(value.clone()),
-            None => self
-                .member(base.clone(), member.name, Mutability::Shared)
-                .and_then(|part| self.read(part)),
-        };
-        let parts = record.members.iter().map(part).collect::<Flow<_>>()?;
-        Ok(Value::Record(Form::of(&record), parts))
-    }
-
     fn range(&mut self, range: &syntax::Range) -> Flow<Value> {
-        let mut bound =
-            |bound: &Option<Expr>| bound.as_ref().map(|end| self.evaluate(end)).transpose();
-        let (start, end) = (bound(&range.start)?, bound(&range.end)?);
-        Ok(Value::Range(Range { start, end, inclusive: range.inclusive }.into()))
+        let start = self.evaluate_optional(range.start.as_ref())?;
+        let end = self.evaluate_optional(range.end.as_ref())?;
+        let can_end_at_maximum = range.start.is_some() && (range.inclusive || range.end.is_none());
+        let done = if can_end_at_maximum { self.code.truth(false).into() } else { Value::unit() };
+        let form = Form::Range { is_inclusive: range.inclusive, is_reversed: false };
+        Ok(Value::record(form, [start, end, Value::unit(), done]))
     }
 
     fn cast(&mut self, value: &Expr, ty: FactId) -> Flow<Value> {
-        let value = self.evaluate(value)?;
-        match self.known_type(ty)? {
-            Type::Scalar(ty) => {
-                self.scalar(value).map(|scalar| self.code.term(scalar).cast(ty).into())
-            }
-            _ => Ok(value),
-        }
+        let (value, ty) = (self.evaluate(value)?, self.known_type(ty)?);
+        self.convert(value, &ty)
     }
 }

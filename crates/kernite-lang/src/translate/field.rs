@@ -4,7 +4,8 @@ use super::state::{Flow, Translator};
 use super::value::{Place, Subject, Value};
 use crate::args::FieldType;
 use crate::syntax::Mutability;
-use kernite_ir::{Input, Layout, Memory, Scalar, Space};
+use crate::types::Type;
+use kernite_ir::{Input, Memory, Space};
 
 /// By-value arrays with more scalars than this are read from memory, not passed as inputs.
 const MAX_INPUT_SCALARS: usize = 16;
@@ -15,8 +16,13 @@ impl Translator {
         let ty = match declared {
             FieldType::Value(ty)
             | FieldType::Borrowed(ty)
+            | FieldType::Optional(ty)
             | FieldType::Place(ty)
             | FieldType::Slice(ty, _) => ty,
+            FieldType::Tuple(parts) => {
+                let parts = parts.iter().map(|part| self.field(part, next));
+                return Ok(Value::tuple(parts.collect::<Flow<Vec<_>>>()?));
+            }
             FieldType::Nested(fields) => {
                 let field =
                     |(name, declared): &(_, FieldType)| Ok((*name, self.field(declared, next)?));
@@ -32,9 +38,14 @@ impl Translator {
         });
         let place = Place::whole(memory, ty.clone());
         match declared {
-            FieldType::Value(_) => self.by_value(field, place),
+            FieldType::Value(_) => self.by_value(field, &place),
+            FieldType::Optional(_) => {
+                let len = self.builder().input(Input::Len(field));
+                let is_some = self.code.term(len).ne(0).value;
+                Ok(Value::option(is_some, self.by_value(field, &place)?))
+            }
             FieldType::Borrowed(_) => {
-                let value = self.by_value(field, place)?;
+                let value = self.by_value(field, &place)?;
                 self.borrow(Subject::Value(value), Mutability::Shared)
             }
             FieldType::Slice(..) => Ok(Value::Reference(Place {
@@ -45,16 +56,27 @@ impl Translator {
         }
     }
 
-    fn by_value(&mut self, field: usize, place: Place) -> Flow<Value> {
-        let input = |this: &mut Self, offset, ty: Scalar| {
-            this.builder().input(Input::Field { field, offset, ty })
-        };
-        self.assemble(&place.ty.clone(), place.offset, &mut |this, ty, offset| match ty.layout() {
-            Layout::Scalar(scalar) => Some(Value::Scalar(input(this, offset, scalar))),
-            Layout::Array(..) if ty.scalars() > MAX_INPUT_SCALARS => {
-                Some(Value::Array(Place { ty: ty.clone(), offset, ..place.clone() }))
+    /// The part of a by-value field that lies at `place`.
+    fn by_value(&mut self, field: usize, place: &Place) -> Flow<Value> {
+        match &place.ty {
+            &Type::Scalar(ty) => Ok(Value::Scalar(self.builder().input(Input::Field {
+                field,
+                offset: place.offset,
+                ty,
+            }))),
+            Type::Array(element, len) if (1..=MAX_INPUT_SCALARS).contains(&place.ty.scalars()) => {
+                let parts = (0..*len)
+                    .map(|at| self.by_value(field, &place.part(at * element.size(), element)));
+                parts.collect::<Flow<_>>().and_then(|elements| self.array(elements))
             }
-            _ => None,
-        })
+            Type::Record(record) if !record.is_union || record.members.len() == 1 => {
+                let parts = record
+                    .members
+                    .iter()
+                    .map(|it| self.by_value(field, &place.part(it.offset, &it.ty)));
+                Ok(Value::Record(record.form.clone(), parts.collect::<Flow<_>>()?))
+            }
+            _ => self.load(place),
+        }
     }
 }

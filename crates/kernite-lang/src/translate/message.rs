@@ -4,6 +4,7 @@ use super::state::{Flow, Stop, Translator};
 use super::value::Value;
 use crate::facts::Fact;
 use crate::syntax::{Expr, FactId, Line};
+use crate::types::Type;
 use kernite_ir::{self as ir, MessageId, Statement};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ const MAX_FAULT_SCALARS: usize = 1024;
 
 impl Translator {
     pub fn panic(&mut self, format: FactId, arguments: &[Expr], line: Line) -> Flow<Value> {
-        let arguments = Value::tuple(self.evaluate_all(arguments)?);
+        let arguments = self.nested(arguments)?;
         self.code.at(line);
         let (message, scalars) = if count_scalars(&arguments) <= MAX_FAULT_SCALARS {
             self.message(format, arguments)?
@@ -26,21 +27,47 @@ impl Translator {
     }
 
     pub fn print(&mut self, format: FactId, arguments: &[Expr], line: Line) -> Flow<Value> {
-        let arguments = Value::tuple(self.evaluate_all(arguments)?);
+        let arguments = self.nested(arguments)?;
         self.code.at(line);
         let (message, scalars) = self.message(format, arguments)?;
         self.builder().effect(Statement::Print(message, scalars));
         Ok(Value::unit())
     }
 
+    /// The values as nested pairs, which is how a format takes them.
+    fn nested(&mut self, arguments: &[Expr]) -> Flow<Value> {
+        let values = self.evaluate_all(arguments)?.into_iter();
+        Ok(values.rfold(Value::unit(), |rest, value| Value::tuple([value, rest])))
+    }
+
     fn message(&mut self, format: FactId, arguments: Value) -> Flow<(MessageId, Vec<ir::Value>)> {
-        let mut scalars = Vec::new();
-        self.flatten(arguments, &mut scalars)?;
-        let message = self.with_fact(format, |this, fact| match fact {
-            Fact::Format(format) => Some(Ok(this.code.message(scalars.len(), format.clone()))),
+        let (ty, format) = self.with_fact(format, |_, fact| match fact {
+            Fact::Format(ty, format) => Some(Ok((ty.clone(), format.clone()))),
             _ => None,
         })?;
-        Ok((message, scalars))
+        let mut scalars = Vec::new();
+        self.flatten(&ty, arguments, &mut scalars)?;
+        Ok((self.code.message(scalars.len(), format), scalars))
+    }
+
+    /// Appends the scalars of `value`, in the order of its type.
+    fn flatten(&mut self, ty: &Type, value: Value, scalars: &mut Vec<ir::Value>) -> Flow<()> {
+        match (ty, self.pointee(value)?) {
+            (_, Value::Absent) => scalars.extend(vec![self.code.size(0).value; ty.scalars()]),
+            (_, Value::Scalar(scalar)) => scalars.push(scalar),
+            (Type::Record(record), Value::Record(_, parts)) => {
+                for (member, part) in record.members.iter().zip(parts.iter()) {
+                    self.flatten(&member.ty, part.clone(), scalars)?;
+                }
+            }
+            (Type::Array(element, _), array @ Value::Array(_)) => {
+                for value in self.elements(array)? {
+                    self.flatten(element, value, scalars)?;
+                }
+            }
+            _ => return self.fail("this is not data of a fixed size"),
+        }
+        Ok(())
     }
 }
 

@@ -1,15 +1,15 @@
 //! Arithmetic operators, on numbers and the user's own.
 
 use super::code::Term;
-use super::place::form;
 use super::state::{Flow, Translator};
-use super::value::{Form, Subject, Value};
-use crate::facts::Nominal;
-use crate::facts::Target;
+use super::value::{Subject, Value};
+use super::wide;
+use crate::facts::{Fact, Function, Target};
 use crate::syntax::{Expr, FactId, Mutability, Op};
-use kernite_ir::Binary;
+use crate::types::Form;
+use kernite_ir::{Binary, Scalar};
 
-const ALIKE: &str = "on numbers, or on two values of one type";
+const ALIKE: &str = "on numbers, on two values of one type, or to scale one by a float";
 
 impl Translator {
     pub fn unary(&mut self, op: Op, operand: &Expr, target: FactId) -> Flow<Value> {
@@ -19,8 +19,24 @@ impl Translator {
         {
             return self.call(target, "", vec![operand]);
         }
-        let operand = self.scalar(operand).map(|operand| self.code.term(operand))?;
-        Ok(if op == Op::Neg { -operand } else { !operand }.into())
+        self.opposite(op, operand)
+    }
+
+    /// `-value` or `!value`, on a number or on each part of a vector.
+    fn opposite(&mut self, op: Op, value: Value) -> Flow<Value> {
+        match self.pointee(value)? {
+            value @ Value::Record(Form::Wide, _) if op == Op::Neg => {
+                self.on_numbers(Op::Sub, wide::constant(&self.code, &value, 0), value)
+            }
+            Value::Record(form, parts) => {
+                let parts = parts.iter().map(|part| self.opposite(op, part.clone()));
+                Ok(Value::Record(form, parts.collect::<Flow<_>>()?))
+            }
+            value => {
+                let value = self.scalar(value).map(|value| self.code.term(value))?;
+                Ok(if op == Op::Neg { -value } else { !value }.into())
+            }
+        }
     }
 
     pub fn binary(
@@ -68,26 +84,50 @@ impl Translator {
         self.store(place, result).map(|()| Value::unit())
     }
 
-    /// The user's type that `subject` has, if any.
-    pub fn nominal(&self, subject: &Subject) -> Option<Nominal> {
-        match form(subject)? {
-            Form::Nominal(record) => record.kind.nominal(),
-            Form::Tuple | Form::Option => None,
+    /// Notes the operators of generic types that the bounds of `function` prove.
+    pub fn learn_overloads(&mut self, function: &Function) {
+        for fact in &function.facts {
+            let Fact::Overloads(id, proved) = fact else { continue };
+            let known = self.overloads.entry(*id).or_default();
+            for new in proved {
+                if !known.iter().any(|it| (it.op, it.factor) == (new.op, new.factor)) {
+                    known.push(*new);
+                }
+            }
         }
     }
 
-    /// The `#[kernel]` implementation of `op` that the type of `subject` knows of.
+    /// The `#[kernel]` implementation of `op` on records of this form, with a second operand that
+    /// is a `factor` or else of the same type.
+    pub fn overload_in(&self, form: &Form, op: Op, factor: Option<Scalar>) -> Option<Target> {
+        let nominal = form.nominal()?;
+        let learned = self.overloads.get(&nominal.id).into_iter().flatten();
+        let mut all = nominal.overloads.iter().flatten().chain(learned);
+        all.find(|it| (it.op, it.factor) == (op, factor)).map(|it| (it.target)())
+    }
+
+    /// [`Self::overload_in`] the form of `subject`.
+    pub fn overload_of(&self, subject: &Subject, op: Op, factor: Option<Scalar>) -> Option<Target> {
+        self.overload_in(subject.form()?, op, factor)
+    }
+
+    /// The implementation of `op` that the type of `subject` must have.
     pub fn operator_of(&self, subject: &Subject, op: Op) -> Flow<Target> {
-        let nominal = self.nominal(subject);
-        nominal.and_then(|nominal| (nominal.operator)(op)).map_or_else(
-            || {
-                self.fail(format!(
-                    "`{}` has no `#[kernel]` implementation of `{op:?}`",
-                    nominal.map_or("this", |n| n.name)
-                ))
-            },
-            Ok,
-        )
+        self.overload_of(subject, op, None).map_or_else(|| self.lacks(subject, op), Ok)
+    }
+
+    pub fn lacks<T>(&self, subject: &Subject, op: Op) -> Flow<T> {
+        let name = subject.form().and_then(Form::nominal).map_or("this", |nominal| nominal.name);
+        let implemented = match op {
+            Op::Eq => "PartialEq".into(),
+            Op::PartialCmp => "PartialOrd".into(),
+            Op::Cmp => "Ord".into(),
+            Op::Next => "Iterator".into(),
+            Op::NextBack => "DoubleEndedIterator".into(),
+            Op::Len => "ExactSizeIterator".into(),
+            op => format!("{op:?}"),
+        };
+        self.fail(format!("`{name}` has no `#[kernel]` implementation of `{implemented}`"))
     }
 
     /// The user's function for an operator whose first operand is `first`, if it has one.
@@ -102,49 +142,74 @@ impl Translator {
             target @ Target::Function(_) => Some(target),
             Target::Deferred => {
                 let first = self.look_through(first)?;
-                self.nominal(&first)
-                    .map(|_| self.operator_between(&first, Subject::Value(second.clone()), op))
-                    .transpose()?
+                let Some(nominal) = first.form().and_then(Form::nominal) else { return Ok(None) };
+                match self.operator_between(&first, Subject::Value(second.clone()), op) {
+                    Err(_) if (nominal.derives)(op) => None,
+                    found => Some(found?),
+                }
             }
             _ => None,
         })
     }
 
-    /// [`Self::operator_of`], which knows only operators on two values of one type.
+    /// [`Self::operator_of`], where the second operand must fit too.
     pub fn operator_between(&mut self, first: &Subject, second: Subject, op: Op) -> Flow<Target> {
         let second = self.look_through(second)?;
-        match [first, &second].map(|operand| self.nominal(operand).map(|nominal| nominal.id)) {
-            [first, second] if first != second => {
-                self.fail(format!("generic code can use `{op:?}` only {ALIKE}"))
-            }
-            _ => self.operator_of(first, op),
+        let id = |operand: &Subject| operand.form()?.nominal().map(|nominal| nominal.id);
+        if id(first) == id(&second) {
+            return self.operator_of(first, op);
         }
+        let scaled = self.scalar_type(&second).and_then(|ty| self.overload_of(first, op, Some(ty)));
+        scaled.map_or_else(|| self.fail(format!("generic code can use `{op:?}` only {ALIKE}")), Ok)
     }
 
-    fn on_numbers(&mut self, op: Op, left: Value, right: Value) -> Flow<Value> {
-        let (Value::Scalar(a), Value::Scalar(b)) = (self.pointee(left)?, self.pointee(right)?)
-        else {
-            return self.fail(format!("generic code can use `{op:?}` only {ALIKE}"));
+    /// An operator that is built in: on numbers, or on the parts of another crate's vector.
+    pub fn on_numbers(&mut self, op: Op, left: Value, right: Value) -> Flow<Value> {
+        let binary = arithmetic(op).expect("comparisons go elsewhere");
+        let is_vector = |form: &Form| form.nominal().is_some_and(|it| (it.derives)(op));
+        let (form, pairs): (_, Vec<_>) = match (self.pointee(left)?, self.pointee(right)?) {
+            (left @ Value::Record(Form::Wide, _), right) => return self.wide(binary, left, right),
+            (Value::Scalar(a), Value::Scalar(b)) => {
+                let (a, b) = (self.code.term(a), self.code.term(b));
+                return Ok(match binary {
+                    Binary::Shl | Binary::Shr => a.binary(binary, b.cast(a.ty())),
+                    Binary::Div | Binary::Rem if a.ty().is_integer() => divide(binary, a, b),
+                    _ => a.binary(binary, b),
+                }
+                .into());
+            }
+            (a, Value::Record(Form::Wide, b)) => return self.on_numbers(op, a, b[1].clone()),
+            (Value::Record(form, a), Value::Record(other, b))
+                if is_vector(&form) && form.is_like(&other) =>
+            {
+                (form, a.iter().cloned().zip(b.iter().cloned()).collect())
+            }
+            (Value::Record(form, a), b @ Value::Scalar(_)) if is_vector(&form) => {
+                (form, a.iter().map(|a| (a.clone(), b.clone())).collect())
+            }
+            (a @ Value::Scalar(_), Value::Record(form, b)) if is_vector(&form) => {
+                (form, b.iter().map(|b| (a.clone(), b.clone())).collect())
+            }
+            _ => return self.fail(format!("generic code can use `{op:?}` only {ALIKE}")),
         };
-        let (a, b) = (self.code.term(a), self.code.term(b));
-        Ok(match arithmetic(op).expect("comparisons go elsewhere") {
-            op @ (Binary::Shl | Binary::Shr) => a.binary(op, b.cast(a.ty())),
-            op @ (Binary::Div | Binary::Rem) if a.ty().is_integer() => divide(op, a, b),
-            op => a.binary(op, b),
-        }
-        .into())
+        let parts = pairs.into_iter().map(|(a, b)| self.on_numbers(op, a, b));
+        Ok(Value::Record(form, parts.collect::<Flow<_>>()?))
     }
 }
 
 /// Integer `/` or `%`, with Rust's checks.
 pub(super) fn divide<'c>(op: Binary, a: Term<'c>, b: Term<'c>) -> Term<'c> {
-    forbid_zero_divisor(op, b);
+    forbid_division(op, b, division_overflows(a, b));
+    a.binary(op, b)
+}
+
+pub(super) fn forbid_division(op: Binary, divisor: Term<'_>, overflows: Term<'_>) {
+    forbid_zero_divisor(op, divisor);
     let cause = match op {
         Binary::Div => "attempt to divide with overflow",
         _ => "attempt to calculate the remainder with overflow",
     };
-    a.code.forbid(division_overflows(a, b), cause);
-    a.binary(op, b)
+    divisor.code.forbid(overflows, cause);
 }
 
 pub(super) fn forbid_zero_divisor(op: Binary, divisor: Term<'_>) {

@@ -2,8 +2,7 @@
 //!
 //! Inlining gives the best code, but a tree of calls can be exponentially larger than its source.
 //! So a translation that outgrows its budget starts again, and then each large function that comes
-//! up a second time becomes a routine. Sizes count evaluated expressions, which depend on nothing
-//! that attempts learn.
+//! up a second time becomes a routine. Sizes count the user's evaluated expressions.
 
 use super::value::{Place, Value};
 use kernite_ir::{Layout, MemoryId, Routine, Scalar};
@@ -52,6 +51,7 @@ pub(super) struct Outline {
 #[derive(PartialEq)]
 pub(super) enum Passing {
     Scalar(Scalar),
+    Absent,
     /// The work-item, or the struct of arguments at this address. Routines can see those anyway.
     Ambient(Option<*const ()>),
     /// As the position of something in one of these memories.

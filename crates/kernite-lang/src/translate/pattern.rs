@@ -1,11 +1,12 @@
 //! Patterns: whether one matches, and what it binds.
 
 use super::compare::By;
-use super::place::{form, part};
 use super::state::{Flow, Translator, Variable};
-use super::value::{Form, Subject, Value};
-use crate::facts::Type;
+use super::value::{Subject, Value};
+use super::wide;
+use crate::facts::Fact;
 use crate::syntax::{Binding, Literal, Mutability, Op, Pattern, Slot};
+use crate::types::{Form, Nominal, Type};
 use kernite_ir::{self as ir, Scalar};
 
 /// A part of what is matched, with its pattern.
@@ -38,7 +39,7 @@ impl Translator {
                     Ok((self.code.term(any) | self.code.term(holds)).value)
                 })
             }
-            Pattern::Parts(..) | Pattern::Struct(_) => {
+            Pattern::Parts(..) | Pattern::Struct(_) | Pattern::Named(..) => {
                 let subject = self.look_through(subject.clone())?;
                 let fits = self.fits(pattern, &subject)?;
                 let rest = |this: &mut Self| {
@@ -50,8 +51,8 @@ impl Translator {
                         },
                     )
                 };
-                if fits == always {
-                    return rest(self);
+                if parts_always_match(pattern) {
+                    return Ok(fits);
                 }
                 // The parts may not be there to be read unless the whole fits.
                 let matches = self.choose(
@@ -62,6 +63,14 @@ impl Translator {
                 self.scalar(matches)
             }
         }
+    }
+
+    /// Whether `subject` can be the variant that `pattern` starts with.
+    pub fn can_match(&mut self, pattern: &Pattern, subject: &Subject) -> Flow<bool> {
+        let Pattern::Named(..) = pattern else { return Ok(true) };
+        let subject = self.look_through(subject.clone())?;
+        let Some(nominal) = subject.form().and_then(Form::enumeration) else { return Ok(true) };
+        self.named_variant(pattern, nominal).map(|variant| self.can_be(&subject, nominal, variant))
     }
 
     /// Binds the variables of a pattern that `subject` matches.
@@ -76,19 +85,10 @@ impl Translator {
         }
     }
 
-    /// The two parts of an `Option`.
-    pub fn option(&mut self, option: Value) -> Flow<(ir::Value, Value)> {
-        match self.pointee(option)? {
-            Value::Record(Form::Option, parts) => {
-                Ok((self.scalar(parts[0].clone())?, parts[1].clone()))
-            }
-            _ => self.fail("an `Option` is needed here"),
-        }
-    }
-
     /// `borrowed` is Rust's default binding mode: whether a reference has been looked through.
     fn bind_in_mode(&mut self, pattern: &Pattern, subject: Subject, borrowed: bool) -> Flow<()> {
         match *pattern {
+            _ if subject.is_absent() => self.unreachable(),
             Pattern::Wild | Pattern::Equals(_) | Pattern::Range(..) => Ok(()),
             Pattern::Bind(slot, name, binding, inner) => {
                 self.bind_in_mode(inner, subject.clone(), borrowed)?;
@@ -109,18 +109,25 @@ impl Translator {
                 self.bind_in_mode(inner, subject, false)
             }
             Pattern::Coerced(inner) => {
-                let reference = self
-                    .read(subject)
-                    .and_then(|value| self.look_through(Subject::Value(value)))?;
-                let reference = self.borrow(reference, Mutability::Shared)?;
+                let reference = match self.read(subject)? {
+                    Value::Reference(target) => Value::Reference(self.innermost(target)?),
+                    value => value,
+                };
                 self.bind_in_mode(inner, Subject::Value(reference), false)
             }
             Pattern::Declared(ty, inner) => {
                 self.check_argument(&subject, ty)?;
+                // One function of the library serves an operator on values and on references.
+                let is_data = matches!(
+                    self.frame().function.facts[ty],
+                    Fact::Type(Type::Record(_) | Type::Scalar(_))
+                );
+                let is_copied = is_data && self.is_in_library();
+                let subject = if is_copied { self.look_through(subject)? } else { subject };
                 self.bind_in_mode(inner, subject, borrowed)
             }
             Pattern::Or(alternatives) => self.bind_either(alternatives, &subject, borrowed),
-            Pattern::Parts(..) | Pattern::Struct(_) => {
+            Pattern::Parts(..) | Pattern::Struct(_) | Pattern::Named(..) => {
                 let borrowed = borrowed || self.dereference(&subject)?.is_some();
                 let subject = self.look_through(subject)?;
                 let parts = self.parts(pattern, &subject)?;
@@ -138,6 +145,7 @@ impl Translator {
         binding: Binding,
         value: Value,
     ) -> Flow<()> {
+        let name = if self.is_in_library() { "" } else { name };
         let subject = if binding == Binding::Variable {
             if let Value::Reference(_) = value {
                 self.name(&value, name);
@@ -151,18 +159,19 @@ impl Translator {
         Ok(())
     }
 
-    fn name(&mut self, value: &Value, name: &str) {
+    /// Gives the scalars and arrays of `value` the user's name.
+    pub fn name(&mut self, value: &Value, name: &str) {
         match value {
+            _ if name.is_empty() || self.is_in_library() => {}
             &Value::Scalar(scalar) => self.builder().name(scalar, name.into()),
             Value::Array(place) | Value::Reference(place) => {
                 self.builder().name_memory(place.memories[0], name)
             }
-            Value::Record(Form::Nominal(record), parts) => {
-                let mut members = record.members.iter().zip(parts.iter());
-                members
-                    .by_ref()
-                    .for_each(|(member, part)| self.name(part, &format!("{name}_{}", member.name)));
+            Value::Record(Form::Nominal(nominal), parts) if nominal.tag.is_none() => {
+                let fields = nominal.variants[0].fields.iter().zip(parts.iter());
+                fields.for_each(|(field, part)| self.name(part, &format!("{name}_{field}")));
             }
+            Value::Record(Form::Closure(_) | Form::Counted | Form::Adapter, _) => {}
             Value::Record(_, parts) => parts.iter().for_each(|part| self.name(part, name)),
             _ => {}
         }
@@ -175,7 +184,13 @@ impl Translator {
         subject: &Subject,
         borrowed: bool,
     ) -> Flow<()> {
-        let Some((last, others)) = alternatives.split_last() else { return Ok(()) };
+        let mut possible = Vec::new();
+        for pattern in alternatives {
+            if self.can_match(pattern, subject)? {
+                possible.push(pattern);
+            }
+        }
+        let Some((&last, others)) = possible.split_last() else { return self.unreachable() };
         let variables = variables(last);
         if variables.is_empty() {
             return Ok(());
@@ -188,7 +203,7 @@ impl Translator {
             values.collect::<Flow<Vec<_>>>().map(Value::tuple)
         };
         let merged = self.merged(|this, exit| {
-            for pattern in others {
+            for &pattern in others {
                 let matches = this.test(pattern, subject)?;
                 this.guard(matches, |this| {
                     bound(this, pattern).and_then(|values| this.leave(exit, values))
@@ -205,10 +220,10 @@ impl Translator {
 
     /// Whether `subject` has the variant or the length that `pattern` needs.
     fn fits(&mut self, pattern: &Pattern, subject: &Subject) -> Flow<ir::Value> {
-        Ok(match (pattern, form(subject)) {
-            (Pattern::Parts(..), Some(Form::Option)) => self.is_some(subject)?,
-            (Pattern::Struct(_), Some(form)) if form.is_enum() || matches!(form, Form::Option) => {
-                return self.fail("a kernel cannot match a variant with braces; leave them out");
+        Ok(match (pattern, subject.form()) {
+            (_, Some(Form::Nominal(nominal))) => {
+                let variant = self.named_variant(pattern, nominal)?;
+                self.is_variant(subject, variant)?
             }
             // An array may be standing in for a slice, since its coercion leaves no trace.
             (Pattern::Parts(before, rest, after), None) => {
@@ -221,23 +236,39 @@ impl Translator {
         })
     }
 
-    pub fn is_some(&mut self, option: &Subject) -> Flow<ir::Value> {
-        let flag = self.member(option.clone(), "0", Mutability::Shared)?;
-        self.read(flag).and_then(|flag| self.scalar(flag))
+    fn named_variant(&mut self, pattern: &Pattern, nominal: &Nominal) -> Flow<usize> {
+        match *pattern {
+            Pattern::Named(name, Pattern::Struct(fields)) => {
+                self.variant(nominal, name, fields.iter().map(|field| field.0).collect())
+            }
+            Pattern::Named(name, _) => self.variant(nominal, name, Vec::new()),
+            _ => self.fail("a tuple is needed here"),
+        }
     }
 
     /// The parts of a `subject` that fits `pattern`.
     fn parts<'p>(&mut self, pattern: &'p Pattern, subject: &Subject) -> Flow<Vec<Part<'p>>> {
-        let mut member =
-            |pattern, name| Ok((pattern, self.member(subject.clone(), name, Mutability::Shared)?));
-        match *pattern {
+        let nominal = subject.form().and_then(Form::enumeration);
+        let variant = nominal.map(|it| Ok((it, self.named_variant(pattern, it)?))).transpose()?;
+        let inner = if let Pattern::Named(_, inner) = *pattern { inner } else { pattern };
+        match *inner {
             Pattern::Struct(fields) => {
-                fields.iter().map(|(name, pattern)| member(pattern, name)).collect()
+                let field = |(name, pattern): &'p (&str, Pattern)| {
+                    let position =
+                        variant.and_then(|(nominal, variant)| nominal.position(variant, name));
+                    match position.and_then(|position| self.part(subject, position)) {
+                        Some(part) => Ok((pattern, part)),
+                        None => {
+                            Ok((pattern, self.member(subject.clone(), name, Mutability::Shared)?))
+                        }
+                    }
+                };
+                fields.iter().map(field).collect()
             }
-            Pattern::Parts(before, _, after) if let Some(form) = form(subject) => {
-                let first = usize::from(matches!(form, Form::Option));
-                let parts: Vec<_> =
-                    (first..).map_while(|position| part(subject, position)).collect();
+            Pattern::Parts(before, _, after) if subject.form().is_some() => {
+                let all = self.parts_of(subject);
+                let parts =
+                    variant.map_or(&all[..], |(nominal, variant)| &all[nominal.parts(variant)]);
                 let from_end = after.iter().rev().zip(parts.iter().rev().cloned());
                 Ok(before.iter().zip(parts.iter().cloned()).chain(from_end).collect())
             }
@@ -281,37 +312,50 @@ impl Translator {
 
     fn compare_with(&mut self, op: Op, subject: &Subject, literal: Literal) -> Flow<ir::Value> {
         let subject = self.look_through(subject.clone())?;
-        let constant = match literal {
-            Literal::Path(fact) => self.known_constant(fact, "")?,
-            Literal::Integer(integer) => {
-                let ty = self.scalar_type(&subject)?;
-                self.code.constant(ty, integer as u64).into()
-            }
-            Literal::Float(single, double) => match self.scalar_type(&subject)? {
-                Scalar::F32 => self.code.constant(Scalar::F32, single.to_bits().into()).into(),
-                ty => self.code.constant(ty, double.to_bits()).into(),
+        let constant = match (literal, self.scalar_type(&subject)) {
+            (Literal::Path(fact), _) => self.known_constant(fact, "")?,
+            (Literal::Integer(integer), Some(ty)) => self.code.constant(ty, integer as u64).into(),
+            (Literal::Integer(integer), None) => match self.read(subject.clone())? {
+                like @ Value::Record(Form::Wide, _) => wide::constant(&self.code, &like, integer),
+                _ => self.code.constant(Scalar::U32, integer as u64).into(),
             },
+            (Literal::Float(single, _), Some(Scalar::F32)) => {
+                self.code.constant(Scalar::F32, single.to_bits().into()).into()
+            }
+            (Literal::Float(_, double), _) => {
+                self.code.constant(Scalar::F64, double.to_bits()).into()
+            }
         };
-        // A `None` has no value to compare, and may not know the type of one.
-        if let Value::Record(Form::Option, parts) = &constant
-            && self.scalar(parts[0].clone()).map(|flag| self.code.term(flag).bits())? == Some(0)
-        {
-            return self.is_some(&subject).map(|is_some| (!self.code.term(is_some)).value);
-        }
         self.compare(op, [subject, Subject::Value(constant)], By::Structure)
     }
 
-    fn scalar_type(&mut self, subject: &Subject) -> Flow<Scalar> {
+    pub fn scalar_type(&mut self, subject: &Subject) -> Option<Scalar> {
         match subject {
-            &Subject::Value(Value::Scalar(scalar)) => Ok(self.builder().ty(scalar)),
-            Subject::Place(place) if let Some(&Type::Scalar(ty)) = place.sized() => Ok(ty),
-            _ => self.fail("a number is needed here"),
+            &Subject::Value(Value::Scalar(scalar)) => Some(self.builder().ty(scalar)),
+            Subject::Place(place) if let Some(&Type::Scalar(ty)) = place.sized() => Some(ty),
+            _ => None,
         }
     }
 }
 
+/// Whether `pattern` matches all that has its variant or its length.
+fn parts_always_match(pattern: &Pattern) -> bool {
+    fn is_name(pattern: &Pattern) -> bool {
+        match *pattern {
+            Pattern::Bind(.., inner) | Pattern::Deref(inner) => is_name(inner),
+            _ => matches!(pattern, Pattern::Wild),
+        }
+    }
+    match *pattern {
+        Pattern::Named(_, inner) => parts_always_match(inner),
+        Pattern::Parts(before, rest, after) => before.iter().chain(rest).chain(after).all(is_name),
+        Pattern::Struct(fields) => fields.iter().all(|(_, field)| is_name(field)),
+        _ => false,
+    }
+}
+
 /// The variables that `pattern` binds.
-fn variables(pattern: &Pattern) -> Vec<(Slot, &'static str, Binding)> {
+pub(super) fn variables(pattern: &Pattern) -> Vec<(Slot, &'static str, Binding)> {
     match *pattern {
         Pattern::Bind(slot, name, binding, inner) => {
             [vec![(slot, name, binding)], variables(inner)].concat()
@@ -319,6 +363,7 @@ fn variables(pattern: &Pattern) -> Vec<(Slot, &'static str, Binding)> {
         Pattern::Deref(inner)
         | Pattern::Coerced(inner)
         | Pattern::Declared(_, inner)
+        | Pattern::Named(_, inner)
         | Pattern::Or([inner, ..]) => variables(inner),
         Pattern::Parts(before, rest, after) => {
             before.iter().chain(rest).chain(after).flat_map(variables).collect()

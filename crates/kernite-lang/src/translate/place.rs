@@ -1,23 +1,22 @@
 //! Place expressions: variables, fields, indexing and `*`.
 
+use super::capture::{is_same_path, prefixes};
 use super::state::{Flow, Translator, Variable};
-use super::value::{Form, Place, Range, Subject, Value};
-use crate::facts::{Target, Type};
+use super::value::{Place, Subject, Value};
+use crate::facts::{Fact, Target};
 use crate::syntax::{Expr, FactId, Mutability, Op};
+use crate::types::{Form, Type};
 use kernite_ir::{self as ir, Scalar};
 
 impl Translator {
     /// What `expr` stands for, without reading it. A `Mutable` subject is going to be written.
     pub fn locate(&mut self, expr: &Expr, mutability: Mutability) -> Flow<Subject> {
+        if let Some(subject) = self.captured(expr) {
+            return self.usable(subject, mutability);
+        }
         match *expr {
-            Expr::Local(slot) => match &self.frame().variables[slot] {
-                // rustc allows that only of a reference, so this came from taking `self` apart.
-                Variable::Bound(Subject::Value(value))
-                    if mutability == Mutability::Mutable && !value.holds_references() =>
-                {
-                    self.fail("a kernel cannot write to a field that it holds by value")
-                }
-                Variable::Bound(subject) => Ok(subject.clone()),
+            Expr::Local(slot) => match self.frame().variables[slot].clone() {
+                Variable::Bound(subject) => self.usable(subject, mutability),
                 Variable::Deferred(_) => self.fail("a variable is read before it is set"),
             },
             Expr::Field(base, name) => {
@@ -29,12 +28,42 @@ impl Translator {
                 self.code.at(line);
                 self.subscript(base, index, target, mutability)
             }
-            Expr::Deref(inner) => {
+            Expr::Deref(inner, depth) => {
                 let inner = self.locate(inner, mutability)?;
-                Ok(self.dereference(&inner)?.unwrap_or(inner))
+                self.follow(inner, depth)
             }
             _ => self.evaluate(expr).map(Subject::Value),
         }
+    }
+
+    /// What `path` stands for, if the current closure has captured just that.
+    pub fn captured(&mut self, path: &Expr) -> Option<Subject> {
+        let found = self.frame().captures.iter().find(|(known, _)| is_same_path(known, path));
+        found.map(|(_, subject)| subject.clone())
+    }
+
+    /// The part of a record at `position`.
+    pub fn part(&mut self, subject: &Subject, position: usize) -> Option<Subject> {
+        match subject {
+            Subject::Value(Value::Record(_, parts)) => {
+                parts.get(position).cloned().map(Subject::Value)
+            }
+            Subject::Value(Value::Arguments(fields)) => {
+                fields.get(position).map(|(_, value)| Subject::Value(value.clone()))
+            }
+            Subject::Place(place @ Place { ty: Type::Record(record), len: None, .. }) => {
+                let member = record.members.get(position)?;
+                let part = place.part(member.offset, &member.ty);
+                let Type::Apart(id) = member.ty else { return Some(Subject::Place(part)) };
+                Some(self.apart(&part, id).map_or(Subject::Value(Value::Absent), Subject::Place))
+            }
+            _ => None,
+        }
+    }
+
+    /// All parts of a record.
+    pub fn parts_of(&mut self, subject: &Subject) -> Vec<Subject> {
+        (0..).map_while(|position| self.part(subject, position)).collect()
     }
 
     pub fn read(&mut self, subject: Subject) -> Flow<Value> {
@@ -56,7 +85,6 @@ impl Translator {
             Subject::Value(value @ (Value::Reference(_) | Value::Item | Value::Arguments(_))) => {
                 value
             }
-            Subject::Value(value @ Value::Range(_)) if shared => value,
             Subject::Value(value) => Value::Reference(self.spill(value, "")?),
         })
     }
@@ -92,7 +120,11 @@ impl Translator {
     pub fn scalar(&mut self, value: Value) -> Flow<ir::Value> {
         match self.pointee(value)? {
             Value::Scalar(scalar) => Ok(scalar),
-            Value::Record(form, parts) if form.is_enum() => self.scalar(parts[0].clone()),
+            Value::Record(form, parts)
+                if form.enumeration().is_some() || matches!(form, Form::Char) =>
+            {
+                self.scalar(parts[0].clone())
+            }
             _ => self.fail("a number is needed here"),
         }
     }
@@ -113,12 +145,9 @@ impl Translator {
                     found => found.map(|(_, value)| Subject::Value(value.clone())),
                 }
             }
-            Subject::Value(Value::Range(range)) => {
-                (if name == "start" { &range.start } else { &range.end })
-                    .clone()
-                    .map(Subject::Value)
+            _ => {
+                base.form().and_then(|form| form.position(name)).and_then(|at| self.part(&base, at))
             }
-            _ => form(&base).and_then(|form| part(&base, form.position(name)?)),
         };
         found.map_or_else(|| self.fail(format!("there is no field `{name}` here")), Ok)
     }
@@ -167,9 +196,57 @@ impl Translator {
         }
     }
 
-    /// One end of a range of integers.
-    pub fn bound(&mut self, bound: &Option<Value>) -> Flow<Option<ir::Value>> {
-        bound.clone().map(|bound| self.scalar(bound)).transpose()
+    /// The start and the end of `range` in `slice`, the end as it is written, and two tests for
+    /// whether it does not fit.
+    pub fn span(&mut self, slice: &Place, range: Value) -> Flow<([ir::Value; 3], [ir::Value; 2])> {
+        let Value::Record(Form::Range { is_inclusive, .. }, parts) = self.pointee(range)? else {
+            return self.fail("a range is needed here");
+        };
+        let mut part =
+            |at: usize| (!parts[at].is_unit()).then(|| self.scalar(parts[at].clone())).transpose();
+        let (start, last, done) = (part(0)?, part(1)?, part(3)?);
+        let code = &self.code;
+        let len = code.term(self.len(slice));
+        let start = start.map_or(code.size(0), |start| code.term(start));
+        let last = last.map_or(len, |last| code.term(last));
+        let (end, outside) =
+            if is_inclusive { (last + 1, last.ge(len)) } else { (last, last.gt(len)) };
+        let start = done.map_or(start, |done| code.term(done).select(end, start));
+        Ok(([start, end, last].map(|it| it.value), [outside.value, start.gt(end).value]))
+    }
+
+    /// rustc lets a variable that is not `mut` be written only through a reference, so this one
+    /// came from taking `self` apart.
+    fn usable(&self, subject: Subject, mutability: Mutability) -> Flow<Subject> {
+        match &subject {
+            Subject::Value(value)
+                if mutability == Mutability::Mutable && !value.holds_references() =>
+            {
+                self.fail("a kernel cannot write to a field that it holds by value")
+            }
+            _ => Ok(subject),
+        }
+    }
+
+    /// `*pointer`, where the fact of `depth` says how many references rustc sees.
+    fn follow(&mut self, pointer: Subject, depth: FactId) -> Flow<Subject> {
+        let depth = self.with_fact(depth, |_, fact| match *fact {
+            Fact::Depth(depth) => Some(Ok(depth)),
+            _ => None,
+        })?;
+        if depth < 2 {
+            let target = self.look_through(pointer)?;
+            return match depth == 0 && target.form().and_then(Form::nominal).is_some() {
+                true => self.fail("a kernel cannot use an `impl` of `Deref`; name the field"),
+                false => Ok(target),
+            };
+        }
+        match self.dereference(&pointer)? {
+            Some(Subject::Place(place)) if matches!(place.sized(), Some(Type::Reference(_))) => {
+                Ok(Subject::Place(place))
+            }
+            _ => self.read(pointer).map(Subject::Value),
+        }
     }
 
     /// The operands of `base[index]`. Where indexing is built in, Rust follows the references in
@@ -189,10 +266,12 @@ impl Translator {
         let index = self.evaluate(index)?;
         let stored = &self.references.stores[stores..];
         let has_moved = self.references.loads[loads].iter().any(|id| stored.contains(id));
-        let is_built_in = matches!(index, Value::Scalar(_)) && self.nominal(&early).is_none();
+        let is_built_in = matches!(index, Value::Scalar(_)) && early.form().is_none();
         match has_moved && is_built_in {
             false => Ok((early, index)),
-            true if is_path(base) => Ok((locate(self)?, index)),
+            true if matches!(prefixes(base).last(), Some(Expr::Local(_))) => {
+                Ok((locate(self)?, index))
+            }
             true => self.fail("this index re-points what it indexes; put the index in a `let`"),
         }
     }
@@ -205,11 +284,11 @@ impl Translator {
         target: Option<FactId>,
         mutability: Mutability,
     ) -> Flow<Subject> {
-        if self.nominal(&base).is_some() {
+        if base.form().is_some() {
             return self.index_by_operator(base, index, mutability);
         }
         let slice = self.slice_of(base, mutability)?;
-        let is_enum = matches!(&index, Value::Record(form, _) if form.is_enum());
+        let is_enum = matches!(&index, Value::Record(form, _) if form.enumeration().is_some());
         let target = target.filter(|_| is_enum).map(|target| self.target(target)).transpose()?;
         match index {
             _ if matches!(target, Some(Target::Builtin(_))) => {
@@ -218,21 +297,18 @@ impl Translator {
                 Ok(Subject::Place(self.index(&slice, position)))
             }
             Value::Scalar(index) => Ok(Subject::Place(self.index(&slice, index))),
-            Value::Range(range) => self.sub_slice(&slice, &range).map(Subject::Place),
+            Value::Record(Form::Range { .. }, _) => self.sub_slice(&slice, index).map(Subject::Place),
             _ => self.fail("a kernel can index an array or a slice only by a `usize`, a range, or an enum whose \
                  `Index` gives the element at its discriminant"),
         }
     }
 
-    fn sub_slice(&mut self, slice: &Place, range: &Range) -> Flow<Place> {
-        let (start, last) = (self.bound(&range.start)?, self.bound(&range.end)?);
+    fn sub_slice(&mut self, slice: &Place, range: Value) -> Flow<Place> {
+        let (bounds, misfits) = self.span(slice, range)?;
         let code = &self.code;
-        let len = code.term(self.len(slice));
-        let start = start.map_or(code.constant(Scalar::U64, 0), |start| code.term(start));
-        let last = last.map_or(len, |last| code.term(last));
-        let (end, outside) =
-            if range.inclusive { (last + 1, last.ge(len)) } else { (last, last.gt(len)) };
-        for wrong in [outside, start.gt(end)] {
+        let ([start, end, last], len) =
+            (bounds.map(|it| code.term(it)), code.term(self.len(slice)));
+        for wrong in misfits.map(|it| code.term(it)) {
             code.forbid_with(wrong, [start, last, len], |[start, end, len]| match () {
                 () if start > len => {
                     format!("range start index {start} out of range for slice of length {len}")
@@ -257,38 +333,5 @@ impl Translator {
         let base = self.borrow(base, mutability)?;
         let element = Subject::Value(self.call(target, "index", vec![base, index])?);
         Ok(self.dereference(&element)?.unwrap_or(element))
-    }
-}
-
-/// Whether `place` has no operands, so that locating it has no effects.
-fn is_path(place: &Expr) -> bool {
-    match *place {
-        Expr::Field(base, _) | Expr::Deref(base) => is_path(base),
-        _ => matches!(place, Expr::Local(_)),
-    }
-}
-
-/// What kind of record `subject` is, if it is one.
-pub(super) fn form(subject: &Subject) -> Option<Form> {
-    match subject {
-        Subject::Value(Value::Record(form, _)) => Some(form.clone()),
-        Subject::Value(Value::Arguments(_)) => Some(Form::Tuple),
-        Subject::Place(Place { ty: Type::Record(record), len: None, .. }) => Some(Form::of(record)),
-        _ => None,
-    }
-}
-
-/// The part of a record at `position`.
-pub(super) fn part(subject: &Subject, position: usize) -> Option<Subject> {
-    match subject {
-        Subject::Value(Value::Record(_, parts)) => parts.get(position).cloned().map(Subject::Value),
-        Subject::Value(Value::Arguments(fields)) => {
-            fields.get(position).map(|(_, value)| Subject::Value(value.clone()))
-        }
-        Subject::Place(place @ Place { ty: Type::Record(record), len: None, .. }) => record
-            .members
-            .get(position)
-            .map(|member| Subject::Place(place.part(member.offset, &member.ty))),
-        _ => None,
     }
 }

@@ -2,8 +2,9 @@
 
 use super::outline::{Contents, Outline, Passing};
 use super::state::{Flow, Stop, Translator};
-use super::value::{Form, Place, Value};
-use crate::facts::{Function, Type};
+use super::value::{Place, Value};
+use crate::facts::Function;
+use crate::types::Type;
 use kernite_ir::{self as ir, Space};
 use std::any::TypeId;
 use std::rc::Rc;
@@ -16,7 +17,7 @@ const MAX_ROUTINES_IN_PLACE: usize = 4;
 /// A part of a value that is no record.
 struct Leaf {
     value: Value,
-    /// Whether it is inside an `Option`, where a reference may point nowhere.
+    /// Whether it is inside an enum, where a reference may point nowhere.
     is_optional: bool,
 }
 
@@ -83,14 +84,16 @@ impl Translator {
         let mut receive = |this: &mut Self, leaf: &Value| {
             let is_copied = matches!(signature[copies.len()], Passing::Copied(_));
             let ty = leaf.place().filter(|_| is_copied).map(|place| this.room_for(place));
-            copies.push(ty.map(|ty| this.allocate(ty, "")));
+            copies.push(ty.map(|ty| this.allocate(&ty, "")));
             Ok(unpack(leaf, copies.last().and_then(Option::as_ref), &mut parameters))
         };
         let arguments = arguments.iter().map(|argument| self.map_leaves(argument, &mut receive));
         let arguments = arguments.collect::<Flow<_>>()?;
 
         self.outlines.open.push(id);
+        let loops = std::mem::take(&mut self.loops);
         let result = self.attempt(|this| this.inline(function, arguments))?;
+        self.loops = loops;
         self.outlines.open.pop();
         let outlives_call = |leaf: &Leaf| match &leaf.value {
             Value::Reference(place) if place.memories.iter().any(|m| m.index() >= first_own) => {
@@ -119,6 +122,7 @@ impl Translator {
                 return Some(Passing::Ambient(Some(Rc::as_ptr(fields).cast())));
             }
             Value::Array(place) | Value::Reference(place) => place,
+            Value::Absent => return Some(Passing::Absent),
             _ => return Some(Passing::Ambient(None)),
         };
         let (is_borrowed, is_slice) =
@@ -186,7 +190,7 @@ fn leaves(values: &[Value]) -> Vec<Leaf> {
         let Value::Record(form, parts) = value else {
             return leaves.push(Leaf { value: value.clone(), is_optional });
         };
-        let is_optional = is_optional || matches!(form, Form::Option);
+        let is_optional = is_optional || form.enumeration().is_some();
         parts.iter().for_each(|part| gather(part, is_optional, leaves));
     }
     let mut leaves = Vec::new();
@@ -197,8 +201,8 @@ fn leaves(values: &[Value]) -> Vec<Leaf> {
 /// References in memory cannot be: what they may point to differs from call to call.
 fn can_pass(leaf: &Value) -> bool {
     match leaf {
-        Value::Array(place) | Value::Reference(place) => !place.ty.holds_references(),
-        _ => matches!(leaf, Value::Scalar(_) | Value::Item | Value::Arguments(_)),
+        Value::Array(place) | Value::Reference(place) => place.ty.is_plain(),
+        _ => matches!(leaf, Value::Scalar(_) | Value::Absent | Value::Item | Value::Arguments(_)),
     }
 }
 

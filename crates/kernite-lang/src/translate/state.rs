@@ -2,9 +2,10 @@
 
 use super::code::Code;
 use super::outline::Outlines;
-use super::pointee::References;
+use super::pointee::{Apart, Loop, References};
 use super::value::{Place, Subject, Value};
-use crate::facts::Fact;
+use crate::facts::{Function, Overload};
+use crate::syntax::Expr;
 use kernite_ir::{Builder, Label, Location, MemoryId};
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -32,10 +33,17 @@ pub(super) type Flow<T> = Result<T, Stop>;
 pub(super) struct Translator {
     pub code: Code,
     pub frames: Vec<Frame>,
+    /// The position of the frame whose code is running: the last, but in the body of a `for`.
+    pub active: usize,
     pub exits: Vec<Exit>,
     pub references: References,
+    pub aparts: Vec<Apart>,
+    /// The open loops, outermost first.
+    pub loops: Vec<Loop>,
+    /// The operators of generic types that some function's bounds have proved.
+    pub overloads: HashMap<TypeId, Vec<Overload>>,
     pub outlines: Outlines,
-    /// The values of [`crate::facts::Type::Fixed`].
+    /// The values of [`crate::types::Type::Fixed`].
     pub fixed: Vec<Value>,
     /// The memory of each distinct constant table.
     pub tables: HashMap<Vec<u8>, Vec<MemoryId>>,
@@ -44,11 +52,14 @@ pub(super) struct Translator {
     pub uses_groups: bool,
 }
 
-/// A function that is being translated.
+/// A function or a closure that is being translated.
+#[derive(Clone)]
 pub(super) struct Frame {
-    pub function: TypeId,
-    pub facts: Rc<[Fact]>,
+    pub function: Rc<Function>,
+    pub is_closure: bool,
     pub variables: Vec<Variable>,
+    /// What each path that a closure captures stands for.
+    pub captures: Vec<(&'static Expr, Subject)>,
     /// The open loops and labelled blocks, outermost first.
     pub levels: Vec<Level>,
     /// The exit that `return` takes.
@@ -64,6 +75,7 @@ pub(super) enum Variable {
 }
 
 /// The end of an expression that can be left in several ways.
+#[derive(Clone)]
 pub(super) struct Exit {
     pub label: Label,
     pub taken: bool,
@@ -72,6 +84,7 @@ pub(super) struct Exit {
 }
 
 /// A loop or a labelled block.
+#[derive(Clone)]
 pub(super) struct Level {
     /// The exit that `break` takes.
     pub exit: usize,
@@ -80,12 +93,16 @@ pub(super) struct Level {
 }
 
 impl Translator {
-    pub fn new(code: Code, references: References, outlines: Outlines) -> Self {
+    pub fn new(code: Code, outlines: Outlines) -> Self {
         Self {
             code,
             frames: Vec::new(),
+            active: 0,
             exits: Vec::new(),
-            references,
+            references: References::default(),
+            aparts: Vec::new(),
+            loops: Vec::new(),
+            overloads: HashMap::new(),
             outlines,
             fixed: Vec::new(),
             tables: HashMap::new(),
@@ -99,7 +116,7 @@ impl Translator {
     }
 
     pub fn error(&self, problem: impl Into<String>) -> TranslateError {
-        TranslateError { problem: problem.into(), location: self.code.location.get() }
+        TranslateError { problem: problem.into(), location: self.code.site.get().location }
     }
 
     pub fn fail<T>(&self, problem: impl Into<String>) -> Flow<T> {
@@ -115,7 +132,11 @@ impl Translator {
         }
     }
 
+    pub fn is_in_library(&self) -> bool {
+        self.code.site.get().is_in_library
+    }
+
     pub fn frame(&mut self) -> &mut Frame {
-        self.frames.last_mut().expect("a function is being translated")
+        &mut self.frames[self.active]
     }
 }

@@ -1,89 +1,42 @@
 //! Symbolic values, and the places that hold them.
 
-use super::code::Term;
-use super::counter::Counter;
-use crate::facts::{Kind, Record, Type};
+use super::code::{Site, Term};
+use crate::syntax::{Expr, Pattern};
+use crate::types::{Form, Type};
 use kernite_ir::{self as ir, MemoryId};
 use std::rc::Rc;
 
 /// What an expression gives.
 ///
-/// A reference to a reference is usually just the inner one, and rustc's coercions leave no trace;
-/// so whatever consumes a value looks through references, and `*` of something that is no reference
-/// changes nothing.
+/// A shared reference to a reference is usually just the inner one, and rustc's coercions leave no
+/// trace; so whatever consumes a value looks through references.
 #[derive(Clone, Debug)]
 pub(super) enum Value {
     Scalar(ir::Value),
+    /// The fields of an enum's other variants mean nothing.
     Record(Form, Rc<[Value]>),
     /// An array, in memory that nothing writes to while the value is in use.
     Array(Place),
     Reference(Place),
+    /// A field of a variant that its enum cannot be.
+    Absent,
     Item,
     /// A `KernelArgs` struct, or a reference to one.
     Arguments(Rc<[(&'static str, Value)]>),
-    Text(&'static str),
-    Range(Rc<Range>),
-    Iterator(Rc<Sequence>),
+    /// What an adapter calls with each of its items.
+    Sink(Rc<Sink>),
 }
 
-/// `start..end`, or one of its kin.
+/// The body of a `for`.
 #[derive(Debug)]
-pub(super) struct Range {
-    pub start: Option<Value>,
-    pub end: Option<Value>,
-    pub inclusive: bool,
-}
-
-/// What an iterator gives: a counter, and a rule that makes an element of each count.
-#[derive(Clone, Debug)]
-pub(super) struct Sequence {
-    pub counter: Counter,
-    pub rule: Rule,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Rule {
-    /// The count itself.
-    Count,
-    /// A reference to that element of a slice.
-    Element(Place),
-    /// What the inner rule points to.
-    Copied(Box<Rule>),
-    /// The element at that position of another sequence.
-    Position(Box<Sequence>),
-    Pair(Box<[Rule; 2]>),
-}
-
-/// What kind of record a value is.
-#[derive(Clone, Debug)]
-pub(super) enum Form {
-    Tuple,
-    /// Whether there is a value, then a value that means nothing if there is none.
-    Option,
-    /// A struct, or an enum with its discriminant as the only part.
-    Nominal(Rc<Record>),
-}
-
-impl Form {
-    pub fn of(record: &Rc<Record>) -> Self {
-        match record.kind {
-            Kind::Tuple => Self::Tuple,
-            Kind::Option => Self::Option,
-            Kind::Struct(_) | Kind::Enum(..) => Self::Nominal(record.clone()),
-        }
-    }
-
-    pub fn is_enum(&self) -> bool {
-        matches!(self, Self::Nominal(record) if matches!(record.kind, Kind::Enum(..)))
-    }
-
-    /// The position of the field `name`.
-    pub fn position(&self, name: &str) -> Option<usize> {
-        match self {
-            Self::Nominal(record) => record.members.iter().position(|member| member.name == name),
-            Self::Tuple | Self::Option => name.parse().ok(),
-        }
-    }
+pub(super) struct Sink {
+    pub pattern: &'static Pattern,
+    pub body: &'static Expr,
+    /// The position of the frame that it is written in.
+    pub frame: usize,
+    pub site: Site,
+    /// The exit that ends the loop.
+    pub exit: usize,
 }
 
 impl Value {
@@ -92,17 +45,25 @@ impl Value {
     }
 
     pub fn tuple(parts: impl IntoIterator<Item = Value>) -> Self {
-        Self::Record(Form::Tuple, parts.into_iter().collect())
+        Self::record(Form::Tuple, parts)
+    }
+
+    pub fn record(form: Form, parts: impl IntoIterator<Item = Value>) -> Self {
+        Self::Record(form, parts.into_iter().collect())
     }
 
     pub fn option(is_some: ir::Value, value: Value) -> Self {
-        Self::Record(Form::Option, Rc::new([Self::Scalar(is_some), value]))
+        Self::record(Form::of::<Option<()>>(), [Self::Scalar(is_some), value])
+    }
+
+    pub fn result(is_err: ir::Value, value: Value, error: Value) -> Self {
+        Self::record(Form::of::<Result<(), ()>>(), [Self::Scalar(is_err), value, error])
     }
 
     pub fn holds_references(&self) -> bool {
         match self {
             Self::Record(_, parts) => parts.iter().any(Self::holds_references),
-            Self::Array(place) => place.ty.holds_references(),
+            Self::Array(place) => !place.ty.is_plain(),
             _ => matches!(self, Self::Reference(_) | Self::Arguments(_)),
         }
     }
@@ -165,6 +126,29 @@ impl Place {
 pub(super) enum Subject {
     Value(Value),
     Place(Place),
+}
+
+impl Subject {
+    /// What kind of record it is, if it is one.
+    pub fn form(&self) -> Option<&Form> {
+        match self {
+            Self::Value(Value::Record(form, _)) => Some(form),
+            Self::Value(Value::Arguments(_)) => Some(&Form::Tuple),
+            Self::Place(Place { ty: Type::Record(record), len: None, .. }) => Some(&record.form),
+            _ => None,
+        }
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        match self {
+            Self::Value(value) => matches!(value, Value::Scalar(_)),
+            Self::Place(place) => matches!(place.sized(), Some(Type::Scalar(_))),
+        }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Value(Value::Absent))
+    }
 }
 
 impl From<Term<'_>> for Value {

@@ -4,8 +4,8 @@ use super::lowering::Lowering;
 use super::pattern::Refutable;
 use super::tokens::{optional, own_self, pointee};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Block, Expr, FnArg, Item, Stmt};
+use quote::quote;
+use syn::{Block, Expr, FnArg, Item, Stmt, Type};
 
 impl Lowering<'_> {
     /// The parameter in the copy, and the syntax of its pattern.
@@ -20,8 +20,11 @@ impl Lowering<'_> {
         };
         let syntax = self.pattern(&mut pattern, Refutable::No);
         let (syntax, pointee) = (self.coerced(syntax, ty), pointee(ty));
+        if self.is_library && matches!(**ty, Type::Reference(_)) {
+            return (quote!(#pattern: #ty), syntax);
+        }
         let declared = quote!(__kernite::Declared::<#pointee>(::core::marker::PhantomData));
-        let declared = self.fact(quote!(declared(#declared.type_in_kernel())));
+        let declared = self.fact(quote!(push(#declared.type_in_kernel())));
         (quote!(#pattern: #ty), quote!(Pattern::Declared(#declared, &#syntax)))
     }
 
@@ -54,7 +57,6 @@ impl Lowering<'_> {
                 // A stray `;`.
                 Stmt::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => continue,
                 Stmt::Expr(expr, semicolon) => {
-                    self.forbid_conditions(expr.to_token_stream());
                     let syntax = self.expr(expr);
                     if semicolon.is_none() && position + 1 == count {
                         tail = Some(quote!(&#syntax));
@@ -79,27 +81,15 @@ impl Lowering<'_> {
     }
 
     fn local(&mut self, local: &mut syn::Local) -> TokenStream {
-        self.forbid_conditions(local.attrs.iter().flat_map(ToTokens::to_token_stream).collect());
-        let value = local.init.as_mut().map(|init| self.expr(&mut init.expr));
+        let value = local.init.as_mut().map(|init| self.value(&mut init.expr));
         let otherwise = local.init.as_mut().and_then(|init| init.diverge.as_mut());
         let otherwise = otherwise.map(|(_, otherwise)| self.branch(|this| this.expr(otherwise)));
-        let pattern = self.pattern(
-            &mut local.pat,
-            if otherwise.is_some() { Refutable::Yes } else { Refutable::No },
-        );
+        let refutable = if otherwise.is_some() { Refutable::Yes } else { Refutable::No };
+        let pattern = match &mut local.init {
+            Some(init) => self.matched_with(&mut local.pat, refutable, &mut init.expr),
+            None => self.pattern(&mut local.pat, refutable),
+        };
         let (value, otherwise) = (optional(value), optional(otherwise));
         quote!(Statement::Let(#pattern, #value, #otherwise))
-    }
-
-    /// A macro sees code before `#[cfg]` has removed any, so the twin would keep what the body drops.
-    pub fn forbid_conditions(&mut self, tokens: TokenStream) {
-        let leading = |input: syn::parse::ParseStream| {
-            Ok((input.call(syn::Attribute::parse_outer)?, input.parse::<TokenStream>()?))
-        };
-        let (attributes, _) = syn::parse::Parser::parse2(leading, tokens).unwrap_or_default();
-        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")) {
-            self.errors
-                .at(attribute, "a kernel cannot use `#[cfg]` inside its body; write `if cfg!(..)`");
-        }
     }
 }

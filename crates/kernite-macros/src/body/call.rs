@@ -25,37 +25,76 @@ struct Call<'a> {
     arguments: Vec<Ident>,
 }
 
+impl<'a> Call<'a> {
+    fn new(function: &'a ExprPath, arity: usize) -> Option<Self> {
+        let mut names = function.path.segments.iter().rev().map(|segment| &segment.ident);
+        let (name, prefix) = (names.next()?, names.next());
+        let arguments = (0..arity).map(|n| Ident::new(&format!("__argument{n}"), name.span()));
+        Some(Self { function, name, prefix, arguments: arguments.collect() })
+    }
+
+    fn is_associated(&self) -> bool {
+        self.function.qself.is_some()
+            || self.prefix.is_some_and(|prefix| is_capitalised(prefix) || names_primitive(prefix))
+    }
+
+    /// Whether it may well make a value of one of the user's types.
+    fn may_construct(&self) -> bool {
+        let is_of_std = ["Some", "Ok", "Err"].iter().any(|name| self.name == name);
+        !is_of_std && (is_capitalised(self.name) || self.prefix.is_some_and(is_capitalised))
+    }
+}
+
 impl Lowering<'_> {
     pub fn call(&mut self, written: &mut syn::ExprCall) -> TokenStream {
-        let Expr::Path(function) = &*bare(&mut written.func) else {
-            return self.refuse(&written.func, "a kernel can only call a function by its name");
+        let function = match &*bare(&mut written.func) {
+            Expr::Path(function) if !self.is_variable(function) => function,
+            _ => return self.apply(written),
         };
-        let mut names = function.path.segments.iter().rev().map(|segment| &segment.ident);
-        let (Some(name), prefix) = (names.next(), names.next()) else { return quote!() };
-        let span = name.span();
-        let arguments =
-            (0..written.args.len()).map(|n| Ident::new(&format!("__argument{n}"), span));
-        let call = Call { function, name, prefix, arguments: arguments.collect() };
+        let Some(call) = Call::new(function, written.args.len()) else { return quote!() };
+        let (name, span, placeholders) = (call.name, call.name.span(), &call.arguments);
         self.check_call(&call);
-        let is_type = |prefix| is_capitalised(prefix) || names_primitive(prefix);
-        let stub = match function.qself.is_some() || prefix.is_some_and(is_type) {
+        let stub = match call.is_associated() {
             true => self.associated_stub(&call),
-            false => free_stub(&call),
+            false => free_stub(&call, &quote!((#(#placeholders,)*))),
         };
 
         let Probe { in_copy, in_facts } = self.probes.probe(span);
         let target = self.fact(quote!(function(#in_facts)));
-        let (named, placeholders) = (Ident::new("__function", span), &call.arguments);
-        let (name, line) = (name.unraw().to_string(), line(span));
-        *written.func = Expr::Verbatim(quote_spanned!(span=> ({
-            let #named = #function;
+        if call.may_construct() {
+            self.overloads(quote!(#in_facts.result()));
+        }
+        let (named, name, line) =
+            (Ident::new("__function", span), name.unraw().to_string(), line(span));
+        // Only behind a `&mut` does the function keep the very type variables that its bounds are
+        // on, from which rustc infers the parameters of closures.
+        *written.func = Expr::Verbatim(quote_spanned!(span=> (*{
+            let __called = &mut #function;
+            let #named = *__called;
             #(let #placeholders = __kernite::any();)*
             let __result = #named(#(#placeholders),*);
             #in_copy.function(&#named, __result, #stub);
-            #named
+            __called
         })));
         let arguments = self.list(&mut written.args);
         quote!(Expr::Call(Call { name: #name, target: #target, arguments: #arguments, line: #line }))
+    }
+
+    /// The copy of a path that is not called, which hands `probe` the stub that it would have.
+    pub fn function_value(&self, function: &ExprPath, probe: &TokenStream) -> TokenStream {
+        let Some(call) = Call::new(function, 0) else { return quote!() };
+        let (span, named) = (call.name.span(), Ident::new("__function", call.name.span()));
+        let catch = if call.is_associated() {
+            let stub = stub_path(&call);
+            quote_spanned!(span=> #probe.function_value(&#named, #stub);)
+        } else {
+            let stub = free_stub(&call, &quote_spanned!(span=> __arguments));
+            quote_spanned! {span=>
+                let (__arguments, __result) = ::kernite::__private::Called(&#named).signature_in_kernel();
+                #probe.function(&#named, __result, #stub);
+            }
+        };
+        quote_spanned!(span=> ({ let #named = #function; #catch (#named,) }).0)
     }
 
     fn check_call(&mut self, &Call { function, name, prefix, .. }: &Call) {
@@ -64,10 +103,6 @@ impl Lowering<'_> {
         }
         match (prefix, self.context) {
             (Some(prefix), _) if prefix == "Self" => self.siblings.push(name.clone()),
-            (None, _) if self.is_parameter(name) => self.errors.at(
-                function,
-                "a kernel cannot call a function value; take a type with a `#[kernel] trait` instead",
-            ),
             (None, Context::Function) if *name == self.signature.ident => {
                 self.errors.at(name, RECURSION)
             }
@@ -77,17 +112,9 @@ impl Lowering<'_> {
 
     /// A call of the stub of `Type::function` or `Trait::function`.
     fn associated_stub(&self, call: &Call) -> TokenStream {
-        let Call { function, name, arguments, .. } = call;
-        let mut stub = ExprPath::clone(function);
-        let Some(last) = stub.path.segments.last_mut() else { return quote!() };
+        let (Call { function, name, arguments, .. }, stub) = (call, stub_path(call));
+        let Some(mut last) = function.path.segments.last().cloned() else { return quote!() };
         last.ident = stub_name(name);
-        if let Some((methods, real)) = foreign_trait(call) {
-            let named = Ident::new("__function", name.span());
-            return quote_spanned!(name.span()=> {
-                ::kernite::__private::same(&#named, &#real::#name);
-                ::kernite::__private::#methods::#last(#(#arguments),*)
-            });
-        }
         match arguments.split_first() {
             // As a path, the stub would be no better than that of a marked trait.
             Some((receiver, rest)) if is_inherent(name) && self.is_on_primitive(call) => {
@@ -121,12 +148,19 @@ impl Lowering<'_> {
             _ => owner.is_some_and(names_primitive),
         }
     }
+}
 
-    fn is_parameter(&self, name: &Ident) -> bool {
-        self.signature.inputs.iter().any(|input| {
-            matches!(input, syn::FnArg::Typed(typed) if matches!(&*typed.pat, syn::Pat::Ident(pattern) if pattern.ident == *name))
-        })
-    }
+/// The path of the stub of `Type::function` or `Trait::function`.
+fn stub_path(call: &Call) -> TokenStream {
+    let (mut stub, name) = (ExprPath::clone(call.function), call.name);
+    let Some(last) = stub.path.segments.last_mut() else { return quote!() };
+    last.ident = stub_name(name);
+    let Some((methods, real)) = foreign_trait(call) else { return stub.into_token_stream() };
+    let named = Ident::new("__function", name.span());
+    quote_spanned!(name.span()=> ({
+        ::kernite::__private::same(&#named, &#real::#name);
+        ::kernite::__private::#methods::#last
+    }))
 }
 
 /// A call of the stub of `Owner::Name`, or of a constructor's if `Owner` is a module with no such stub.
@@ -165,7 +199,7 @@ fn stub_or_constructor(Call { function, name, arguments, .. }: &Call) -> TokenSt
 }
 
 /// A call of the stub of a free function or a constructor; see `kernite_lang::expansion::stand_in`.
-fn free_stub(Call { function, name, arguments, .. }: &Call) -> TokenStream {
+fn free_stub(Call { function, name, .. }: &Call, arguments: &TokenStream) -> TokenStream {
     let (span, mut path) = (name.span(), function.path.clone());
     let Some(last) = path.segments.last_mut() else { return quote!() };
     let mut generics = std::mem::take(&mut last.arguments);
@@ -180,7 +214,7 @@ fn free_stub(Call { function, name, arguments, .. }: &Call) -> TokenStream {
         quote_spanned!(span=> {
             let #value = ::kernite::__private::any();
             match #value { #ty #generics { .. } => (), _ => () }
-            #value.stub_in_kernel((#(#arguments,)*), (#named, #path))
+            #value.stub_in_kernel(#arguments, (#named, #path))
         })
     };
     // A `use` cannot name a derived struct that shadows another, so constructors do without.
@@ -200,7 +234,13 @@ fn foreign_trait(call: &Call) -> Option<(TokenStream, TokenStream)> {
         ("Default", "default") => (quote!(ConversionMethods), quote!(::core::default::Default)),
         ("From", "from") => (quote!(ConversionMethods), quote!(::core::convert::From)),
         ("Into", "into") => (quote!(ConversionMethods), quote!(::core::convert::Into)),
-        ("Ord", "min" | "max" | "clamp") => (quote!(IntegerMethods), quote!(::core::cmp::Ord)),
+        ("TryFrom", "try_from") => (quote!(ConversionMethods), quote!(::core::convert::TryFrom)),
+        ("TryInto", "try_into") => (quote!(ConversionMethods), quote!(::core::convert::TryInto)),
+        ("Clone", "clone") => (quote!(CloneMethods), quote!(::core::clone::Clone)),
+        ("Ord", "min" | "max" | "clamp" | "cmp") => (quote!(OrdMethods), quote!(::core::cmp::Ord)),
+        ("PartialOrd", "partial_cmp") => {
+            (quote!(PartialOrdMethods), quote!(::core::cmp::PartialOrd))
+        }
         ("Integer", _) if is_inherent(call.name) => {
             (quote!(IntegerMethods), quote!(::kernite::Integer))
         }

@@ -2,12 +2,14 @@
 
 use super::alternatives::distribute;
 use super::lowering::Lowering;
+use super::matched::ask;
 use super::pattern::Refutable;
-use super::tokens::optional;
+use super::probes::Probe;
+use super::tokens::{line, optional};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, Label, Lifetime, ReturnType};
+use syn::{BinOp, Block, Expr, Label, Lifetime};
 
 impl Lowering<'_> {
     pub fn control(&mut self, expr: &mut Expr) -> TokenStream {
@@ -28,7 +30,10 @@ impl Lowering<'_> {
             }
             Expr::Match(choice) => {
                 let scrutinee = self.expr(&mut choice.expr);
-                let arms: Vec<_> = choice.arms.iter_mut().map(|arm| self.arm(arm)).collect();
+                let mut asked = TokenStream::new();
+                let arms: Vec<_> =
+                    choice.arms.iter_mut().map(|arm| self.arm(arm, &mut asked)).collect();
+                ask(&mut choice.expr, None, &asked);
                 quote!(Expr::Match(&#scrutinee, &[#(#arms),*]))
             }
             Expr::While(repeat) => {
@@ -43,7 +48,8 @@ impl Lowering<'_> {
                     this.branch(|this| this.block(&mut repeat.body))
                 });
                 self.scopes.close();
-                quote!(Expr::For(&#pattern, &#source, &#body))
+                let line = line(repeat.for_token.span);
+                quote!(Expr::For(&#pattern, &#source, &#body, #line))
             }
             Expr::Break(exit) => {
                 let (level, value) =
@@ -59,15 +65,18 @@ impl Lowering<'_> {
                 quote!(Expr::Return(#value))
             }
             Expr::Try(attempt) => {
-                let ReturnType::Type(_, result) = &self.signature.output else {
-                    return self.refuse(attempt.question_token, "`?` needs a function that returns an `Option`; write `let Some(x) = .. else { return };`");
-                };
-                let value = self.expr(&mut attempt.expr);
-                let none = self.constant(
-                    quote!(__kernite::probe::<#result>()),
-                    quote!(&::core::option::Option::None),
-                );
-                quote!(Expr::Try(&#value, #none))
+                let (value, span) = (self.expr(&mut attempt.expr), attempt.question_token.span);
+                let (Probe { in_copy, in_facts }, copy) = (self.probes.probe(span), &attempt.expr);
+                let from =
+                    self.fact(quote_spanned!(span=> target(#in_facts.conversion_in_kernel())));
+                *expr = Expr::Verbatim(quote!((match (#copy) {
+                    __tried => {
+                        if false { return #in_copy.residual(&__tried); }
+                        __tried?
+                    }
+                })));
+                let line = line(span);
+                quote!(Expr::Try(&#value, #from, #line))
             }
             _ => quote!(),
         }
@@ -99,7 +108,8 @@ impl Lowering<'_> {
             }
             Expr::Let(binding) => {
                 let value = self.expr(&mut binding.expr);
-                let pattern = self.pattern(&mut binding.pat, Refutable::Yes);
+                let pattern =
+                    self.matched_with(&mut binding.pat, Refutable::Yes, &mut binding.expr);
                 conditions.push(quote!(Condition::Matches(#pattern, #value)));
             }
             _ => {
@@ -114,13 +124,12 @@ impl Lowering<'_> {
         self.branch(|this| this.control(otherwise))
     }
 
-    fn arm(&mut self, arm: &mut syn::Arm) -> TokenStream {
-        self.forbid_conditions(arm.to_token_stream());
+    fn arm(&mut self, arm: &mut syn::Arm, asked: &mut TokenStream) -> TokenStream {
         self.scopes.open();
         if arm.guard.is_some() {
             arm.pat = distribute(&arm.pat);
         }
-        let pattern = self.pattern(&mut arm.pat, Refutable::Yes);
+        let pattern = self.matched(&mut arm.pat, Refutable::Yes, asked);
         let (guard, body) =
             self.conditional(arm.guard.as_mut().map(|(_, guard)| &mut **guard), false, |this| {
                 this.expr(&mut arm.body)

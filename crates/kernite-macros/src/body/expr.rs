@@ -2,7 +2,7 @@
 
 use super::lowering::Lowering;
 use super::probes::Probe;
-use super::tokens::{bare, line, member_name, mutability, optional, own_self};
+use super::tokens::{bare, line, member_name, mutability, optional, own_self, variant_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -41,7 +41,7 @@ impl Lowering<'_> {
             Expr::Reference(reference) => {
                 let (kind, written) = (mutability(reference.mutability), reference.mutability.is_some());
                 let permits = if written { self.permits(&reference.expr) } else { quote!() };
-                let place = self.expr(&mut reference.expr);
+                let place = self.value(&mut reference.expr);
                 preceded_by(permits, expr);
                 quote!(Expr::Borrow(&#place, #kind))
             }
@@ -59,9 +59,7 @@ impl Lowering<'_> {
             Expr::Macro(_) => self.macro_call(expr),
             Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::While(_) | Expr::Loop(_) | Expr::ForLoop(_)
             | Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => self.control(expr),
-            Expr::Lit(syn::ExprLit { lit: Lit::Char(_), .. }) => self.refuse(expr, "a kernel has no `char`; write a byte, such as `b'a'`"),
-            Expr::Lit(_) => self.refuse(expr, "a kernel has no strings; write bytes, such as `b\"text\"`, or an enum"),
-            Expr::Closure(closure) => self.refuse(closure, "a kernel cannot use closures; write a `#[kernel] fn`, or a `for` loop"),
+            Expr::Closure(closure) => self.closure(closure),
             Expr::Unsafe(block) => self.refuse(block.unsafe_token, "a kernel cannot use `unsafe`; checks that a launch proves needless are removed anyway"),
             Expr::Async(_) | Expr::Await(_) => self.refuse(expr, "a kernel cannot be asynchronous; `Executor::submit` runs one in the background"),
             _ => self.refuse(expr, "this is not part of the kernel language"),
@@ -69,7 +67,7 @@ impl Lowering<'_> {
     }
 
     pub fn list<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> TokenStream {
-        let exprs: Vec<_> = exprs.into_iter().map(|expr| self.expr(expr)).collect();
+        let exprs: Vec<_> = exprs.into_iter().map(|expr| self.value(expr)).collect();
         quote!(&[#(#exprs),*])
     }
 
@@ -106,6 +104,7 @@ impl Lowering<'_> {
     /// For each field on the way from `self` to `place`, whether it may be written.
     pub fn accesses(&mut self, place: &Expr) -> Vec<TokenStream> {
         match place {
+            _ if self.is_library => Vec::new(),
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Index(syn::ExprIndex { expr, .. }) => {
                 self.accesses(expr)
             }
@@ -140,32 +139,17 @@ impl Lowering<'_> {
         quote!(Expr::Constant(#fact, #name))
     }
 
-    fn path(&mut self, expr: &mut Expr) -> TokenStream {
-        let Expr::Path(syn::ExprPath { qself, path, .. }) = expr else { return quote!() };
-        if path.is_ident("self") {
-            *path = own_self(path.span()).into();
-        }
-        match path
-            .get_ident()
-            .filter(|_| qself.is_none())
-            .and_then(|name| self.scopes.resolve(name))
-        {
-            Some(slot) => quote!(Expr::Local(#slot)),
-            None => {
-                let name =
-                    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-                self.literal(expr, &name)
-            }
-        }
-    }
-
     fn structure(&mut self, expr: &mut Expr) -> TokenStream {
         let Expr::Struct(literal) = expr else { return quote!() };
-        let (span, fields) = (literal.path.span(), self.fields(literal, Self::expr));
+        let (span, fields) = (literal.path.span(), self.fields(literal, Self::value));
+        let name = variant_name(&literal.path, self.is_library);
         let base =
             optional(literal.rest.as_mut().map(|base| self.expr(base)).map(|base| quote!(&#base)));
-        let ty = self.typed(expr, span);
-        quote!(Expr::Struct(#ty, #fields, #base))
+        let Probe { in_copy, in_facts } = self.probes.probe(span);
+        *expr = Expr::Verbatim(quote_spanned!(span=> #in_copy.is(#expr).0));
+        let ty = self.fact(quote!(nominal(#in_facts)));
+        self.overloads(quote!(#in_facts));
+        quote!(Expr::Struct(#ty, #name, #fields, #base))
     }
 
     fn fields(
@@ -175,7 +159,6 @@ impl Lowering<'_> {
     ) -> TokenStream {
         let fields = literal.fields.iter_mut().map(|field| {
             field.colon_token.get_or_insert_default();
-            self.forbid_conditions(field.to_token_stream());
             let (name, value) = (member_name(&field.member), lower(self, &mut field.expr));
             quote!((#name, #value))
         });
@@ -200,7 +183,7 @@ impl Lowering<'_> {
             }
             Expr::Struct(literal) => {
                 let fields = self.fields(literal, Self::assignee);
-                quote!(Expr::Struct(0, #fields, None))
+                quote!(Expr::Struct(0, Name::Exact(""), #fields, None))
             }
             Expr::Range(rest) => self.refuse(rest, "write `_` for each part that is not assigned"),
             place => self.expr(place),
@@ -217,7 +200,14 @@ impl Lowering<'_> {
     fn unary(&mut self, unary: &mut syn::ExprUnary) -> TokenStream {
         let operand = self.expr(&mut unary.expr);
         let op = match unary.op {
-            UnOp::Deref(_) => return quote!(Expr::Deref(&#operand)),
+            UnOp::Deref(star) => {
+                let (Probe { in_copy, in_facts }, inner) =
+                    (self.probes.probe(star.span), &unary.expr);
+                *unary.expr =
+                    Expr::Verbatim(quote_spanned!(inner.span()=> (*#in_copy.indexed(&(#inner)))));
+                let depth = self.fact(quote!(depth(#in_facts)));
+                return quote!(Expr::Deref(&#operand, #depth));
+            }
             UnOp::Neg(_) => format_ident!("Neg"),
             _ => format_ident!("Not"),
         };
@@ -232,16 +222,30 @@ impl Lowering<'_> {
         let (line, (name, mirror)) = (line(left.span()), names(op));
         let updates = is_update(op);
         let permits = if updates { self.permits(left) } else { quote!() };
+        let is_place = matches!(
+            bare(right),
+            Expr::Path(_)
+                | Expr::Field(_)
+                | Expr::Index(_)
+                | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. })
+        );
         let a = self.expr(left);
         if let BinOp::And(_) | BinOp::Or(_) = op {
             let b = self.branch(|this| this.expr(right));
             return quote!(Expr::#name(&#a, &#b));
         }
         let (b, (probe, target)) = (self.expr(right), self.operator(&mirror, op.span()));
-        **right = Expr::Verbatim(quote_spanned!(right.span()=> #probe.right(#right)));
-        **left = Expr::Verbatim(match updates {
-            true => quote_spanned!(left.span()=> (*#probe.place(&mut #left))),
-            false => quote_spanned!(left.span()=> #probe.left(#left).0),
+        // A comparison borrows its operands, which may be slices or belong to a closure.
+        let compares = is_comparison(&mirror);
+        **right = Expr::Verbatim(match (compares, is_place) {
+            (true, true) => quote_spanned!(right.span()=> (*#probe.compared_with(&(#right)))),
+            (true, false) => quote_spanned!(right.span()=> #probe.compared_with_value(#right)),
+            (false, _) => quote_spanned!(right.span()=> #probe.right(#right)),
+        });
+        **left = Expr::Verbatim(match (compares, updates) {
+            (true, _) => quote_spanned!(left.span()=> (*#probe.compared(&(#left)))),
+            (_, true) => quote_spanned!(left.span()=> (*#probe.place(&mut #left))),
+            _ => quote_spanned!(left.span()=> #probe.left(#left).0),
         });
         preceded_by(permits, expr);
         let kind = format_ident!("{}", if updates { "Update" } else { "Binary" });
@@ -252,10 +256,15 @@ impl Lowering<'_> {
     /// compound assignment, also that of its order.
     fn operator(&mut self, mirror: &Ident, span: Span) -> (TokenStream, TokenStream) {
         let Probe { in_copy, in_facts: probe } = self.probes.probe(span);
+        let [question, method] = match is_comparison(mirror) {
+            true => ["comparison_in_kernel", "comparison"],
+            false => ["target_in_kernel", "operator"],
+        }
+        .map(|name| Ident::new(name, span));
         let fact = self.fact(match self.is_generic() {
             // A bound such as `T: Add` does not prove the mirror, so it is asked for, not required.
-            true => quote!(target(__kernite::operator::ask(__kernite::operator::#mirror, #probe).target_in_kernel())),
-            false => quote_spanned!(span=> operator(::kernite::__private::operator::#mirror, #probe)),
+            true => quote!(target(__kernite::operator::ask(__kernite::operator::#mirror, #probe).#question())),
+            false => quote_spanned!(span=> #method(::kernite::__private::operator::#mirror, #probe)),
         });
         if !mirror.to_string().ends_with("Assign") {
             return (in_copy, quote!(#fact));
@@ -270,10 +279,7 @@ impl Lowering<'_> {
 fn is_literal(expr: &Expr) -> bool {
     fn signed(expr: &Expr) -> bool {
         match expr {
-            Expr::Lit(literal) => matches!(
-                literal.lit,
-                Lit::Int(_) | Lit::Float(_) | Lit::Byte(_) | Lit::Bool(_) | Lit::ByteStr(_)
-            ),
+            Expr::Lit(literal) => !matches!(literal.lit, Lit::CStr(_)),
             Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_) | UnOp::Not(_), expr, .. })
             | Expr::Paren(syn::ExprParen { expr, .. })
             | Expr::Group(syn::ExprGroup { expr, .. }) => signed(expr),
@@ -304,6 +310,10 @@ fn preceded_by(statements: TokenStream, expr: &mut Expr) {
     if !statements.is_empty() {
         *expr = Expr::Verbatim(quote_spanned!(expr.span()=> ({ #statements #expr })));
     }
+}
+
+fn is_comparison(mirror: &Ident) -> bool {
+    mirror == "PartialEq" || mirror == "PartialOrd"
 }
 
 fn is_update(op: &BinOp) -> bool {

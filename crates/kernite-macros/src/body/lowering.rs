@@ -29,6 +29,7 @@ pub struct Lowering<'a> {
     pub errors: &'a mut Errors,
     pub signature: &'a Signature,
     pub context: Context<'a>,
+    pub is_library: bool,
     pub scopes: Scopes,
     /// The open loops and labelled blocks: each one's label, and whether it is a loop.
     pub levels: Vec<(Option<Lifetime>, bool)>,
@@ -74,6 +75,13 @@ impl Lowering<'_> {
     pub fn constant(&mut self, probe: impl ToTokens, reference: TokenStream) -> usize {
         let items = &self.items;
         self.probes.fact(quote!({ #(#items)* __facts.constant(#probe, #reference); }))
+    }
+
+    /// Asks for the operators of the type that `probe` caught, in case it is generic.
+    pub fn overloads(&mut self, probe: TokenStream) {
+        if !self.is_library {
+            self.probes.fact(quote!(__kernite::operator::overloads!(at __facts, #probe);));
+        }
     }
 
     /// Reports a problem, and gives syntax to stand in for what has it.

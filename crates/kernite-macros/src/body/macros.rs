@@ -151,7 +151,7 @@ impl Lowering<'_> {
         let pattern = self.pattern(&mut both, Refutable::No);
         let mut message = Message::default();
         let shown = [&left, &right]
-            .map(|operand| self.value(parse_quote_spanned!(span=> #operand), &mut message));
+            .map(|operand| self.shown(parse_quote_spanned!(span=> #operand), &mut message));
         let detail = self
             .text(format, &mut message)
             .map_or_else(|| quote!(""), |text| quote!(::core::format_args!(": {}", #text)));
@@ -236,21 +236,21 @@ impl Lowering<'_> {
                     captured.retain(
                         |name| !matches!(&*left, Expr::Path(path) if path.path.is_ident(name)),
                     );
-                    let value = self.value(*right, message);
+                    let value = self.shown(*right, message);
                     quote!(#left = #value)
                 }
-                argument => self.value(argument, message),
+                argument => self.shown(argument, message),
             });
         }
         for name in captured {
-            let value = self.value(parse_quote_spanned!(name.span()=> #name), message);
+            let value = self.shown(parse_quote_spanned!(name.span()=> #name), message);
             given.push(quote!(#name = #value));
         }
         Some(quote!(::core::format_args!(#format, #(#given),*)))
     }
 
     /// What the host's `format!` takes for `value`.
-    fn value(&mut self, mut value: Expr, message: &mut Message) -> TokenStream {
+    fn shown(&mut self, mut value: Expr, message: &mut Message) -> TokenStream {
         let is_text = match bare(&mut value) {
             Expr::Lit(literal) => matches!(literal.lit, Lit::Str(_) | Lit::Char(_)),
             Expr::Macro(call) => {

@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
-use syn::{Expr, Ident, Lit};
+use syn::{Expr, Ident};
 
 /// How many pointers lookup is followed through, the receiver included: `&mut Local<T, N>`, the
 /// `Local` and its array come before a slice.
@@ -46,15 +46,10 @@ impl Lowering<'_> {
         if matches!(&*call.receiver, Expr::Path(path) if path.path.is_ident("self")) {
             self.siblings.push(name.clone());
         }
-        self.methods.insert(name.unraw());
+        self.methods.extend((!self.is_library).then(|| name.unraw()));
         let accesses = self.accesses(&call.receiver);
         let mut arguments = vec![self.expr(&mut call.receiver)];
-        arguments.extend(call.args.iter_mut().map(|argument| match argument {
-            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) if name == "expect" => {
-                quote!(Expr::Text(#text))
-            }
-            _ => self.expr(argument),
-        }));
+        arguments.extend(call.args.iter_mut().map(|argument| self.value(argument)));
 
         let [receiver, resolved] = ["__receiver", "__resolved"].map(|name| Ident::new(name, span));
         let first_step = if is_inherent(&name) {
@@ -69,10 +64,12 @@ impl Lowering<'_> {
         let stub = accesses.into_iter().fold(quote!(#first_step.#stub #turbofish(#args)), permit);
         let in_branch = (self.nesting > 0 && (name == "local" || name == "local_slice"))
             .then(|| quote_spanned!(span=> #resolved.in_branch();));
-        let none_is_earlier = none_is_earlier(&name, &receiver, &resolved);
+        let none_is_earlier =
+            (!self.is_library).then(|| none_is_earlier(&name, &receiver, &resolved));
         let Probe { in_copy, in_facts } = self.probes.probe(span);
         let is_generic = self.is_generic();
         let is_named = match is_generic {
+            _ if self.is_library => quote!(false),
             true => quote!({ #in_facts }.is_named_in_kernel()),
             false => quote!(true),
         };

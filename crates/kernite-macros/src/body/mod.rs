@@ -7,11 +7,14 @@
 mod alternatives;
 mod block;
 mod call;
+mod closure;
 mod control;
 mod expr;
 mod lowering;
 mod macros;
+mod matched;
 mod method;
+mod path;
 mod pattern;
 mod probes;
 mod scopes;
@@ -19,8 +22,9 @@ mod tokens;
 
 pub use lowering::{Context, RECURSION};
 pub use method::is_inherent;
-pub use tokens::{is_primitive, member_name, pointee, stub_name};
+pub use tokens::{is_primitive, member_name, plain_name, pointee, stub_name};
 
+use crate::companion::Origin;
 use crate::errors::Errors;
 use lowering::Lowering;
 use probes::Probes;
@@ -29,8 +33,8 @@ use quote::quote;
 use scopes::Scopes;
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
-use syn::{Block, Ident, ReturnType, Signature, Stmt, Type};
-use tokens::{line, mutability, optional};
+use syn::{Block, Ident, ReturnType, Signature, Stmt};
+use tokens::line;
 
 pub struct Twin {
     /// A block that gives the `Function`.
@@ -39,12 +43,14 @@ pub struct Twin {
     pub siblings: Vec<Ident>,
 }
 
-/// `id` is an expression that gives the identity of the function as written.
+/// `id` is an expression that gives the identity of the function as written. `bounded` is
+/// a pointer to a type that has the bounds of its `impl Trait`, if it gives one.
 pub fn twin(
     id: &TokenStream,
     signature: &Signature,
     block: &Block,
-    context: Context,
+    (context, origin): (Context, Origin),
+    bounded: Option<TokenStream>,
     errors: &mut Errors,
 ) -> Twin {
     let before = errors.count();
@@ -56,6 +62,7 @@ pub fn twin(
         errors,
         signature,
         context,
+        is_library: origin == Origin::Library,
         scopes: Scopes::default(),
         levels: Vec::new(),
         nesting: 0,
@@ -71,7 +78,7 @@ pub fn twin(
         lowering.scopes.items(&[]);
     }
     let body = lowering.block(&mut copy);
-    let Lowering { errors, scopes, probes, methods, siblings, .. } = lowering;
+    let Lowering { errors, is_library, scopes, probes, methods, siblings, .. } = lowering;
     if errors.count() > before {
         return Twin { tokens: quote!({ ::kernite::__private::diverge() }), siblings };
     }
@@ -80,10 +87,11 @@ pub fn twin(
         (signature.ident.unraw().to_string(), line(signature.ident.span()), scopes.slots());
     let (output, resolutions) = (&signature.output, scopes.resolutions());
     let output = if let ReturnType::Default = output { quote!(-> ()) } else { quote!(#output) };
-    let receiver = optional(signature.receiver().and_then(|receiver| match &*receiver.ty {
-        Type::Reference(reference) => Some(mutability(reference.mutability)),
-        _ => None,
-    }));
+    let copy = quote!({ __kernite::diverge(); #copy });
+    let copy = match bounded {
+        Some(bounded) => quote!({ __kernite::diverge(); __kernite::returning(#bounded, || #copy) }),
+        None => quote!(#output #copy),
+    };
     let (declarations, facts) = (probes.declarations(), probes.facts());
     let decoys = method::decoys(&methods);
     let tokens = quote!({ let __id = #id; {
@@ -95,12 +103,12 @@ pub fn twin(
             use ::core::option::Option::{None, Some};
             use ::kernite::__private::syntax::*;
             Function {
-                name: #name, file: ::core::file!(), line: #line, slots: #slots, receiver: #receiver,
+                name: #name, file: ::core::file!(), line: #line, slots: #slots, is_library: #is_library,
                 parameters: &[#(#parameters),*], body: #body,
             }
         };
         #declarations
-        let _ = |#(#declared),*| #output { __kernite::diverge(); #copy };
+        let _ = |#(#declared),*| #copy;
         let mut __facts = <__kernite::Facts as ::core::default::Default>::default();
         #facts
         // SAFETY: all come from one function, which rustc checks as it is written.

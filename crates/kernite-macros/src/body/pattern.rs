@@ -1,7 +1,11 @@
 //! Patterns.
 
 use super::lowering::Lowering;
-use super::tokens::{is_capitalised, member_name, mutability, optional};
+use super::matched::Asked;
+use super::probes::Probe;
+use super::tokens::{
+    has_exact_name, is_capitalised, member_name, mutability, optional, variant_name,
+};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -22,25 +26,54 @@ struct Walk {
     bound: Vec<(Ident, usize)>,
     /// Whether this is a later alternative of an `|`, which binds the first one's variables again.
     repeating: bool,
+    /// The number of constants and tuple variants so far.
+    paths: usize,
+    /// What the copy must ask about them, if it can.
+    asked: Option<Vec<Asked>>,
+}
+
+/// Whether `pattern` is a path to a constant or to a variant without fields. If a capitalised name
+/// is a variable after all, the fact of the constant does not compile.
+pub fn is_constant(pattern: &Pat, refutable: Refutable) -> bool {
+    match pattern {
+        Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. }) => {
+            refutable == Refutable::Yes && is_capitalised(ident)
+        }
+        _ => matches!(pattern, Pat::Path(_)),
+    }
 }
 
 impl Lowering<'_> {
     /// Lowers `pattern`, and declares its variables in the current scope.
     pub fn pattern(&mut self, pattern: &mut Pat, refutable: Refutable) -> TokenStream {
-        self.part(pattern, &mut Walk { refutable, bound: Vec::new(), repeating: false })
+        self.asking(pattern, refutable, false).0
+    }
+
+    /// [`Self::pattern`], with what the copy must ask about its paths if it `can_ask`.
+    pub fn asking(
+        &mut self,
+        pattern: &mut Pat,
+        refutable: Refutable,
+        can_ask: bool,
+    ) -> (TokenStream, Vec<Asked>) {
+        // Without alternatives, a pattern that cannot fail has no variants to tell apart.
+        let may_choose =
+            refutable == Refutable::Yes || pattern.to_token_stream().to_string().contains('|');
+        let asked = (can_ask && may_choose && !self.is_library).then(Vec::new);
+        let mut walk = Walk { refutable, bound: Vec::new(), repeating: false, paths: 0, asked };
+        (self.part(pattern, &mut walk), walk.asked.unwrap_or_default())
     }
 
     /// `pattern`, as that of something which is declared to have type `ty`.
     pub fn coerced(&self, pattern: TokenStream, ty: &Type) -> TokenStream {
-        let Type::Reference(syn::TypeReference { mutability: Some(_), elem, .. }) = ty else {
+        let Type::Reference(syn::TypeReference { elem, .. }) = ty else {
             return pattern;
         };
-        let is_parameter = |path: &syn::Path| {
-            self.signature.generics.type_params().any(|known| path.is_ident(&known.ident))
-        };
+        let is_parameter =
+            |path: &syn::Path| self.type_parameters().any(|known| path.segments[0].ident == *known);
         match &**elem {
             Type::Reference(_) | Type::Infer(_) => pattern,
-            Type::Path(named) if is_parameter(&named.path) => pattern,
+            Type::Path(named) if named.qself.is_some() || is_parameter(&named.path) => pattern,
             _ => quote!(Pattern::Coerced(&#pattern)),
         }
     }
@@ -53,18 +86,8 @@ impl Lowering<'_> {
                 let inner = self.part(&mut typed.pat, walk);
                 self.coerced(inner, &typed.ty)
             }
-            // If the name is a variable after all, the fact of the constant does not compile.
-            Pat::Ident(PatIdent {
-                ident, by_ref: None, mutability: None, subpat: None, ..
-            }) if walk.refutable == Refutable::Yes && is_capitalised(ident) => {
-                let constant = self.named_constant(ident);
-                quote!(Pattern::Equals(#constant))
-            }
+            _ if is_constant(pattern, walk.refutable) => self.constant_pattern(pattern, walk),
             Pat::Ident(binding) => self.binding(binding, walk),
-            Pat::Path(path) => {
-                let constant = self.named_constant(path);
-                quote!(Pattern::Equals(#constant))
-            }
             Pat::Lit(literal) => {
                 let literal = self.bound(&Expr::Lit(literal.clone()));
                 quote!(Pattern::Equals(#literal))
@@ -79,17 +102,23 @@ impl Lowering<'_> {
                 let inner = self.part(&mut reference.pat, walk);
                 quote!(Pattern::Deref(&#inner))
             }
-            Pat::Tuple(syn::PatTuple { elems, .. })
-            | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
-            | Pat::Slice(syn::PatSlice { elems, .. }) => self.parts(elems, walk),
+            Pat::TupleStruct(tuple) => {
+                let (name, parts) =
+                    (self.constructor(tuple, walk), self.parts(&mut tuple.elems, walk));
+                quote!(Pattern::Named(#name, &#parts))
+            }
+            Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
+                self.parts(elems, walk)
+            }
             Pat::Struct(structure) => {
+                let name = variant_name(&structure.path, self.is_library);
                 let fields = structure.fields.iter_mut().map(|field| {
                     field.colon_token.get_or_insert_default();
                     let (name, pattern) =
                         (member_name(&field.member), self.part(&mut field.pat, walk));
                     quote!((#name, #pattern))
                 });
-                quote!(Pattern::Struct(&[#(#fields),*]))
+                quote!(Pattern::Named(#name, &Pattern::Struct(&[#(#fields),*])))
             }
             Pat::Or(either) => {
                 let outer = walk.repeating;
@@ -151,8 +180,43 @@ impl Lowering<'_> {
 
     fn named_constant(&mut self, path: impl ToTokens) -> TokenStream {
         let probe = quote_spanned!(path.span()=> ::kernite::__private::probe());
-        let fact = self.constant(probe, quote!(__kernite::InPattern(&#path).typed_in_kernel()));
+        let fact = self.constant(probe, quote!(&#path));
         quote!(Literal::Path(#fact))
+    }
+
+    /// A path to a constant or to a variant without fields.
+    fn constant_pattern(&mut self, path: &Pat, walk: &mut Walk) -> TokenStream {
+        let position = walk.paths;
+        walk.paths += 1;
+        let constant = match (&mut walk.asked, path) {
+            (Some(asked), _) => {
+                let Probe { in_copy, in_facts } = self.probes.probe(path.span());
+                asked.push(Asked { position, call: quote!(#in_copy.equals(&#path, &__matched)) });
+                let fact = self.named(quote!(#in_facts), path);
+                quote!(Literal::Path(#fact))
+            }
+            (None, Pat::Ident(PatIdent { ident, .. })) if ident == "None" => {
+                return quote!(Pattern::Named(
+                    Name::Exact("None"),
+                    &Pattern::Parts(&[], None, &[])
+                ));
+            }
+            (None, _) => self.named_constant(path),
+        };
+        quote!(Pattern::Equals(#constant))
+    }
+
+    /// The name of a tuple struct or variant.
+    fn constructor(&mut self, tuple: &syn::PatTupleStruct, walk: &mut Walk) -> TokenStream {
+        let (path, position) = (&tuple.path, walk.paths);
+        walk.paths += 1;
+        let Some(asked) = walk.asked.as_mut().filter(|_| !has_exact_name(path)) else {
+            return variant_name(path, true);
+        };
+        let Probe { in_copy, in_facts } = self.probes.probe(path.span());
+        asked.push(Asked { position, call: quote!(#in_copy.constructs(#path, &__matched)) });
+        let fact = self.fact(quote!(push(#in_facts.variant_in_kernel())));
+        quote!(Name::Constructor(#fact))
     }
 
     /// A literal pattern, or one end of a range.
@@ -166,15 +230,17 @@ impl Lowering<'_> {
             Lit::Int(whole) if whole.suffix().starts_with('f') => {
                 return self.float(whole.base10_digits(), literal);
             }
-            Lit::Int(integer) => self.errors.ok(integer.base10_parse::<i128>()).unwrap_or(0),
+            Lit::Int(integer) => {
+                let unsigned = integer.base10_parse::<u128>().map(|it| it as i128);
+                self.errors.ok(unsigned.or_else(|_| integer.base10_parse())).unwrap_or(0)
+            }
+            Lit::Char(character) => u32::from(character.value()).into(),
+            Lit::ByteStr(_) | Lit::Str(_) => return self.named_constant(literal),
             Lit::Byte(byte) => byte.value().into(),
             Lit::Bool(truth) => truth.value.into(),
             Lit::Float(float) => return self.float(float.base10_digits(), literal),
             _ => {
-                return self.refuse(
-                    literal,
-                    "a kernel can match numbers, bytes such as `b'a'`, and `bool`s",
-                );
+                return self.refuse(literal, "a kernel cannot match this literal");
             }
         };
         quote!(Literal::Integer(#integer))

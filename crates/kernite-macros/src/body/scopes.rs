@@ -72,6 +72,10 @@ impl Scopes {
         Some(quote!(__SLOTS[#position].0))
     }
 
+    pub fn is_visible(&self, name: &Ident) -> bool {
+        self.visible.get(&name.unraw().to_string()).is_some_and(|slots| !slots.is_empty())
+    }
+
     pub fn slots(&self) -> usize {
         self.slots
     }

@@ -79,3 +79,19 @@ pub fn pointee(ty: &Type) -> &Type {
         _ => ty,
     }
 }
+
+/// Whether `path` names a variant after its type, or is `Self`. No import can have renamed those.
+pub fn has_exact_name(path: &syn::Path) -> bool {
+    path.is_ident("Self")
+        || path.segments.iter().nth_back(1).is_some_and(|it| is_capitalised(&it.ident))
+}
+
+/// The `Name` of the struct or variant at `path`, whose spelling `is_trusted` or not.
+pub fn variant_name(path: &syn::Path, is_trusted: bool) -> TokenStream {
+    let name = path.segments.last().map(|last| last.ident.unraw().to_string());
+    if is_trusted || has_exact_name(path) {
+        quote!(Name::Exact(#name))
+    } else {
+        quote!(Name::Imported(#name))
+    }
+}

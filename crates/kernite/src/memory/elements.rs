@@ -127,13 +127,7 @@ impl Pattern {
     }
 
     pub fn of<T: Element>(value: &T) -> Self {
-        let Self { mut bytes, layout } = Self::zeroed::<T>();
-        let (from, to) = (ptr::from_ref(value).cast::<u8>(), bytes.as_mut_ptr());
-        layout.each_scalar(0, &mut |offset, scalar| {
-            // SAFETY: the scalar lies within both elements, and is not padding.
-            unsafe { ptr::copy_nonoverlapping(from.add(offset), to.add(offset), scalar.size()) };
-        });
-        Self { bytes, layout }
+        Self { bytes: kernite_lang::bytes_of(value).into(), layout: T::__layout() }
     }
 
     pub fn bytes(&self) -> &[u8] {

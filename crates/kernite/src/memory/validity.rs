@@ -19,7 +19,7 @@ impl From<InvalidVariant> for Error {
 }
 
 /// Makes each `bool` that is not zero `true`, as C reads it. A number that is no variant of its
-/// enum becomes variant 0.
+/// enum becomes variant 0, with zeroes for its fields.
 ///
 /// # Safety
 /// `start` points to `len` aligned elements of this layout, initialised but for padding, and
@@ -40,7 +40,7 @@ pub(super) unsafe fn repair(layout: &Layout, start: *mut u8, len: usize) -> Opti
 fn accepts_any_bits(layout: &Layout) -> bool {
     match layout {
         Layout::Scalar(scalar) => *scalar != Scalar::Bool,
-        Layout::Enum(_) => false,
+        Layout::Enum { .. } => false,
         Layout::Array(element, _) => accepts_any_bits(element),
         Layout::Struct { parts, .. } => parts.iter().all(|(_, part)| accepts_any_bits(part)),
     }
@@ -48,16 +48,20 @@ fn accepts_any_bits(layout: &Layout) -> bool {
 
 /// # Safety
 /// As [`repair`], of one element.
-unsafe fn repair_one(layout: &Layout, at: *mut u8, invalid: &mut impl FnMut(u32)) {
+unsafe fn repair_one(layout: &Layout, at: *mut u8, invalid: &mut dyn FnMut(u32)) {
     // SAFETY: a layout's parts lie within it, aligned, and none is padding.
     unsafe {
         match layout {
             Layout::Scalar(Scalar::Bool) => *at = u8::from(*at != 0),
             Layout::Scalar(_) => {}
-            Layout::Enum(variants) => {
-                let number = at.cast::<u32>();
-                if !variants.contains(&*number) {
-                    invalid(number.replace(0));
+            Layout::Enum { tag, variants } => {
+                let number = tag.read(std::slice::from_raw_parts(at, tag.size())) as u32;
+                match variants.iter().find(|(discriminant, _)| *discriminant == number) {
+                    Some((_, fields)) => repair_one(fields, at, invalid),
+                    None => {
+                        at.write_bytes(0, layout.size());
+                        invalid(number);
+                    }
                 }
             }
             Layout::Array(element, len) => {

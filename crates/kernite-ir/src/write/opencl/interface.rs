@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub struct Source {
     /// The OpenCL C.
     pub text: String,
-    /// The build options that it needs. Unless it is `fast_math`, a program with
+    /// The build options that it needs. If its math is strict, a program with
     /// [`Usage::f32_division`] needs `-cl-fp32-correctly-rounded-divide-sqrt`, which is among them.
     pub options: String,
     /// The kernel with a thread for each work-item, and then any coarse ones.

@@ -12,7 +12,7 @@ pub fn write(variant: &Program, options: Options) -> Source {
     let usage = Usage::of(variant);
     let mut text = format!("// {}\n", namer::stem(&variant.name));
     for (wanted, pragma) in [
-        (!variant.fast_math, "FP_CONTRACT OFF"),
+        (variant.has_strict_math(), "FP_CONTRACT OFF"),
         (usage.f64, "EXTENSION cl_khr_fp64 : enable"),
         (usage.atomics_64, "EXTENSION cl_khr_int64_base_atomics : enable"),
         (usage.atomics_64, "EXTENSION cl_khr_int64_extended_atomics : enable"),
@@ -30,6 +30,7 @@ pub fn write(variant: &Program, options: Options) -> Source {
         // Bounds must hold even for a NaN, which the other option lets a compiler assume away.
         (true, _) if steers_by_floats(variant) => "-cl-unsafe-math-optimizations",
         (true, _) => "-cl-fast-relaxed-math",
+        (false, _) if variant.relaxed_math => "-cl-denorms-are-zero",
         (false, true) => "-cl-fp32-correctly-rounded-divide-sqrt",
         (false, false) => "",
     };

@@ -1,8 +1,8 @@
 //! The functions of [`crate::atomic`].
 
-use crate::facts::Type;
 use crate::translate::state::{Flow, Stop, Translator};
 use crate::translate::value::{Place, Value};
+use crate::types::Type;
 use kernite_ir::{Address, Atomic, Binary, Builder, Compare, Expr, Scalar, Space};
 
 impl Translator {

@@ -1,8 +1,8 @@
 //! The methods of [`crate::WorkItem`].
 
-use crate::facts::Type;
 use crate::translate::state::{Flow, Translator};
 use crate::translate::value::{Place, Value};
+use crate::types::Type;
 use kernite_ir::{
     self as ir, Binary, Collective, Definition, Expr, Id, Input, Memory, MessageId, Scalar, Space,
     Statement,

@@ -7,39 +7,14 @@ mod atomic;
 mod float;
 mod integer;
 mod item;
+mod library;
 mod slice;
+mod traits;
 
-use super::compare::By;
 use super::state::{Flow, Translator};
-use super::value::{Form, Range, Subject, Value};
-use crate::facts::Type;
-use crate::syntax::{Mutability, Op};
+use super::value::{Subject, Value};
+use crate::types::{Form, Type};
 use kernite_ir::{self as ir, Scalar};
-
-/// How the built-in method `name` takes its receiver.
-pub(super) fn receiver(name: &str) -> Receiver {
-    match name {
-        "len" | "is_empty" | "get" | "first" | "last" | "split_at" | "iter" => {
-            Receiver::Borrowed(Mutability::Shared)
-        }
-        "get_mut" | "split_at_mut" | "swap" | "fill" | "copy_from_slice" | "iter_mut" => {
-            Receiver::Borrowed(Mutability::Mutable)
-        }
-        "into_iter" => Receiver::AsItIs,
-        _ => Receiver::Copied,
-    }
-}
-
-/// How a method takes its receiver.
-#[derive(Clone, Copy)]
-pub(super) enum Receiver {
-    /// By a reference to what is behind any references.
-    Borrowed(Mutability),
-    /// By a copy of that.
-    Copied,
-    /// By a copy of the receiver itself, even if it is a reference.
-    AsItIs,
-}
 
 impl Translator {
     /// The method or associated function `name`; `produces` is the type that its stub supplied.
@@ -49,35 +24,22 @@ impl Translator {
         produces: Option<Type>,
         arguments: Vec<Value>,
     ) -> Flow<Value> {
-        let result = match (arguments.first(), produces) {
-            (Some(Value::Item), produces) => self.item_method(name, produces, &arguments[1..])?,
-            (_, Some(Type::Scalar(ty))) => self.conversion(name, ty, arguments)?,
-            (Some(array), Some(Type::Array(..))) => {
-                let array = self.pointee(array.clone())?;
-                self.adapter(name, array, &[])?
+        let first = arguments.first().cloned().unwrap_or(Value::Absent);
+        let first = self.look_through(Subject::Value(first))?;
+        let result = match (&first, produces) {
+            (_, Some(ty)) if !matches!(first, Subject::Value(Value::Item)) => {
+                self.conversion(name, &ty, arguments)?
             }
-            (Some(Value::Range(range)), _) if name == "contains" && arguments.len() == 2 => {
-                Some(self.contains(range, &arguments[1])?)
+            _ if let Some(result) = self.trait_method(name, &first, &arguments)? => Some(result),
+            (Subject::Value(Value::Item), produces) => {
+                self.item_method(name, produces, &arguments[1..])?
             }
-            (Some(source), _)
-                if name == "into_iter"
-                    || matches!(source, Value::Range(_) | Value::Iterator(_)) =>
-            {
-                self.adapter(name, source.clone(), &arguments[1..])?
-            }
-            (Some(_), _) if matches!(receiver(name), Receiver::Borrowed(_)) => {
-                self.slice_method(name, &arguments)?
-            }
-            (Some(first), _)
-                if matches!(first, Value::Record(Form::Option, _))
-                    || matches!(name, "is_some" | "is_none") =>
-            {
-                self.option_method(name, &arguments)?
-            }
-            (Some(condition), _) if name == "then_some" && arguments.len() == 2 => {
-                Some(Value::option(self.scalar(condition.clone())?, arguments[1].clone()))
-            }
-            _ => self.number_method(name, arguments)?,
+            _ if first.is_scalar() => self.number_method(name, arguments)?,
+            _ => match first.form() {
+                None => self.slice_method(name, &arguments)?,
+                Some(Form::Wide) => self.wide_method(name, &arguments)?,
+                Some(_) => self.iterator_method(name, first, &arguments[1..])?,
+            },
         };
         result.map_or_else(|| self.fail(format!("a kernel cannot call `{name}` on this")), Ok)
     }
@@ -92,10 +54,9 @@ impl Translator {
             ("atomic", _, [Value::Reference(place), operands @ ..]) => {
                 self.atomic(name, place, operands)
             }
-            ("atomic", "load", [value]) => Ok(value.clone()),
-            ("std", "Some", [value]) => {
-                Ok(Value::option(self.code.truth(true).value, value.clone()))
-            }
+            ("atomic", "load", [value]) | ("std", "identity", [value]) => Ok(value.clone()),
+            ("library", ..) => self.library_function(name, arguments),
+            ("std", "drop", _) => Ok(Value::unit()),
             ("std", "swap", [Value::Reference(a), Value::Reference(b)]) => self.swap(a, b),
             ("std", "replace", [Value::Reference(place), new]) => {
                 let old = self.load(place)?;
@@ -107,18 +68,6 @@ impl Translator {
 
     fn scalars(&mut self, values: &[Value]) -> Flow<Vec<ir::Value>> {
         values.iter().map(|value| self.scalar(value.clone())).collect()
-    }
-
-    fn contains(&mut self, range: &Range, value: &Value) -> Flow<Value> {
-        let below = if range.inclusive { Op::Le } else { Op::Lt };
-        let mut holds = self.code.truth(true).value;
-        for (op, bound) in [(Op::Ge, &range.start), (below, &range.end)] {
-            let Some(bound) = bound else { continue };
-            let operands = [value, bound].map(|operand| Subject::Value(operand.clone()));
-            let within = self.compare(op, operands, By::Operator)?;
-            holds = (self.code.term(holds) & self.code.term(within)).value;
-        }
-        Ok(Value::Scalar(holds))
     }
 
     fn number_method(&mut self, name: &str, arguments: Vec<Value>) -> Flow<Option<Value>> {
@@ -141,52 +90,25 @@ impl Translator {
         })
     }
 
-    /// The functions that make a number of type `ty`.
-    fn conversion(&mut self, name: &str, ty: Scalar, arguments: Vec<Value>) -> Flow<Option<Value>> {
-        let mut operands = Vec::new();
-        self.flatten(Value::tuple(arguments), &mut operands)?;
-        let mut operands: Vec<_> =
-            operands.into_iter().map(|operand| self.code.term(operand)).collect();
-        if name == "from_be_bytes" {
-            operands.reverse();
-        }
-        let number = match (name, &operands[..]) {
-            ("default", []) => self.code.constant(ty, 0),
-            ("cast" | "from" | "into", [x]) => x.cast(ty),
-            ("from_bits", [x]) => x.reinterpret(ty),
-            ("from_le_bytes" | "from_ne_bytes" | "from_be_bytes", bytes) => {
-                let placed = (0..)
-                    .zip(bytes)
-                    .map(|(i, byte): (i128, _)| byte.cast(ty.unsigned()) << (8 * i));
-                placed
-                    .fold(self.code.constant(ty.unsigned(), 0), |all, byte| all | byte)
-                    .reinterpret(ty)
+    /// The functions that make a value of type `ty` of another.
+    fn conversion(&mut self, name: &str, ty: &Type, arguments: Vec<Value>) -> Flow<Option<Value>> {
+        let Ok([value]) = <[Value; 1]>::try_from(arguments) else { return Ok(None) };
+        Ok(Some(match (name, ty) {
+            ("cast" | "from" | "into", _) => self.convert(value, ty)?,
+            ("try_from" | "try_into", _) => self.convert_exactly(value, ty)?,
+            ("from_bits", &Type::Scalar(ty)) => {
+                self.scalar(value).map(|bits| self.code.term(bits).reinterpret(ty).into())?
             }
-            _ => return Ok(None),
-        };
-        Ok(Some(number.into()))
-    }
-
-    fn option_method(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
-        let (is_some, value) = self.option(arguments[0].clone())?;
-        let is_none = !self.code.term(is_some);
-        Ok(Some(match (name, &arguments[1..]) {
-            ("is_some", []) => Value::Scalar(is_some),
-            ("is_none", []) => is_none.into(),
-            ("unwrap", []) => {
-                self.code.forbid(is_none, "called `Option::unwrap()` on a `None` value");
-                value
-            }
-            ("expect", &[Value::Text(cause)]) => {
-                self.code.forbid(is_none, cause);
-                value
-            }
-            ("unwrap_or", [default]) => self.choose(is_some, |_| Ok(value), default.clone())?,
-            ("or", [other]) => self.choose(is_some, |_| Ok(arguments[0].clone()), other.clone())?,
-            ("copied", []) => {
-                let Value::Reference(place) = &value else { return Ok(Some(arguments[0].clone())) };
-                let zero = self.constant(&place.ty, &[], "")?;
-                Value::option(is_some, self.choose(is_some, |this| this.load(place), zero)?)
+            ("from_le_bytes" | "from_ne_bytes" | "from_be_bytes", &Type::Scalar(ty)) => {
+                let mut bytes = self.elements(value).and_then(|bytes| self.scalars(&bytes))?;
+                if name == "from_be_bytes" {
+                    bytes.reverse();
+                }
+                let placed = (0..).zip(bytes).map(|(i, byte): (i128, _)| {
+                    self.code.term(byte).cast(ty.unsigned()) << (8 * i)
+                });
+                let zero = self.code.constant(ty.unsigned(), 0);
+                placed.fold(zero, |all, byte| all | byte).reinterpret(ty).into()
             }
             _ => return Ok(None),
         }))

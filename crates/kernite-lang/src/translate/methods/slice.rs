@@ -11,11 +11,18 @@ impl Translator {
         Ok(Some(match (name, &arguments[1..]) {
             ("len", []) => Value::Scalar(len),
             ("iter" | "iter_mut", []) => {
-                return self.adapter("into_iter", Value::Reference(slice), &[]);
+                return self.iterator(Value::Reference(slice)).map(Some);
             }
             ("is_empty", []) => self.code.term(len).eq(0).into(),
-            ("first", []) => self.element_if_any(&slice, first),
-            ("last", []) => self.element_if_any(&slice, (self.code.term(len) - 1).value),
+            ("first" | "first_mut", []) => self.element_if_any(&slice, first),
+            ("last" | "last_mut", []) => {
+                self.element_if_any(&slice, (self.code.term(len) - 1).value)
+            }
+            ("get" | "get_mut", [range @ Value::Record(..)]) => {
+                let ([start, end, _], misfits) = self.span(&slice, range.clone())?;
+                let fits = !(self.code.term(misfits[0]) | self.code.term(misfits[1]));
+                Value::option(fits.value, Value::Reference(self.between(&slice, start, end)))
+            }
             ("get" | "get_mut", [index]) => {
                 let index = self.scalar(index.clone())?;
                 self.element_if_any(&slice, index)

@@ -16,9 +16,9 @@ pub(super) fn check(
         "it computes with f64, which the device lacks".into()
     } else if usage.atomics_64 && !device.limits.atomics_64 {
         "it uses 64-bit atomics, which the device lacks".into()
-    } else if usage.f32_division && !program.fast_math && !device.exact_division {
+    } else if usage.f32_division && program.has_strict_math() && !device.exact_division {
         "it uses f32 division or square roots, which the device does not round correctly; \
-         #[kernel(fast_math)] accepts that"
+         #[kernel(relaxed_math)] accepts that"
             .into()
     } else if usage.f32 && !program.fast_math && !device.ieee_f32 {
         "it computes with f32, for which the device lacks denormals, infinities or rounding to the \

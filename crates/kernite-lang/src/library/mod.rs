@@ -1,0 +1,33 @@
+//! The parts of std that kernels can use, written in the kernel language.
+//!
+//! `#[library(Name)] impl Type` gives `Type` the stubs of its own methods, by way of a trait `Name`,
+//! with these bodies as their twins. So each signature is std's. The values need not be: a type
+//! such as `iter::Map` is only a disguise for one of the iterators in [`native`].
+
+mod adapters;
+mod consumers;
+mod counted;
+pub(crate) mod native;
+mod option;
+mod random;
+mod result;
+mod slice;
+mod sort;
+pub(crate) mod sources;
+mod text;
+
+pub use random::Rng;
+
+/// The traits that hold the stubs.
+pub mod in_scope {
+    pub use super::adapters::{Adapters as _, PeekableMethods as _};
+    pub use super::consumers::Consumers as _;
+    pub use super::option::{
+        BoolMethods as _, NestedOptionMethods as _, OptionMethods as _,
+        OptionOfReferenceMethods as _,
+    };
+    pub use super::result::{OrderingMethods as _, ResultMethods as _};
+    pub use super::slice::{ArrayMethods as _, SliceParts as _};
+    pub use super::sort::SliceOrder as _;
+    pub use super::text::{AsciiBytes as _, AsciiChars as _, CharMethods as _, StrMethods as _};
+}
