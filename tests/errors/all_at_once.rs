@@ -10,11 +10,9 @@ struct Scale<'a> {
 impl Kernel for Scale<'_> {
     fn run(&mut self, item: WorkItem) {
         let i = item.global_id(0);
-        let letter = 'a';
-        dbg!(letter);
-        self.data[i] = self.factor;
-        #[cfg(test)]
-        println!();
+        let words = vec![0; i];
+        dbg!(words);
+        self.data[i] = unsafe { self.factor.to_int_unchecked::<u8>() }.into();
     }
 }
 

@@ -1,6 +1,7 @@
 use kernite::prelude::*;
 
 #[kernel]
+#[derive(KernelArgs)]
 pub struct Idle;
 
 #[kernel(fast)]

@@ -7,7 +7,7 @@ impl Kernel for Forger {
     fn run(&mut self, _: WorkItem) {}
 
     fn __twin() -> Option<kernite::__private::Twin<Self>> {
-        Some(kernite::__private::Twin::new(|| panic!(), false))
+        Some(kernite::__private::Twin::new(|| panic!(), kernite::__private::Math::Strict))
     }
 }
 

@@ -2,6 +2,7 @@
 //! `KERNITE_FUZZ_BODIES` their number; a body depends on its own seed alone. One seed in
 //! `KERNITE_FUZZ_GROUP_PERIOD` makes a body that uses its group.
 
+mod chains;
 mod effects;
 mod expression;
 mod generator;

@@ -34,7 +34,7 @@ impl Generator {
     }
 
     /// `together` says that the whole group runs it, so that it may hold barriers.
-    fn block(
+    pub fn block(
         &mut self,
         depth: u32,
         together: bool,
@@ -53,6 +53,7 @@ impl Generator {
         let statement = match together && !self.one_in(3) {
             true => self.group_statement(depth),
             false if self.one_in(4) => self.effectful_statement(),
+            false if self.one_in(3) => self.idiom(depth),
             false => self.plain_statement(depth),
         };
         self.omissible(statement)

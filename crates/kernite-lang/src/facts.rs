@@ -14,14 +14,18 @@ pub struct Function {
     pub(crate) syntax: &'static syntax::Function,
     pub(crate) facts: Vec<Fact>,
     pub(crate) hidden: Hidden,
+    /// The methods of std's trait that it implements, if it does.
+    pub(crate) provided: Vec<(&'static str, Hidden)>,
 }
 
 /// Where a call by the name of a trait's method finds an unmarked inherent method instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Hidden {
+pub enum Hidden {
+    /// Nowhere.
     Never,
     /// Only some instances of the type have that method, so generic code may not see it.
     OutsideGenericCode,
+    /// Everywhere.
     Always,
 }
 

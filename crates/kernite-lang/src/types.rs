@@ -3,7 +3,7 @@
 //! A record's type is its [`Form`] and the types of its parts. The translator reads those off the
 //! parts themselves, so generic code, closures and `impl Trait` need no description from rustc.
 
-use crate::facts::{Function, Link, Overload};
+use crate::facts::{Function, Hidden, Link, Overload};
 use crate::syntax::{self, Op};
 use kernite_ir::Scalar;
 use std::any::TypeId;
@@ -100,6 +100,8 @@ pub struct Nominal {
     pub placement: Option<Placement>,
     /// Whether an operator works on it part by part, as a derived one does.
     pub derives: fn(Op) -> bool,
+    /// The methods of the traits that it derives.
+    pub provided: fn() -> Vec<(&'static str, Hidden)>,
     /// The `#[kernel]` operators that its own bounds prove.
     pub overloads: &'static [Option<Overload>],
 }

@@ -1,4 +1,4 @@
-//! Finds an unmarked inherent method that hides the method of a marked trait.
+//! Finds an unmarked inherent method that hides the method of a marked trait, or of one of std's.
 //!
 //! Both are at the same step of a method's lookup, where no decoy can tell them apart. But in a
 //! module with no traits in scope, a path finds only the inherent one. Such a module cannot name the
@@ -21,6 +21,23 @@ pub fn mark(name: &Ident) -> Ident {
     format_ident!("{}_has_kernel_twin", name.unraw())
 }
 
+/// The methods of std's traits that a kernel can call on the user's types.
+const OF_STD: [(&str, &str); 7] = [
+    ("Clone", "clone"),
+    ("PartialOrd", "partial_cmp"),
+    ("Ord", "cmp min max clamp"),
+    ("IntoIterator", "into_iter"),
+    ("DoubleEndedIterator", "next_back"),
+    ("ExactSizeIterator", "len"),
+    (
+        "Iterator",
+        "all any by_ref chain cloned copied count enumerate eq filter filter_map find find_map \
+         flat_map flatten fold for_each inspect into_iter last map map_while max max_by max_by_key \
+         min min_by min_by_key next nth peekable position product reduce rev rposition scan skip \
+         skip_while step_by sum take take_while zip",
+    ),
+];
+
 /// `twin`, knowing whether `owner.name()` calls an unmarked method instead. `generics` are those of
 /// the trait's `impl`, and `is_generic` if the method has more.
 pub fn checked(
@@ -32,10 +49,29 @@ pub fn checked(
 ) -> TokenStream {
     // The inherent methods that the language has are found before the trait's.
     let is_built_in = is_inherent(name) && is_primitive(owner);
-    let Some(generics) = carried(generics, owner, is_generic).filter(|_| !is_built_in) else {
-        return twin;
-    };
-    let (mark, mut ty) = (mark(name), owner.clone());
+    match carried(generics, owner, is_generic).filter(|_| !is_built_in) {
+        Some(generics) => {
+            let hidden = look_up(&generics, owner, std::slice::from_ref(name), NUMBERS);
+            quote!({ (#twin).hidden_as(#hidden[0].1) })
+        }
+        None => twin,
+    }
+}
+
+/// An array of the methods of these `traits` of std, each with how far `owner` hides it.
+pub fn of_std<'a>(traits: impl Iterator<Item = &'a str>, generics: &Generics, owner: &Type) -> TokenStream {
+    let lists = traits.filter_map(|name| OF_STD.iter().find(|(known, _)| *known == name));
+    let names = Vec::from_iter(lists.flat_map(|(_, list)| list.split(' ')).map(|it| format_ident!("{it}")));
+    match carried(generics, owner, false).filter(|_| !names.is_empty()) {
+        // There are too many names to try each number.
+        Some(generics) => look_up(&generics, owner, &names, "u32 f32 f64"),
+        None => quote!([]),
+    }
+}
+
+/// An array of each of `names`, and how far an unmarked method of `owner` hides it.
+fn look_up(generics: &Generics, owner: &Type, names: &[Ident], numbers: &str) -> TokenStream {
+    let (marks, mut ty) = (Vec::from_iter(names.iter().map(mark)), owner.clone());
     Static.visit_type_mut(&mut ty);
     let types = Vec::from_iter(generics.type_params().map(|parameter| &parameter.ident));
     let (constants, kinds): (Vec<_>, Vec<_>) =
@@ -45,29 +81,30 @@ pub fn checked(
 
     let finding = |(sample, is_general): (TokenStream, bool)| {
         let (samples, ones) = (types.iter().map(|_| &sample), constants.iter().map(|_| quote!(1)));
-        let (sample, ones) = (quote!((#(*const #samples,)*)), quote!(#(#ones),*));
+        let (sample, ones, given) = (quote!((#(*const #samples,)*)), quote!(#(#ones),*), quote!(#(#constants),*));
         // A marked method is not looked up, since a generic one cannot be named without a call.
         quote!({
             const __FITS: bool = Sample::<#sample>::__FITS;
-            const __ASKS: bool = __FITS && !<<() as Owner<#sample, __FITS, #ones>>::Type>::#mark;
+            type Real = <() as Owner<#sample, __FITS, #ones>>::Type;
             ::kernite::__private::Finding {
                 arguments: ::kernite::__private::id_of::<#sample>(),
                 is_general: #is_general,
                 fits: __FITS,
-                is_hidden: ::kernite::__private::exists(
-                    &<<() as Owner<#sample, __ASKS, #(#constants),*>>::Type>::#name,
-                ),
+                are_hidden: [#(::kernite::__private::exists(
+                    &<<() as Owner<#sample, { __FITS && !Real::#marks }, #given>>::Type>::#names,
+                )),*],
             }
         })
     };
-    let findings = Vec::from_iter(samples(!types.is_empty()).into_iter().map(finding));
-    let (count, mut bounded) = (findings.len(), generics.clone());
+    let findings = Vec::from_iter(samples(!types.is_empty(), numbers).into_iter().map(finding));
+    let (count, width, mut bounded) = (findings.len(), names.len(), generics.clone());
     bounded
         .make_where_clause()
         .predicates
         .extend(types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: 'static) }));
     let ((all, _, bounds), only_types) = (bounded.split_for_impl(), generics.type_params());
-    quote!({
+    let texts = names.iter().map(|name| name.unraw().to_string());
+    quote!(({
         #[no_implicit_prelude]
         mod __inherent {
             pub(super) trait Owner<__Arguments, const __IS_REAL: bool, #declared> {
@@ -79,8 +116,7 @@ pub fn checked(
             }
 
             trait Missing {
-                const #name: () = ();
-                const #mark: bool = false;
+                #(const #names: () = (); const #marks: bool = false;)*
                 const __FITS: bool = false;
             }
 
@@ -90,7 +126,7 @@ pub fn checked(
 
             // Only another `impl` takes the trait of the one around it out of scope.
             impl Sample<()> {
-                pub(super) fn findings<#declared>() -> [::kernite::__private::Finding; #count] {
+                pub(super) fn findings<#declared>() -> [::kernite::__private::Finding<#width>; #count] {
                     [#(#findings),*]
                 }
             }
@@ -104,19 +140,20 @@ pub fn checked(
             type Type = #ty;
         }
 
-        (#twin).hidden_as(
+        ::kernite::__private::conclude(
+            [#(#texts),*],
             ::kernite::__private::id_of::<#arguments>(),
             &__inherent::Sample::findings::<#(#constants),*>(),
         )
-    })
+    }))
 }
 
 /// What all type parameters are at once in each sample, and whether that stands for any type.
-fn samples(has_parameters: bool) -> Vec<(TokenStream, bool)> {
+fn samples(has_parameters: bool, numbers: &str) -> Vec<(TokenStream, bool)> {
     let general = [quote!(Anything), quote!(AnythingCopied)];
     let general = general.map(|ty| (quote!(::kernite::__private::#ty), true));
     let number = |name| (format_ident!("{name}").into_token_stream(), false);
-    let all = general.into_iter().chain(NUMBERS.split(' ').map(number));
+    let all = general.into_iter().chain(numbers.split(' ').map(number));
     all.take(if has_parameters { usize::MAX } else { 1 }).collect()
 }
 

@@ -99,6 +99,10 @@ pub fn expand(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Option<T
     {
         twin = hiding::checked(twin, &block.generics, pointee(&source), &parse_quote!(into), false);
     }
+    if origin == Origin::User && errors.count() == 0 {
+        let provided = hiding::of_std([&*name.to_string()].into_iter(), &block.generics, self_ty);
+        twin = quote!((#twin).providing(&#provided));
+    }
     let ((generics, _, bounds), quiet) = (block.generics.split_for_impl(), quiet());
     let operator = quote!(::kernite::__private::operator);
     let (module, function) = (format_ident!("{module}"), &method.sig.ident);
@@ -110,7 +114,7 @@ pub fn expand(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Option<T
         return Some(quote! {
             #quiet
             impl #generics ::kernite::__private::Accumulates<#operator::#name, #operand> for #self_ty #bounds {
-                fn function #own() -> ::kernite::__private::Function #own_bounds #twin
+                fn function #own() -> ::kernite::__private::Function #own_bounds { #twin }
             }
         });
     }
@@ -119,6 +123,7 @@ pub fn expand(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Option<T
         .then(|| quote!(#quiet impl #generics #operator::Offered<#operator::#name, #operand> for #self_ty #bounds {}));
     Some(quote! {
         #quiet
+        #[diagnostic::do_not_recommend]
         impl #generics #operator::Operator<#operator::#name, #operand, #operator::Marked> for #self_ty #bounds {
             fn target() -> ::kernite::__private::Target {
                 #is_that_of_std

@@ -254,3 +254,67 @@ mod generic {
         label!(impl<T> Label for Own<T> where Self: Copy);
     }
 }
+
+/// Each unmarked method here gives 100.
+mod of_std {
+    use super::*;
+
+    #[kernel]
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    struct Countdown<T>(T);
+
+    #[kernel]
+    impl<T: kernite::Integer> Iterator for Countdown<T> {
+        type Item = T;
+
+        fn next(&mut self) -> Option<T> {
+            self.0 = self.0.checked_sub(T::ONE)?;
+            Some(self.0)
+        }
+    }
+
+    impl<T> Countdown<T> {
+        fn sum(self) -> u32 {
+            100
+        }
+
+        fn clone(&self) -> u32 {
+            100
+        }
+    }
+
+    #[kernel]
+    impl Countdown<u32> {
+        fn map(self, f: impl Fn(u32) -> u32) -> u32 {
+            f(self.0)
+        }
+    }
+
+    #[kernel]
+    fn total(items: impl Iterator<Item = u32> + Clone) -> u32 {
+        items.clone().map(|item| item + 1).sum::<u32>() + items.sum::<u32>()
+    }
+
+    #[test]
+    fn a_method_of_std_is_reached_by_a_bound_and_a_marked_one_hides_it() {
+        agree!(|i, data| -> [u32; 3] {
+            let items = Countdown(i as u32);
+            [total(items), items.map(|item| item * 2), items.count() as u32]
+        });
+    }
+
+    #[test]
+    fn an_unmarked_method_that_hides_one_of_std_is_refused() {
+        #[kernel(struct Mislead)]
+        fn mislead<const CASE: u8>(_: WorkItem, word: &mut u32) {
+            match CASE {
+                0 => *word = Countdown(*word).sum(),
+                _ => _ = Countdown(*word).clone(),
+            }
+        }
+
+        let cpu = on(&Device::cpu());
+        assert_error(cpu.execute(&mut Mislead::<0> { word: &mut 3 }, 1), Unsupported, &["`sum`", "not marked"]);
+        assert_error(cpu.execute(&mut Mislead::<1> { word: &mut 3 }, 1), Unsupported, &["`clone`"]);
+    }
+}

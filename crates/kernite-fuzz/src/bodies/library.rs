@@ -69,6 +69,51 @@ impl AddAssign<u64> for Record {
 }
 
 #[kernel]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Token {
+    End,
+    Word(u64),
+    Pair { low: u8, high: [i16; 2] },
+}
+
+#[kernel]
+impl Token {
+    pub fn of(word: u64) -> Self {
+        match word % 3 {
+            0 => Self::End,
+            1 => Self::Word(word / 3),
+            _ => Self::Pair { low: word as u8, high: [word as i16, 1] },
+        }
+    }
+
+    pub fn then(self, next: Self) -> Self {
+        match (self, next) {
+            (Self::End, only) | (only, Self::End) => only,
+            (Self::Word(a), Self::Word(b)) => Self::of(mix(a, b)),
+            _ => Self::Word(self.digest() ^ next.digest()),
+        }
+    }
+
+    pub fn digest(&self) -> u64 {
+        match self {
+            Self::End => 1,
+            Self::Word(word) => *word,
+            Self::Pair { low, high } => mix(u64::from(*low), high[usize::from(low % 2)] as u64),
+        }
+    }
+}
+
+#[kernel]
+pub fn widen(count: usize) -> u64 {
+    count as u64
+}
+
+#[kernel]
+pub fn twice<T: Number>(mut f: impl FnMut(u8) -> T) -> T {
+    f(1) + f(2)
+}
+
+#[kernel]
 pub fn keep(omitted: u64, part: u32) -> bool {
     omitted >> part & 1 == 0
 }

@@ -31,7 +31,7 @@ mod twin;
 mod write;
 
 pub use crate::args::{Argument, Field, FieldType, Hold};
-pub use crate::facts::{Constant, Function, Target};
+pub use crate::facts::{Constant, Function, Hidden, Target};
 pub use crate::syntax;
 pub use crate::types::{Nominal, Placement, Type, Variant};
 pub use callee::*;

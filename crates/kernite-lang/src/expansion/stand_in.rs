@@ -122,8 +122,8 @@ callable! {
     [T: Ord] (T, T) => T, [(W, W) -> W]:
         cmp::min::<T> => Target::Intrinsic("std", "min"), cmp::max::<T> => Target::Intrinsic("std", "max");
     [T] (T,) => T, [(W) -> W]: convert::identity::<T> => Target::Intrinsic("std", "identity");
-    [T] (T,) => (), [(W) -> ()]: drop::<T> => Target::Intrinsic("std", "drop");
-    [T] (&mut T, &mut T) => (), [(&'static mut W, &'static mut W) -> ()]:
+    [T] (T,) => (), [(W)]: drop::<T> => Target::Intrinsic("std", "drop");
+    [T] (&mut T, &mut T) => (), [(&'static mut W, &'static mut W)]:
         mem::swap::<T> => Target::Intrinsic("std", "swap");
     [T] (&mut T, T) => T, [(&'static mut W, W) -> W]: mem::replace::<T> => Target::Intrinsic("std", "replace");
     [T: Data + Default] (&mut T,) => T, [(&'static mut W) -> W]: mem::take::<T> => twin!(sources::take<T>);

@@ -15,7 +15,7 @@ impl Function {
     /// All must come from one function that rustc accepted. The translator checks types and
     /// bounds itself, but relies on rustc for variables being initialised before they are read.
     pub unsafe fn new(id: TypeId, syntax: &'static syntax::Function, facts: Facts) -> Self {
-        Self { id, syntax, facts: facts.0, hidden: Hidden::Never }
+        Self { id, syntax, facts: facts.0, hidden: Hidden::Never, provided: Vec::new() }
     }
 }
 

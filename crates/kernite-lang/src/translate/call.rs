@@ -3,7 +3,7 @@
 use super::code::Site;
 use super::state::{Flow, Frame, Translator, Variable};
 use super::value::{Subject, Value};
-use crate::facts::{Fact, Function, Link, Target};
+use crate::facts::{Fact, Function, Hidden, Link, Target};
 use crate::syntax::{self, Expr, FactId, Line, Mutability, Op, Pattern};
 use crate::types::{Form, Type};
 use kernite_ir::{Location, Statement};
@@ -64,7 +64,36 @@ impl Translator {
         }
         arguments.extend(self.evaluate_all(rest)?);
         self.code.at(call.line);
-        self.call(target, call.name, arguments)
+        self.follow_link(link, target, call.name, arguments)
+    }
+
+    /// Calls the `target` of `link`, unless that is a method of one of std's traits, and an unmarked
+    /// method of the receiver's type comes before it.
+    pub fn follow_link(&mut self, link: Link, target: Target, name: &str, arguments: Vec<Value>) -> Flow<Value> {
+        let is_of_std = match &target {
+            Target::Function(function) => function.syntax.is_library,
+            target => matches!(target, Target::Builtin(None)),
+        };
+        // A path may well start with the type's name.
+        let tolerates = if link.named.is_some() { Hidden::OutsideGenericCode } else { link.tolerates };
+        let receiver = match arguments.first().filter(|_| is_of_std && !self.is_in_library()) {
+            Some(Value::Reference(place)) => Subject::Place(place.clone()),
+            first => Subject::Value(first.cloned().unwrap_or(Value::Absent)),
+        };
+        let is_hidden = receiver.form().is_some_and(|form| self.hiding(form, name) > tolerates);
+        self.call(if is_hidden { Target::Unmarked } else { target }, name, arguments)
+    }
+
+    /// How far a type hides the method `name` of one of std's traits.
+    fn hiding(&self, form: &Form, name: &str) -> Hidden {
+        let Some(nominal) = form.nominal() else { return Hidden::Never };
+        let mut provided = (nominal.provided)();
+        for op in [Op::Clone, Op::PartialCmp, Op::Cmp, Op::IntoIter, Op::Next, Op::NextBack, Op::Len] {
+            if let Some(Target::Function(function)) = self.overload_in(form, op, None) {
+                provided.extend(function.provided);
+            }
+        }
+        provided.iter().filter(|it| it.0 == name).map(|it| it.1).max().unwrap_or(Hidden::Never)
     }
 
     pub fn call(&mut self, target: Target, name: &str, arguments: Vec<Value>) -> Flow<Value> {

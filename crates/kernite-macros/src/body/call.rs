@@ -60,7 +60,7 @@ impl Lowering<'_> {
         };
 
         let Probe { in_copy, in_facts } = self.probes.probe(span);
-        let target = self.fact(quote!(function(#in_facts)));
+        let target = self.fact(quote_spanned!(span=> function(#in_facts)));
         if call.may_construct() {
             self.overloads(quote!(#in_facts.result()));
         }

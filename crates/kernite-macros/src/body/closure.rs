@@ -14,12 +14,13 @@ impl Lowering<'_> {
             return self.refuse(token, "a kernel cannot be asynchronous");
         }
         let (levels, first_slot) = (std::mem::take(&mut self.levels), self.scopes.slots());
+        let was_in_closure = std::mem::replace(&mut self.probes.is_in_closure, true);
         self.scopes.open();
         let parameters: Vec<_> =
             closure.inputs.iter_mut().map(|it| self.pattern(it, Refutable::No)).collect();
         let body = self.value(&mut closure.body);
         self.scopes.close();
-        self.levels = levels;
+        (self.levels, self.probes.is_in_closure) = (levels, was_in_closure);
         let copy = &closure.body;
         *closure.body = Expr::Verbatim(quote!({ __kernite::diverge(); #copy }));
         let (is_move, line) = (closure.capture.is_some(), line(closure.or1_token.span));

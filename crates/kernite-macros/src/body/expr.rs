@@ -98,7 +98,7 @@ impl Lowering<'_> {
     pub fn typed(&mut self, expr: &mut Expr, span: Span) -> usize {
         let Probe { in_copy, in_facts } = self.probes.probe(span);
         *expr = Expr::Verbatim(quote_spanned!(span=> #in_copy.is(#expr).0));
-        self.fact(quote!(ty(#in_facts)))
+        self.fact(quote_spanned!(span=> ty(#in_facts)))
     }
 
     /// For each field on the way from `self` to `place`, whether it may be written.
@@ -147,7 +147,7 @@ impl Lowering<'_> {
             optional(literal.rest.as_mut().map(|base| self.expr(base)).map(|base| quote!(&#base)));
         let Probe { in_copy, in_facts } = self.probes.probe(span);
         *expr = Expr::Verbatim(quote_spanned!(span=> #in_copy.is(#expr).0));
-        let ty = self.fact(quote!(nominal(#in_facts)));
+        let ty = self.fact(quote_spanned!(span=> nominal(#in_facts)));
         self.overloads(quote!(#in_facts));
         quote!(Expr::Struct(#ty, #name, #fields, #base))
     }

@@ -73,7 +73,7 @@ impl Lowering<'_> {
             true => quote!({ #in_facts }.is_named_in_kernel()),
             false => quote!(true),
         };
-        let target = self.fact(quote!(method(#in_facts, #is_named, #is_generic)));
+        let target = self.fact(quote_spanned!(span=> method(#in_facts, #is_named, #is_generic)));
         *expr = Expr::Verbatim(quote_spanned!(span=> ({
             let #receiver = ::kernite::__private::inherent(&#written);
             let #resolved = #stub;

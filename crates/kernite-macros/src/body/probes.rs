@@ -29,6 +29,9 @@ pub struct Probes {
     facts: usize,
     /// The batches that the copy has opened, or is going to open, around the current point.
     opened: Vec<usize>,
+    /// Whether that point is in a closure, which opens none. It would capture the whole batch,
+    /// whose type may hold its own.
+    pub is_in_closure: bool,
 }
 
 impl Probes {
@@ -69,12 +72,14 @@ impl Probes {
             let (opened, name) = (opened_name(batch), name(batch));
             quote!(let #opened = #name.open();)
         };
-        self.opened[mark..].iter().flat_map(open).collect()
+        self.opened[mark..].iter().filter(|_| !self.is_in_closure).flat_map(open).collect()
     }
 
     /// Notes that those batches go out of scope.
     pub fn close_since(&mut self, mark: usize) {
-        self.opened.truncate(mark);
+        if !self.is_in_closure {
+            self.opened.truncate(mark);
+        }
     }
 
     /// The statement that comes before the copy.

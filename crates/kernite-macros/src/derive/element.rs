@@ -50,6 +50,7 @@ pub fn element(input: DeriveInput) -> syn::Result<TokenStream> {
         // SAFETY: its fields are elements, and its description comes from the compiler's own sizes,
         // offsets and discriminants.
         #quiet
+        #[diagnostic::do_not_recommend]
         unsafe impl #parameters ::kernite::Element for #name #arguments #bounds {
             fn __check_fields() {
                 #(let _ = #are_elements;)*

@@ -4,6 +4,7 @@ use super::data;
 use crate::body::{member_name, stub_name};
 use crate::companion::{hidden, quiet};
 use crate::errors::Errors;
+use crate::hiding;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -20,8 +21,8 @@ pub struct Nominal<'a> {
     pub variants: Vec<Variant<'a>>,
     /// The derives that follow its `#[kernel]`, if it has one.
     pub derives: Option<Vec<Ident>>,
-    /// An expression that gives its identity.
-    id: TokenStream,
+    /// Whether it only repeats a type of std.
+    is_foreign: bool,
 }
 
 /// A variant, or the one form of a struct.
@@ -67,11 +68,7 @@ pub fn marked(input: DeriveInput) -> syn::Result<TokenStream> {
 
 /// The description of the type of another crate that `input` repeats.
 pub fn foreign(input: DeriveInput) -> syn::Result<TokenStream> {
-    let id = quote!({
-        struct AnyInstance;
-        __kernite::id_of::<AnyInstance>()
-    });
-    let nominal = Nominal { id, ..Nominal::new(&input, "derive")? };
+    let nominal = Nominal { is_foreign: true, ..Nominal::new(&input, "derive")? };
     Ok([nominal.described(None), data::data(&nominal, None)].into_iter().collect())
 }
 
@@ -111,7 +108,7 @@ impl<'a> Nominal<'a> {
             input,
             variants,
             derives: is_marked.then(|| names.collect()),
-            id: quote!(__kernite::id_of::<Self>()),
+            is_foreign: false,
         })
     }
 
@@ -127,7 +124,7 @@ impl<'a> Nominal<'a> {
     pub fn described(&self, host: Option<Host>) -> TokenStream {
         let (name, (generics, arguments, bounds), quiet) =
             (&self.input.ident, self.input.generics.split_for_impl(), quiet());
-        let implement = |what: TokenStream| quote!(#quiet impl #generics ::kernite::__private::#what for #name #arguments #bounds);
+        let implement = |what: TokenStream| quote!(#quiet #[diagnostic::do_not_recommend] impl #generics ::kernite::__private::#what for #name #arguments #bounds);
         let discriminants = self.variants.iter().map(|it| &it.discriminant);
         let (is_element, none) = (host.is_some(), quote!(::core::option::Option::None));
         let (tag, placement) = match host {
@@ -140,12 +137,17 @@ impl<'a> Nominal<'a> {
         let (variants, derives) =
             (self.variants.iter().map(Variant::described), self.derived(is_element));
         let (paths, positions) = (self.variants.iter().map(|it| &it.path), 0..self.variants.len());
-        let (described, text, id) =
-            (implement(quote!(Described)), name.unraw().to_string(), &self.id);
+        let (described, text) = (implement(quote!(Described)), name.unraw().to_string());
+        let id = match self.is_foreign {
+            true => quote!({ struct AnyInstance; __kernite::id_of::<AnyInstance>() }),
+            false => quote!(__kernite::id_of::<Self>()),
+        };
+
+        let derived = DERIVES.iter().map(|it| it.0).filter(|it| !self.is_foreign && self.has_derive(it, is_element));
+        let provided = hiding::of_std(derived, &self.input.generics, &parse_quote!(#name #arguments));
 
         let is_generic = self.input.generics.params.len() > self.input.generics.lifetimes().count();
-        let compares =
-            |by: &str| self.has_derive(by) || self.derives.is_none() && self.is_fieldless_enum();
+        let compares = |by: &str| self.has_derive(by, is_element);
         let operators = ["PartialEq", "PartialOrd"].into_iter().filter(|it| compares(it)).map(|operator| {
             let operator = Ident::new(operator, proc_macro2::Span::call_site());
             quote!(operator::Operator<::kernite::__private::operator::#operator, Self, ::kernite::__private::operator::Derived>)
@@ -154,7 +156,7 @@ impl<'a> Nominal<'a> {
             .chain(is_generic.then(|| quote!(Generic)))
             .chain([quote!(Named<true>)])
             .map(implement);
-        let enumeration = (self.is_fieldless_enum() && (is_element || self.has_derive("Copy"))).then(|| {
+        let enumeration = (self.is_fieldless_enum() && self.has_derive("Copy", is_element)).then(|| {
             let (header, paths) = (implement(quote!(Enumeration)), self.variants.iter().map(|it| &it.path));
             quote!(#header { const VARIANTS: &[(Self, u32)] = &[#((#paths, #paths as u32)),*]; })
         });
@@ -169,6 +171,7 @@ impl<'a> Nominal<'a> {
                         variants: ::std::vec![#(#variants),*],
                         placement: #placement,
                         derives: #derives,
+                        provided: || ::std::vec::Vec::from(#provided),
                         overloads: __kernite::operator::overloads!(of Self),
                     }
                 }
@@ -210,8 +213,14 @@ impl<'a> Nominal<'a> {
         }
     }
 
-    fn has_derive(&self, name: &str) -> bool {
-        self.derives.iter().flatten().any(|derive| derive == name)
+    /// Whether it may have the trait `name` as a derive gives it. The host checks that of an enum
+    /// without fields and without `#[kernel]`.
+    fn has_derive(&self, name: &str, is_element: bool) -> bool {
+        let Some(derives) = &self.derives else {
+            return self.is_fieldless_enum() || matches!(name, "Clone" | "Copy");
+        };
+        let is_copy = is_element || derives.iter().any(|derive| derive == "Copy");
+        is_copy && matches!(name, "Clone" | "Copy") || derives.iter().any(|derive| derive == name)
     }
 
     /// A function that tells whether an operator works part by part.
@@ -225,10 +234,7 @@ impl<'a> Nominal<'a> {
                 if op == __kernite::syntax::Op::Eq { pair.equal() } else { pair.less() }
             }));
         }
-        let is_copy = is_element || self.has_derive("Copy");
-        let ops = DERIVES
-            .iter()
-            .filter(|(derive, _)| self.has_derive(derive) || is_copy && *derive == "Clone");
+        let ops = DERIVES.iter().filter(|(derive, _)| self.has_derive(derive, is_element));
         let ops = ops.map(|(_, op)| Ident::new(op, proc_macro2::Span::call_site()));
         quote!(|op| false #(|| op == __kernite::syntax::Op::#ops)*)
     }

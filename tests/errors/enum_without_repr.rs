@@ -1,10 +1,9 @@
 use kernite::prelude::*;
 
-#[repr(u32)]
 #[derive(Clone, Copy, Element)]
-pub enum Shape {
-    Point,
+enum Shape {
     Circle(f32),
+    Square(f32),
 }
 
 fn main() {}
