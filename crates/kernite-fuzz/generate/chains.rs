@@ -28,7 +28,10 @@ impl Generator {
             3 | 4 => {
                 let chain = self.chain(3, true);
                 let steps: String = (0..3).map(|_| self.step(&chain)).collect();
-                format!("{{ let mut rest = {};\n{steps}hash = rest.fold(hash, mix); }}\n", chain.text)
+                format!(
+                    "{{ let mut rest = {};\n{steps}hash = rest.fold(hash, mix); }}\n",
+                    chain.text
+                )
             }
             _ => {
                 let chain = self.chain(4, true).text;
@@ -44,8 +47,12 @@ impl Generator {
             0 => format!("(2..{span} + 2).map(widen)"),
             1 => format!("(255 - {span} as u8..=255).map(u64::from)"),
             2 => "seeds.into_iter()".into(),
-            3 => format!("table[..{span}].chunks(2).map(|chunk| chunk[0] as u64 + chunk.len() as u64)"),
-            4 => format!("(0..{span} as u32).step_by(2).rev().zip(&PRIMES).map(|(a, b)| a as u64 * *b as u64)"),
+            3 => format!(
+                "table[..{span}].chunks(2).map(|chunk| chunk[0] as u64 + chunk.len() as u64)"
+            ),
+            4 => format!(
+                "(0..{span} as u32).step_by(2).rev().zip(&PRIMES).map(|(a, b)| a as u64 * *b as u64)"
+            ),
             _ => format!("table[i % 7..][..{span}].iter().map(|&word| word as u64)"),
         };
         let mut chain = Chain { text, is_double_ended: true, has_len: true, ticks: !may_tick };
@@ -59,7 +66,8 @@ impl Generator {
         let (count, small) = (self.pick(&["1", "2", "i % 3", "u % 4"]), self.random.u8(2..5));
         let (is_double_ended, has_len) = (chain.is_double_ended, chain.has_len);
         // What each leaves of the two abilities, and its text.
-        let (counts, forgets, one_way) = ((is_double_ended && has_len, has_len), (is_double_ended, false), (false, false));
+        let (counts, forgets, one_way) =
+            ((is_double_ended && has_len, has_len), (is_double_ended, false), (false, false));
         let (abilities, text) = match self.random.u8(..15) {
             0 | 1 if !chain.ticks => {
                 chain.ticks = true;
@@ -72,11 +80,28 @@ impl Generator {
             7 => (counts, "enumerate().map(|(k, n)| mix(n, k as u64))".into()),
             8 => (forgets, format!("filter(|n| n % {small} != 0)")),
             9 => (forgets, format!("filter_map(|n| (n % 9).checked_sub({small}))")),
-            10 => (forgets, format!("flat_map(|n| {})", self.pick(&["[n, 1]", "0..n % 3", "n.checked_sub(3)", "(0..2).map(move |k| n + k)"]))),
-            11 => (one_way, format!("{}(|n| n % {small} != 1)", self.pick(&["take_while", "skip_while"]))),
+            10 => (
+                forgets,
+                format!(
+                    "flat_map(|n| {})",
+                    self.pick(&[
+                        "[n, 1]",
+                        "0..n % 3",
+                        "n.checked_sub(3)",
+                        "(0..2).map(move |k| n + k)"
+                    ])
+                ),
+            ),
+            11 => (
+                one_way,
+                format!("{}(|n| n % {small} != 1)", self.pick(&["take_while", "skip_while"])),
+            ),
             12 if adapters > 1 => {
                 let other = self.chain(1, false);
-                ((is_double_ended && other.is_double_ended, false), format!("chain({})", other.text))
+                (
+                    (is_double_ended && other.is_double_ended, false),
+                    format!("chain({})", other.text),
+                )
             }
             // How far `zip` takes the longer side is not specified.
             13 if adapters > 1 && !chain.ticks => {
@@ -101,7 +126,10 @@ impl Generator {
             5 => "rest.by_ref().take(2).sum()",
             _ => "rest.next().unwrap_or_default()",
         };
-        format!("{} {{ hash = mix(hash, {taken}); }}\n", self.pick(&["", "if i % 2 == 0", "for _ in 0..u % 3"]))
+        format!(
+            "{} {{ hash = mix(hash, {taken}); }}\n",
+            self.pick(&["", "if i % 2 == 0", "for _ in 0..u % 3"])
+        )
     }
 
     fn consumer(&mut self) -> &'static str {

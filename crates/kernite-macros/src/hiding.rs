@@ -59,9 +59,14 @@ pub fn checked(
 }
 
 /// An array of the methods of these `traits` of std, each with how far `owner` hides it.
-pub fn of_std<'a>(traits: impl Iterator<Item = &'a str>, generics: &Generics, owner: &Type) -> TokenStream {
+pub fn of_std<'a>(
+    traits: impl Iterator<Item = &'a str>,
+    generics: &Generics,
+    owner: &Type,
+) -> TokenStream {
     let lists = traits.filter_map(|name| OF_STD.iter().find(|(known, _)| *known == name));
-    let names = Vec::from_iter(lists.flat_map(|(_, list)| list.split(' ')).map(|it| format_ident!("{it}")));
+    let names =
+        Vec::from_iter(lists.flat_map(|(_, list)| list.split(' ')).map(|it| format_ident!("{it}")));
     match carried(generics, owner, false).filter(|_| !names.is_empty()) {
         // There are too many names to try each number.
         Some(generics) => look_up(&generics, owner, &names, "u32 f32 f64"),
@@ -81,7 +86,8 @@ fn look_up(generics: &Generics, owner: &Type, names: &[Ident], numbers: &str) ->
 
     let finding = |(sample, is_general): (TokenStream, bool)| {
         let (samples, ones) = (types.iter().map(|_| &sample), constants.iter().map(|_| quote!(1)));
-        let (sample, ones, given) = (quote!((#(*const #samples,)*)), quote!(#(#ones),*), quote!(#(#constants),*));
+        let (sample, ones, given) =
+            (quote!((#(*const #samples,)*)), quote!(#(#ones),*), quote!(#(#constants),*));
         // A marked method is not looked up, since a generic one cannot be named without a call.
         quote!({
             const __FITS: bool = Sample::<#sample>::__FITS;

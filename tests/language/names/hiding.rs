@@ -314,7 +314,11 @@ mod of_std {
         }
 
         let cpu = on(&Device::cpu());
-        assert_error(cpu.execute(&mut Mislead::<0> { word: &mut 3 }, 1), Unsupported, &["`sum`", "not marked"]);
+        assert_error(
+            cpu.execute(&mut Mislead::<0> { word: &mut 3 }, 1),
+            Unsupported,
+            &["`sum`", "not marked"],
+        );
         assert_error(cpu.execute(&mut Mislead::<1> { word: &mut 3 }, 1), Unsupported, &["`clone`"]);
     }
 }

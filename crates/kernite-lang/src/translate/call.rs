@@ -69,13 +69,20 @@ impl Translator {
 
     /// Calls the `target` of `link`, unless that is a method of one of std's traits, and an unmarked
     /// method of the receiver's type comes before it.
-    pub fn follow_link(&mut self, link: Link, target: Target, name: &str, arguments: Vec<Value>) -> Flow<Value> {
+    pub fn follow_link(
+        &mut self,
+        link: Link,
+        target: Target,
+        name: &str,
+        arguments: Vec<Value>,
+    ) -> Flow<Value> {
         let is_of_std = match &target {
             Target::Function(function) => function.syntax.is_library,
             target => matches!(target, Target::Builtin(None)),
         };
         // A path may well start with the type's name.
-        let tolerates = if link.named.is_some() { Hidden::OutsideGenericCode } else { link.tolerates };
+        let tolerates =
+            if link.named.is_some() { Hidden::OutsideGenericCode } else { link.tolerates };
         let receiver = match arguments.first().filter(|_| is_of_std && !self.is_in_library()) {
             Some(Value::Reference(place)) => Subject::Place(place.clone()),
             first => Subject::Value(first.cloned().unwrap_or(Value::Absent)),
@@ -88,7 +95,9 @@ impl Translator {
     fn hiding(&self, form: &Form, name: &str) -> Hidden {
         let Some(nominal) = form.nominal() else { return Hidden::Never };
         let mut provided = (nominal.provided)();
-        for op in [Op::Clone, Op::PartialCmp, Op::Cmp, Op::IntoIter, Op::Next, Op::NextBack, Op::Len] {
+        for op in
+            [Op::Clone, Op::PartialCmp, Op::Cmp, Op::IntoIter, Op::Next, Op::NextBack, Op::Len]
+        {
             if let Some(Target::Function(function)) = self.overload_in(form, op, None) {
                 provided.extend(function.provided);
             }

@@ -28,7 +28,9 @@ impl Translator {
         let callee = self.look_through(callee)?;
         match (callee.form().cloned(), &callee, &arguments[..]) {
             (Some(Form::Closure(closure)), ..) => self.call_closure(&closure, callee, arguments),
-            (Some(Form::Function(link, name)), ..) => self.follow_link(link, link.follow(), name, arguments),
+            (Some(Form::Function(link, name)), ..) => {
+                self.follow_link(link, link.follow(), name, arguments)
+            }
             (_, Subject::Value(Value::Sink(sink)), [item]) => {
                 self.give(sink, item.clone()).map(|()| Value::unit())
             }

@@ -104,12 +104,7 @@ impl<'a> Nominal<'a> {
         let names = listed(&input.attrs, derives)
             .into_iter()
             .filter_map(|it| it.path().get_ident().cloned());
-        Ok(Self {
-            input,
-            variants,
-            derives: is_marked.then(|| names.collect()),
-            is_foreign: false,
-        })
+        Ok(Self { input, variants, derives: is_marked.then(|| names.collect()), is_foreign: false })
     }
 
     pub fn is_enum(&self) -> bool {
@@ -139,12 +134,19 @@ impl<'a> Nominal<'a> {
         let (paths, positions) = (self.variants.iter().map(|it| &it.path), 0..self.variants.len());
         let (described, text) = (implement(quote!(Described)), name.unraw().to_string());
         let id = match self.is_foreign {
-            true => quote!({ struct AnyInstance; __kernite::id_of::<AnyInstance>() }),
+            true => quote!({
+                struct AnyInstance;
+                __kernite::id_of::<AnyInstance>()
+            }),
             false => quote!(__kernite::id_of::<Self>()),
         };
 
-        let derived = DERIVES.iter().map(|it| it.0).filter(|it| !self.is_foreign && self.has_derive(it, is_element));
-        let provided = hiding::of_std(derived, &self.input.generics, &parse_quote!(#name #arguments));
+        let derived = DERIVES
+            .iter()
+            .map(|it| it.0)
+            .filter(|it| !self.is_foreign && self.has_derive(it, is_element));
+        let provided =
+            hiding::of_std(derived, &self.input.generics, &parse_quote!(#name #arguments));
 
         let is_generic = self.input.generics.params.len() > self.input.generics.lifetimes().count();
         let compares = |by: &str| self.has_derive(by, is_element);

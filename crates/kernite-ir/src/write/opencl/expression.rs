@@ -153,7 +153,8 @@ impl Writer<'_> {
         let (index, ty) = (self.text(at.index), stored_type(ty));
         let Declared { name, address_space, form } = &self.memories[at.memory.index()];
         // A compiler may assume that accesses of two types are never to the same bytes.
-        let is_punned = self.usage.access(at.memory).written && self.program[at.memory].element.overlaps();
+        let is_punned =
+            self.usage.access(at.memory).written && self.program[at.memory].element.overlaps();
         let qualifier = if is_punned { "volatile " } else { qualifier };
         let needs_cast =
             ty != stored_type(self.program[at.memory].element.unit()) || !qualifier.is_empty();
