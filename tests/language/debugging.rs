@@ -176,3 +176,28 @@ fn a_nan_indexes_within_bounds_even_in_fast_math() {
         assert_eq!(kernel.1, [1, 0, 1], "on {device}");
     }
 }
+
+#[test]
+fn a_fault_names_the_calls_that_lead_to_it() {
+    const FIRST: u32 = line!();
+    #[kernel]
+    fn ratio(a: u32, b: u32) -> u32 {
+        a / b
+    }
+
+    #[kernel(struct Total)]
+    fn total(_: WorkItem, words: &[u32], total: &mut u32) {
+        let inverse = |&word: &u32| ratio(60, word);
+        *total = words.iter().map(inverse).max().unwrap();
+    }
+
+    let [division, closure, chain] = [3, 8, 9].map(|line| format!("{}:{}", file!(), FIRST + line));
+    let text = |words| {
+        on(&Device::cpu()).execute(&mut Total { words, total: &mut 0 }, 1).unwrap_err().to_string()
+    };
+    let expected = format!(
+        "{division}: attempt to divide by zero\n  in `ratio`, called at {closure}\n  in a closure, called at {chain}"
+    );
+    assert!(text(&[1, 0]).ends_with(&expected), "{}", text(&[1, 0]));
+    assert!(text(&[]).ends_with(&format!("{chain}: called `Option::unwrap()` on a `None` value")));
+}

@@ -12,6 +12,7 @@ mod control;
 mod debugging;
 mod deep_branches;
 mod enums;
+mod foreign;
 mod groups;
 mod iterators;
 mod kernels;

@@ -10,6 +10,7 @@
 mod build;
 mod cpu;
 mod gpu;
+mod idioms;
 mod ispc;
 mod latency;
 mod measure;
@@ -41,6 +42,8 @@ const SECTIONS: &[Section] = &[
     ("policy", policy::run),
     ("scale", scale::run),
     ("build", build::run),
+    ("idioms-cpu", idioms::on_cpu),
+    ("idioms-gpu", idioms::on_gpu),
     ("wide-cpu", wide::on_cpu),
     ("wide-gpu", wide::on_gpu),
 ];

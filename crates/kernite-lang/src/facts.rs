@@ -97,6 +97,8 @@ impl Link {
 pub enum Target {
     /// A `#[kernel]` function.
     Function(Function),
+    /// A compound assignment that stores what this function makes of its operands.
+    Assigned(Function),
     /// What the language itself gives that name or sign, with the type that it produces if the
     /// arguments do not tell.
     Builtin(Option<Type>),
@@ -110,6 +112,16 @@ pub enum Target {
     Default(Type, fn() -> Constant),
     /// A function without `#[kernel]`, which rustc prefers to a marked one of its name.
     Unmarked,
+    /// What a kernel cannot call, for this reason.
+    Refused(&'static str),
+}
+
+impl Target {
+    /// The compound assignment of this binary operator.
+    #[must_use]
+    pub fn assigned(self) -> Self {
+        if let Self::Function(function) = self { Self::Assigned(function) } else { self }
+    }
 }
 
 /// A `#[kernel]` implementation of one of std's traits.

@@ -48,8 +48,8 @@ pub enum Name {
     Exact(&'static str),
     /// By the fact of its constructor.
     Constructor(FactId),
-    /// By what may be another name than its own.
-    Imported(&'static str),
+    /// By what may be another name than its own, with the fact of its variant if that was asked.
+    Imported(&'static str, Option<FactId>),
 }
 
 #[derive(Debug)]
@@ -101,7 +101,7 @@ pub enum Expr {
     Match(Sub, &'static [Arm]),
     /// `loop` has no conditions.
     While(&'static [Condition], Sub),
-    For(&'static Pattern, Sub, Sub, Line),
+    For(&'static Pattern, Sub, Sub, Option<FactId>, Line),
     Break(Level, Option<Sub>),
     Continue(Level),
     Return(Option<Sub>),

@@ -253,6 +253,11 @@ impl<'a> Companion<'a> {
             (arguments(&generics), Vec::from_iter(added.iter().map(|_| quote!(_))));
         let given = replace(given, "__Self", &quote!(Self));
         let given = (!given.is_empty()).then_some(given).into_iter().chain(inferred);
+        let elided = returned::elided();
+        generics.lifetimes_mut().for_each(|it| it.bounds.push(elided.clone()));
+        let types = Vec::from_iter(generics.type_params().map(|it| it.ident.clone()));
+        generics.make_where_clause().predicates.extend(types.iter().map(|it| -> WherePredicate { parse_quote!(#it: #elided) }));
+        generics.params.insert(0, parse_quote!(#elided));
         generics.params.extend(added);
         let (parameters, _, bounds) = generics.split_for_impl();
         let header =

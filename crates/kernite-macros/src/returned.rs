@@ -31,18 +31,22 @@ pub fn opaque(function: &Signature) -> Option<(TokenStream, Vec<GenericParam>)> 
     (!named.1.is_empty()).then(|| (quote::quote!(#result), named.1))
 }
 
-/// Spells out the lifetimes that are left to the parameters. Any will do in a copy.
+/// The name that [`opaque`] gives the lifetimes that are left to the parameters.
+pub fn elided() -> Lifetime {
+    parse_quote!('__elided)
+}
+
 struct Unelide;
 
 impl VisitMut for Unelide {
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
         if lifetime.ident == "_" {
-            *lifetime = parse_quote!('static);
+            *lifetime = elided();
         }
     }
 
     fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-        reference.lifetime.get_or_insert_with(|| parse_quote!('static));
+        reference.lifetime.get_or_insert_with(elided);
         visit_mut::visit_type_reference_mut(self, reference);
     }
 

@@ -28,10 +28,12 @@ mod refusal;
 pub(crate) mod stand_in;
 mod traits;
 mod twin;
+mod unproved;
 mod write;
 
 pub use crate::args::{Argument, Field, FieldType, Hold};
 pub use crate::facts::{Constant, Function, Hidden, Target};
+pub use crate::library::Operators;
 pub use crate::syntax;
 pub use crate::types::{Nominal, Placement, Type, Variant};
 pub use callee::*;
@@ -70,7 +72,7 @@ pub mod in_scope {
         Known as _, KnownComparison as _, NotFound as _, NotGeneric as _, Unknown as _,
     };
     pub use super::path::{
-        IsConstant as _, IsFunction as _, NamedConstructor as _, NamedVariant as _, NoVariant as _,
+        IsConstant as _, IsFunction as _, NamedConstructor as _, NamedVariant as _, NoSamples as _, NoVariant as _,
         SpelledFunction as _,
     };
     pub use super::refusal::{
@@ -82,6 +84,7 @@ pub mod in_scope {
         CloneMethods as _, ConversionMethods as _, ExactSizeMethods as _, IntoIteratorMethods as _,
         OrdMethods as _, PartialOrdMethods as _, TotalMethods as _,
     };
+    pub use super::unproved::NotProved as _;
     pub use crate::library::in_scope::*;
 }
 

@@ -2,7 +2,7 @@
 
 use crate::types::{Form, Nominal, Type};
 use kernite_macros::library;
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::rc::Rc;
 
 /// A struct or an enum that a kernel can make and take apart, whatever its fields are.
@@ -57,3 +57,7 @@ enum Ordering {
     Equal,
     Greater,
 }
+
+#[library]
+#[derive(Clone, PartialEq, PartialOrd, Ord)]
+struct Reverse<T>(T);

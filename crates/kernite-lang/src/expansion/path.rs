@@ -1,7 +1,7 @@
 //! Paths that are not called. Their types tell constants, variants and functions apart.
 
 use super::callee::{Callee, Signature};
-use super::data::Data;
+use super::data::{Data, Printable};
 use super::nominal::Described;
 use super::probe::{Probe, diverge};
 use super::stand_in::{Construct, Standard};
@@ -160,3 +160,24 @@ impl<F> Probe<F> {
     /// Catches a constant in a pattern, likewise.
     pub fn equals<M>(self, _: &F, _matched: &impl Behind<F, M>) {}
 }
+
+impl<T: Described + Printable> Probe<T> {
+    /// The variant that a path before braces names. The host makes one of each, and asks `is_it`.
+    pub fn braced_in_kernel(self, is_it: fn(&T) -> bool) -> Fact {
+        let nominal = T::__nominal();
+        let mut samples = nominal.tag.iter().flat_map(|_| &nominal.variants).map(|variant| {
+            T::__decode(&mut std::iter::once(variant.discriminant as u64))
+        });
+        samples.find(is_it).map_or(Fact::Opaque, |found| Fact::Variant(found.__variant()))
+    }
+}
+
+/// Applies, one step of lookup later, to a type that the host cannot make.
+pub trait NoSamples<T> {
+    /// It is not known.
+    fn braced_in_kernel(&self, _: fn(&T) -> bool) -> Fact {
+        Fact::Opaque
+    }
+}
+
+impl<T> NoSamples<T> for Probe<T> {}

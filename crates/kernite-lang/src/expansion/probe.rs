@@ -42,6 +42,13 @@ impl<T> Probe<T> {
     }
 }
 
+impl<T, const N: usize> Probe<[T; N]> {
+    /// The length of the array.
+    pub fn elements(self) -> usize {
+        N
+    }
+}
+
 impl<A, B> Probe<(A, B)> {
     /// Catches the type of an operator's first operand.
     pub fn left(self, value: A) -> (A,) {

@@ -112,3 +112,13 @@ impl<R, C, S, const WRITES: bool, const OPAQUE: bool> AllowedInBranches
     for Resolution<R, C, S, WRITES, OPAQUE>
 {
 }
+
+/// What no type is. A body has a stub of each name that it calls for all that are, so rustc says
+/// this where it finds no other.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot call this on `{Self}`",
+    label = "not marked `#[kernel]`",
+    note = "put `#[kernel]` on the `impl` that it is in, and on any trait of yours that it belongs to",
+    note = "of the methods of other crates, a kernel has those that docs/language.md lists"
+)]
+pub trait MarkedAsKernel {}

@@ -5,12 +5,12 @@
 //! companion, of the tuple struct or of the enum. The stub is a method of that value. It takes the
 //! arguments as a tuple, and the function twice: as it is called, and with its generics left open.
 
-use super::callee::{Callee, Resolution};
+use super::callee::{Callee, Resolution, function_id};
 use super::data::Data;
 use super::nominal::Described;
 use super::probe::diverge;
 use crate::facts::Target;
-use crate::library::sources;
+use crate::library::sources::{array_from_fn, from_fn, once, repeat, repeat_with, successors, take, zip};
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -58,6 +58,41 @@ macro_rules! stand_ins {
 }
 
 stand_ins!(NoCompanion, NoGenericCompanion<T>);
+
+/// Takes the place of the companion of `array::from_fn::<T, N, A>`.
+pub struct NoArrayCompanion<T, const N: usize, A> {
+    arguments: PhantomData<(T, A)>,
+}
+
+impl<T, const N: usize, A> NoArrayCompanion<T, N, A> {
+    /// Its stub.
+    pub fn stub_in_kernel<F, G, M>(self, _: (A,), _: (F, G)) -> Resolution<[T; N], Standard<(A,), [T; N], G, M>> {
+        diverge()
+    }
+}
+
+/// The companion and the callee of `size_of::<T>` and `align_of::<T>`, whose signatures leave out `T`.
+pub struct Measure<T> {
+    measured: PhantomData<T>,
+}
+
+impl<T> Measure<T> {
+    /// Their stub.
+    pub fn stub_in_kernel<F>(self, _: (), _: (F, F)) -> Resolution<usize, Self> {
+        diverge()
+    }
+}
+
+impl<T> Callee for Measure<T> {
+    fn target(named: Option<TypeId>) -> Target {
+        let on_host: fn() -> _ = match named {
+            Some(named) if named == function_id(&size_of::<T>) => || size_of::<T>().__constant(),
+            Some(named) if named == function_id(&align_of::<T>) => || align_of::<T>().__constant(),
+            _ => return Target::Unmarked,
+        };
+        Target::Default(usize::__type(), on_host)
+    }
+}
 
 /// The callee of the function of std that takes the arguments `A` and gives an `R`; `G` is another
 /// instance of it.
@@ -108,8 +143,8 @@ macro_rules! callable {
 
 /// The target of a function of the library.
 macro_rules! twin {
-    ($module:ident::$name:ident $(<$($argument:tt),*>)?) => {
-        pastey::paste!($crate::facts::Target::Function($module::$name $(::<$($argument),*>)? ::[<$name _kernel_twin>]()))
+    ($name:ident $(<$($argument:tt),*>)?) => {
+        pastey::paste!($crate::facts::Target::Function($name $(::<$($argument),*>)? ::[<$name _kernel_twin>]()))
     };
 }
 
@@ -126,21 +161,21 @@ callable! {
     [T] (&mut T, &mut T) => (), [(&'static mut W, &'static mut W)]:
         mem::swap::<T> => Target::Intrinsic("std", "swap");
     [T] (&mut T, T) => T, [(&'static mut W, W) -> W]: mem::replace::<T> => Target::Intrinsic("std", "replace");
-    [T: Data + Default] (&mut T,) => T, [(&'static mut W) -> W]: mem::take::<T> => twin!(sources::take<T>);
+    [T: Data + Default] (&mut T,) => T, [(&'static mut W) -> W]: mem::take::<T> => twin!(take<T>);
     [T, F: FnMut(usize) -> T, const N: usize] (F,) => [T; N], [(fn(usize) -> W) -> [W; 1]]:
-        array::from_fn::<T, N, F> => twin!(sources::array_from_fn<N>);
-    [T] (T,) => iter::Once<T>, [(W) -> iter::Once<W>]: iter::once::<T> => twin!(sources::once);
-    [T: Clone] (T,) => iter::Repeat<T>, [(W) -> iter::Repeat<W>]: iter::repeat::<T> => twin!(sources::repeat<T>);
+        array::from_fn::<T, N, F> => twin!(array_from_fn<N>);
+    [T] (T,) => iter::Once<T>, [(W) -> iter::Once<W>]: iter::once::<T> => twin!(once);
+    [T: Clone] (T,) => iter::Repeat<T>, [(W) -> iter::Repeat<W>]: iter::repeat::<T> => twin!(repeat<T>);
     [T, F: FnMut() -> T] (F,) => iter::RepeatWith<F>, [(fn() -> W) -> iter::RepeatWith<fn() -> W>]:
-        iter::repeat_with::<T, F> => twin!(sources::repeat_with);
+        iter::repeat_with::<T, F> => twin!(repeat_with);
     [T, F: FnMut() -> Option<T>] (F,) => iter::FromFn<F>, [(fn() -> Option<W>) -> iter::FromFn<fn() -> Option<W>>]:
-        iter::from_fn::<T, F> => twin!(sources::from_fn);
+        iter::from_fn::<T, F> => twin!(from_fn);
     [T, F: FnMut(&T) -> Option<T>] (Option<T>, F) => iter::Successors<T, F>,
         [(Option<W>, fn(&W) -> Option<W>) -> iter::Successors<W, fn(&W) -> Option<W>>]:
-        iter::successors::<T, F> => twin!(sources::successors);
+        iter::successors::<T, F> => twin!(successors);
     [A: IntoIterator, B: IntoIterator] (A, B) => iter::Zip<A::IntoIter, B::IntoIter>,
         [(iter::Once<W>, iter::Once<W>) -> iter::Zip<iter::Once<W>, iter::Once<W>>]:
-        iter::zip::<A, B> => twin!(sources::zip<A, B>);
+        iter::zip::<A, B> => twin!(zip<A, B>);
 }
 
 /// What no function is.

@@ -4,8 +4,8 @@ use super::counted;
 use super::native::{Items, adapter, along, as_counted, disguise, fail, remaining};
 use kernite_macros::library;
 use std::iter::{
-    Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, Map, MapWhile,
-    Peekable, Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, Map, MapWhile,
+    Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
 };
 use std::mem;
 
@@ -348,39 +348,23 @@ impl<I: Iterator> I {
         disguise(self.map(f).flatten())
     }
 
-    fn peekable(self) -> Peekable<I> {
+    fn cycle(self) -> Cycle<I> where I: Clone {
         adapter(
-            (self, None::<Option<I::Item>>),
-            |(inner, peeked), backwards, give| {
-                if backwards && !matches!(peeked, Some(None)) {
-                    for item in along(inner, true) {
+            (self.clone(), self),
+            |(whole, rest), _, give| {
+                let mut is_fresh = false;
+                loop {
+                    for item in &mut *rest {
+                        is_fresh = false;
                         give(item);
                     }
-                }
-                match peeked.take() {
-                    Some(Some(item)) => give(item),
-                    Some(None) => return,
-                    None => {}
-                }
-                if !backwards {
-                    for item in inner {
-                        give(item);
+                    if mem::replace(&mut is_fresh, true) {
+                        break;
                     }
+                    *rest = whole.clone();
                 }
             },
-            |(inner, peeked)| remaining(inner) + usize::from(matches!(peeked, Some(Some(_)))),
+            |_| 0,
         )
-    }
-}
-
-#[library(PeekableMethods)]
-impl<I: Iterator> Peekable<I> {
-    fn peek(&mut self) -> Option<&I::Item> {
-        let ((inner, peeked), ..): &mut ((I, Option<Option<I::Item>>), (), ()) = disguise(self);
-        peeked.get_or_insert_with(|| inner.next()).as_ref()
-    }
-
-    fn next_if<P: FnOnce(&I::Item) -> bool>(&mut self, holds: P) -> Option<I::Item> {
-        if self.peek().is_some_and(holds) { self.next() } else { None }
     }
 }

@@ -10,7 +10,7 @@ use kernite_macros::library;
 
 /// The item at this position.
 #[library]
-fn at(Counted(counts, rule): Counted, position: usize) -> Any {
+fn at(Counted(counts, rule, ..): Counted, position: usize) -> Any {
     rule(count_at(counts, position))
 }
 
@@ -22,19 +22,19 @@ fn between(inner: Counted, start: usize, end: usize) -> Counted {
 
 #[library]
 fn without_step(inner: Counted) -> Counted {
-    let Counted(counts, _) = inner;
+    let Counted(counts, ..) = inner;
     if is_stepped(counts) { between(inner, 0, remaining(inner)) } else { inner }
 }
 
 #[library]
 pub fn rev(inner: Counted) -> Counted {
-    let Counted(counts, rule) = without_step(inner);
+    let Counted(counts, rule, ..) = without_step(inner);
     counted(turned(counts), rule)
 }
 
 #[library]
 pub fn step_by(inner: Counted, step: usize) -> Counted {
-    let Counted(counts, rule) = without_step(inner);
+    let Counted(counts, rule, ..) = without_step(inner);
     counted(stepped(counts, step), rule)
 }
 
@@ -61,7 +61,7 @@ pub fn zip(left: Counted, right: Counted) -> Counted {
 
 /// `inner.map(f)`, for an `f` without effects.
 #[library]
-pub fn map(Counted(counts, rule): Counted, f: Any) -> Counted {
+pub fn map(Counted(counts, rule, ..): Counted, f: Any) -> Counted {
     let f: fn(Any) -> Any = disguise(f);
     counted(counts, move |count| f(rule(count)))
 }

@@ -1,7 +1,9 @@
 //! What the translator lends the library. None of it is ever run, and none of it checks anything.
 #![allow(unused_variables, dead_code, clippy::mut_from_ref)]
 
-use crate::expansion::diverge;
+use crate::expansion::{Callee, Described, Resolution, Target, Type, diverge};
+use std::any::TypeId;
+use std::marker::PhantomData;
 use crate::expansion::intrinsic::intrinsics;
 
 /// Stands for a value of any type. Code that has only these is compiled once, and not for each of
@@ -42,6 +44,8 @@ intrinsics! {
 
     /// The iterator of what `rule` makes of each count.
     pub fn counted[C, F, A, B](counts: C, rule: F) -> Counted where [F: Fn(A) -> B] { diverge() }
+    /// The same, with a third part that stays as it is.
+    pub fn counted_with[C, F, A, B](counts: C, rule: F, more: Any) -> Counted where [F: Fn(A) -> B] { diverge() }
     /// `iterator`, by whether it is counted. The translator knows, and takes only that arm.
     pub fn as_counted[I](iterator: I) -> Result<Counted, I> { diverge() }
     /// The count at this position.
@@ -59,11 +63,41 @@ intrinsics! {
     pub fn copy_of_element[A](array: &A, index: usize) -> Any { diverge() }
     /// `&slice[start..][..len]`
     pub fn part[T, R](slice: &[T], start: usize, len: usize) -> R { diverge() }
+    /// The first index in a range of any kind.
+    pub fn start_of[R](range: &R) -> usize { diverge() }
     /// The array of what `make` gives for each index up to a constant `len`.
     pub fn array_of[F, T, R](len: usize, make: F) -> R where [F: FnMut(usize) -> T] { diverge() }
 
+    /// The array of the fields of a struct.
+    pub fn components[V, R](vector: V) -> R { diverge() }
     /// The vector of what `combine` makes of the components of two others.
     pub fn each_component[V, F, T](a: V, b: V, combine: F) -> V where [F: Fn(T, T) -> T] { diverge() }
     /// The components of a vector, combined from the first to the last.
     pub fn fold_components[V, F, T](vector: V, combine: F) -> T where [F: Fn(T, T) -> T] { diverge() }
+}
+
+/// The struct `T` with the parts of a record or an array as its fields.
+pub fn assemble<A, T: Described>(parts: A) -> T {
+    diverge()
+}
+
+#[doc(hidden)]
+#[allow(non_camel_case_types)]
+pub struct assemble<A, T> {
+    arguments: PhantomData<(A, T)>,
+}
+
+impl<A, T> assemble<A, T> {
+    pub fn stub_in_kernel<Z>(self, _: (A,), _: (Z, Z)) -> Resolution<T, Assemble<T>> {
+        diverge()
+    }
+}
+
+/// The callee of [`assemble()`], which needs the type that it produces.
+pub struct Assemble<T>(PhantomData<T>);
+
+impl<T: Described> Callee for Assemble<T> {
+    fn target(_: Option<TypeId>) -> Target {
+        Target::Builtin(Some(Type::described::<T>()))
+    }
 }

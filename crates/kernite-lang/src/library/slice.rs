@@ -1,39 +1,9 @@
-//! The methods of arrays and slices that are no part of the translator.
+//! The methods of arrays and slices that search or move their elements.
 
-use super::native::{
-    Any, Counted, array_of, copy_of_element, counted, disguise, element, fail, part,
-};
+use super::native::{array_of, copy_of_element, disguise, element, fail, part, start_of};
 use kernite_macros::library;
 use std::mem;
-use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Windows};
-
-#[library]
-fn chunks(slice: &[Any], size: usize) -> Counted {
-    if size == 0 {
-        fail::<()>("chunk size must be non-zero");
-    }
-    counted(0..slice.len().div_ceil(size), move |index: usize| -> Any {
-        part(slice, index * size, size.min(slice.len() - index * size))
-    })
-}
-
-#[library]
-fn chunks_exact(slice: &[Any], size: usize) -> Counted {
-    if size == 0 {
-        fail::<()>("chunk size must be non-zero");
-    }
-    counted(0..slice.len() / size, move |index: usize| -> Any { part(slice, index * size, size) })
-}
-
-#[library]
-fn windows(slice: &[Any], size: usize) -> Counted {
-    if size == 0 {
-        fail::<()>("window size must be non-zero");
-    }
-    counted(0..slice.len().saturating_sub(size - 1), move |start| -> Any {
-        part(slice, start, size)
-    })
-}
+use std::ops::{Range, RangeBounds};
 
 /// Swaps two elements that are within `slice`.
 #[library]
@@ -41,40 +11,8 @@ pub fn exchange<T>(slice: &mut [T], a: usize, b: usize) {
     mem::swap::<T>(element(slice, a), element(slice, b));
 }
 
-#[library(SliceParts)]
+#[library(SliceContents)]
 impl<T> [T] {
-    fn chunks(&self, size: usize) -> Chunks<'_, T> {
-        disguise(chunks(disguise(self), size))
-    }
-
-    fn chunks_mut(&mut self, size: usize) -> ChunksMut<'_, T> {
-        disguise(chunks(disguise(self), size))
-    }
-
-    fn chunks_exact(&self, size: usize) -> ChunksExact<'_, T> {
-        disguise(chunks_exact(disguise(self), size))
-    }
-
-    fn chunks_exact_mut(&mut self, size: usize) -> ChunksExactMut<'_, T> {
-        disguise(chunks_exact(disguise(self), size))
-    }
-
-    fn windows(&self, size: usize) -> Windows<'_, T> {
-        disguise(windows(disguise(self), size))
-    }
-
-    fn split_first(&self) -> Option<(&T, &[T])> {
-        if let [first, rest @ ..] = self { Some((first, rest)) } else { None }
-    }
-
-    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
-        if let [first, rest @ ..] = self { Some((first, rest)) } else { None }
-    }
-
-    fn split_last(&self) -> Option<(&T, &[T])> {
-        if let [rest @ .., last] = self { Some((last, rest)) } else { None }
-    }
-
     fn contains(&self, wanted: &T) -> bool
     where
         T: PartialEq,
@@ -100,6 +38,18 @@ impl<T> [T] {
     {
         let len = suffix.len();
         self.len() >= len && suffix == part::<T, &[T]>(self, self.len() - len, len)
+    }
+
+    fn copy_within<R: RangeBounds<usize>>(&mut self, source: R, to: usize) where T: Copy {
+        let source: Range<usize> = disguise(source);
+        let (from, len) = (start_of(&source), self[source].len());
+        if to > self.len() - len {
+            fail::<()>("dest is out of bounds");
+        }
+        for count in 0..len {
+            let offset = if to <= from { count } else { len - 1 - count };
+            *element::<T, &mut T>(self, to + offset) = *element::<T, &T>(self, from + offset);
+        }
     }
 
     fn reverse(&mut self) {

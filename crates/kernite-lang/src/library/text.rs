@@ -1,6 +1,6 @@
 //! The methods of bytes as text, of `char` and of `str`, which is its bytes to the translator.
 
-use super::native::{disguise, fail};
+use super::native::{disguise, fail, part};
 use kernite_macros::library;
 use std::str::Bytes;
 
@@ -78,6 +78,31 @@ macro_rules! ascii {
 
 ascii!(AsciiBytes for u8);
 ascii!(AsciiChars for char);
+
+#[library(AsciiSlices)]
+impl [u8] {
+    fn is_ascii(&self) -> bool {
+        self.iter().all(|byte| byte.is_ascii())
+    }
+
+    fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
+        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.eq_ignore_ascii_case(b))
+    }
+
+    fn trim_ascii_start(&self) -> &[u8] {
+        let blanks = self.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+        part(self, blanks, self.len() - blanks)
+    }
+
+    fn trim_ascii_end(&self) -> &[u8] {
+        let blanks = self.iter().rev().take_while(|byte| byte.is_ascii_whitespace()).count();
+        part(self, 0, self.len() - blanks)
+    }
+
+    fn trim_ascii(&self) -> &[u8] {
+        self.trim_ascii_start().trim_ascii_end()
+    }
+}
 
 #[library(CharMethods)]
 impl char {

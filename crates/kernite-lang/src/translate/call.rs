@@ -134,7 +134,8 @@ impl Translator {
                     None => self.constant(&ty, &on_host(), name),
                 }
             }
-            Target::Constructor(..) | Target::Deferred | Target::Unmarked => {
+            Target::Refused(reason) => self.fail(reason),
+            Target::Assigned(_) | Target::Constructor(..) | Target::Deferred | Target::Unmarked => {
                 self.fail(format!("the `{name}` that this calls is not marked `#[kernel]`"))
             }
         }
@@ -194,9 +195,14 @@ impl Translator {
             return self.fail(format!("`{}` has another number of parameters", syntax.name));
         }
         let (caller, site) = (self.active, self.code.site.get());
+        let location = Location { file: syntax.file, line };
         self.code.site.set(match syntax.is_library {
             true => Site { is_in_library: true, ..site },
-            false => Site { location: Location { file: syntax.file, line }, is_in_library: false },
+            // Nobody wrote the call of `run`, nor that of a function by the kernel that it declares.
+            false if self.frames.is_empty() || location == site.location => {
+                Site { location, is_in_library: false, ..site }
+            }
+            false => self.code.called(captures.is_none().then_some(syntax.name), location),
         });
         let result = self.merged(|this, exit| {
             this.active = this.frames.len();

@@ -96,7 +96,7 @@ impl Search<'_> {
             Expr::Binary(_, a, b, ..)
             | Expr::And(a, b)
             | Expr::Or(a, b)
-            | Expr::For(_, a, b, _) => {
+            | Expr::For(_, a, b, ..) => {
                 self.values([a, b]);
             }
             Expr::Assign(place, value, _) | Expr::Update(_, place, value, ..) => {

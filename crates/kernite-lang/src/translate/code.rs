@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub(super) struct Code {
     builder: RefCell<Builder>,
     pub site: Cell<Site>,
+    calls: RefCell<Vec<Call>>,
     /// The formulas of the results of loops that have one.
     pub formulas: RefCell<HashMap<ir::Value, Formula>>,
 }
@@ -22,6 +23,15 @@ pub(super) struct Site {
     pub location: Location,
     /// Whether the code is the library's, and the place that of the user's call.
     pub is_in_library: bool,
+    /// The position of the call that leads here.
+    pub call: Option<usize>,
+}
+
+/// A call of the user's.
+struct Call {
+    /// The name of the function, or none for a closure.
+    name: Option<&'static str>,
+    from: Site,
 }
 
 /// A way to compute a value with no control flow, which the host can follow before a launch.
@@ -33,8 +43,8 @@ pub(super) struct Formula {
 
 impl Code {
     pub fn new(builder: Builder, location: Location) -> Self {
-        let site = Site { location, is_in_library: false }.into();
-        Self { builder: builder.into(), site, formulas: RefCell::default() }
+        let site = Site { location, is_in_library: false, call: None }.into();
+        Self { builder: builder.into(), site, calls: RefCell::default(), formulas: RefCell::default() }
     }
 
     pub fn builder(&mut self) -> &mut Builder {
@@ -78,6 +88,25 @@ impl Code {
         })
     }
 
+    /// The site of `location`, in a function or a closure that is called from the current one.
+    pub fn called(&self, name: Option<&'static str>, location: Location) -> Site {
+        let (from, mut calls) = (self.site.get(), self.calls.borrow_mut());
+        calls.push(Call { name, from });
+        Site { location, is_in_library: false, call: Some(calls.len() - 1) }
+    }
+
+    /// The message of a fault, which also names the calls that lead here.
+    pub fn cause(&self, arity: usize, format: Formatter) -> MessageId {
+        let calls = self.calls.borrow();
+        let chain = std::iter::successors(self.site.get().call, |&call| calls[call].from.call);
+        let chain = Vec::from_iter(chain.map(|call| (calls[call].name, calls[call].from.location)));
+        let line = |&(name, from): &(Option<&str>, Location)| match name {
+            Some(name) => format!("\n  in `{name}`, called at {from}"),
+            None => format!("\n  in a closure, called at {from}"),
+        };
+        self.message(arity, Arc::new(move |bits| format(bits) + &String::from_iter(chain.iter().map(line))))
+    }
+
     /// Faults with `cause` where `wrong` holds.
     pub fn forbid(&self, wrong: Term<'_>, cause: &'static str) {
         self.forbid_with(wrong, [], move |[]| cause.into());
@@ -94,7 +123,7 @@ impl Code {
             return;
         }
         let message =
-            self.message(N, Arc::new(move |bits| cause(std::array::from_fn(|i| bits[i]))));
+            self.cause(N, Arc::new(move |bits| cause(std::array::from_fn(|i| bits[i]))));
         let mut builder = self.builder.borrow_mut();
         builder.begin_if(wrong.value);
         builder.fault(message, arguments.map(|argument| argument.value).into());

@@ -10,6 +10,7 @@ use crate::facts::Target;
 use crate::syntax::{Expr, FactId, Mutability, Op};
 use crate::types::{Form, Nominal};
 use kernite_ir::{self as ir, Scalar};
+use std::cmp::Reverse;
 
 pub(super) const UNORDERED: i128 = 2;
 
@@ -68,6 +69,10 @@ impl Translator {
             }
             Some(Form::Nominal(nominal)) if nominal.tag.is_some() => {
                 self.relate_enums(op, &nominal, [left, right], by)
+            }
+            Some(form) if op != Op::Eq && form.is_like(&Form::of::<Reverse<()>>()) => {
+                let swapped = [right, left].map(|it| self.parts_of(&it).remove(0));
+                self.relate(op, swapped, by)
             }
             Some(_) => {
                 let pairs = self.parts_of(&left).into_iter().zip(self.parts_of(&right));

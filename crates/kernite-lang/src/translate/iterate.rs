@@ -9,7 +9,7 @@ use super::state::{Flow, Stop, Translator};
 use super::value::{Place, Sink, Subject, Value};
 use crate::facts::Target;
 use crate::library::sources;
-use crate::syntax::{Expr, Line, Mutability, Op, Pattern};
+use crate::syntax::{Expr, FactId, Line, Mutability, Op, Pattern};
 use crate::types::Form;
 use kernite_ir as ir;
 use std::rc::Rc;
@@ -19,10 +19,14 @@ impl Translator {
         &mut self,
         pattern: &'static Pattern,
         [source, body]: [&'static Expr; 2],
+        into_iter: Option<FactId>,
         line: Line,
     ) -> Flow<Value> {
-        let source = self.evaluate(source)?;
+        let mut source = self.evaluate(source)?;
         self.code.at(line);
+        if let Some(marked @ Target::Function(_)) = into_iter.map(|it| self.target(it)).transpose()? {
+            source = self.call(marked, "into_iter", vec![source])?;
+        }
         self.merged(|this, exit| {
             let sink = Sink { pattern, body, frame: this.active, site: this.code.site.get(), exit };
             this.iterate(source, false, &Rc::new(sink))
@@ -68,7 +72,7 @@ impl Translator {
             (Some(Form::Range { .. }), _) => {
                 Ok(Value::Scalar(self.counter(&iterator)?.len(&self.code)))
             }
-            (Some(Form::Counted), [counts, _]) => self.remaining(counts.clone()),
+            (Some(Form::Counted), [counts, ..]) => self.remaining(counts.clone()),
             (Some(Form::Adapter), [state, _, len]) => {
                 let state = self.borrow(state.clone(), Mutability::Shared)?;
                 self.apply(len.clone(), vec![state])
@@ -128,7 +132,7 @@ impl Translator {
             (Some(Form::Range { .. }), _) => {
                 self.count_through(&subject, backwards, sink, |_, count| Ok(Value::Scalar(count)))
             }
-            (Some(Form::Counted), [counts, rule]) => {
+            (Some(Form::Counted), [counts, rule, ..]) => {
                 self.count_through(counts, backwards, sink, |this, count| {
                     this.apply(rule.clone(), vec![Value::Scalar(count)])
                 })

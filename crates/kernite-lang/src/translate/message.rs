@@ -5,7 +5,7 @@ use super::value::Value;
 use crate::facts::Fact;
 use crate::syntax::{Expr, FactId, Line};
 use crate::types::Type;
-use kernite_ir::{self as ir, MessageId, Statement};
+use kernite_ir::{self as ir, Formatter, Statement};
 use std::sync::Arc;
 
 /// The most scalars that a fault shows. Each takes code, though a fault nearly never happens.
@@ -16,11 +16,11 @@ impl Translator {
         let arguments = self.nested(arguments)?;
         self.code.at(line);
         let (message, scalars) = if count_scalars(&arguments) <= MAX_FAULT_SCALARS {
-            self.message(format, arguments)?
+            self.message(format, arguments).map(|(text, scalars)| (self.code.cause(scalars.len(), text), scalars))?
         } else {
             let text =
                 |_: &[u64]| "a panic or a failed assertion, with values too large to show".into();
-            (self.code.message(0, Arc::new(text)), Vec::new())
+            (self.code.cause(0, Arc::new(text)), Vec::new())
         };
         self.builder().fault(message, scalars);
         Err(Stop::Diverged)
@@ -29,7 +29,8 @@ impl Translator {
     pub fn print(&mut self, format: FactId, arguments: &[Expr], line: Line) -> Flow<Value> {
         let arguments = self.nested(arguments)?;
         self.code.at(line);
-        let (message, scalars) = self.message(format, arguments)?;
+        let (text, scalars) = self.message(format, arguments)?;
+        let message = self.code.message(scalars.len(), text);
         self.builder().effect(Statement::Print(message, scalars));
         Ok(Value::unit())
     }
@@ -40,14 +41,14 @@ impl Translator {
         Ok(values.rfold(Value::unit(), |rest, value| Value::tuple([value, rest])))
     }
 
-    fn message(&mut self, format: FactId, arguments: Value) -> Flow<(MessageId, Vec<ir::Value>)> {
+    fn message(&mut self, format: FactId, arguments: Value) -> Flow<(Formatter, Vec<ir::Value>)> {
         let (ty, format) = self.with_fact(format, |_, fact| match fact {
             Fact::Format(ty, format) => Some(Ok((ty.clone(), format.clone()))),
             _ => None,
         })?;
         let mut scalars = Vec::new();
         self.flatten(&ty, arguments, &mut scalars)?;
-        Ok((self.code.message(scalars.len(), format), scalars))
+        Ok((format, scalars))
     }
 
     /// Appends the scalars of `value`, in the order of its type.

@@ -77,10 +77,11 @@ impl Translator {
         let Subject::Place(place) = &subject else {
             return self.fail("a kernel cannot assign to this");
         };
-        if let Some(target) = self.overload(op, target, subject.clone(), &value)? {
-            return self.call(target, "", vec![Value::Reference(place.clone()), value]);
-        }
-        let result = self.load(place).and_then(|old| self.on_numbers(op, old, value))?;
+        let result = match self.overload(op, target, subject.clone(), &value)? {
+            Some(Target::Assigned(binary)) => self.load(place).and_then(|old| self.inline(binary, vec![old, value]))?,
+            Some(target) => return self.call(target, "", vec![Value::Reference(place.clone()), value]),
+            None => self.load(place).and_then(|old| self.on_numbers(op, old, value))?,
+        };
         self.store(place, result).map(|()| Value::unit())
     }
 
@@ -130,7 +131,7 @@ impl Translator {
         self.fail(format!("`{name}` has no `#[kernel]` implementation of `{implemented}`"))
     }
 
-    /// The user's function for an operator whose first operand is `first`, if it has one.
+    /// The function for an operator whose first operand is `first`, unless it is built in.
     fn overload(
         &mut self,
         op: Op,
@@ -138,18 +139,14 @@ impl Translator {
         first: Subject,
         second: &Value,
     ) -> Flow<Option<Target>> {
-        Ok(match self.target(target)? {
-            target @ Target::Function(_) => Some(target),
-            Target::Deferred => {
-                let first = self.look_through(first)?;
-                let Some(nominal) = first.form().and_then(Form::nominal) else { return Ok(None) };
-                match self.operator_between(&first, Subject::Value(second.clone()), op) {
-                    Err(_) if (nominal.derives)(op) => None,
-                    found => Some(found?),
-                }
+        let mut target = self.target(target)?;
+        if let Target::Deferred = target {
+            let (first, second) = (self.look_through(first)?, self.look_through(Subject::Value(second.clone()))?);
+            if [&first, &second].iter().any(|it| it.form().and_then(Form::nominal).is_some()) {
+                target = self.operator_between(&first, second, op)?;
             }
-            _ => None,
-        })
+        }
+        Ok(Some(target).filter(|it| matches!(it, Target::Function(_) | Target::Assigned(_))))
     }
 
     /// [`Self::operator_of`], where the second operand must fit too.
@@ -166,7 +163,6 @@ impl Translator {
     /// An operator that is built in: on numbers, or on the parts of another crate's vector.
     pub fn on_numbers(&mut self, op: Op, left: Value, right: Value) -> Flow<Value> {
         let binary = arithmetic(op).expect("comparisons go elsewhere");
-        let is_vector = |form: &Form| form.nominal().is_some_and(|it| (it.derives)(op));
         let (form, pairs): (_, Vec<_>) = match (self.pointee(left)?, self.pointee(right)?) {
             (left @ Value::Record(Form::Wide, _), right) => return self.wide(binary, left, right),
             (Value::Scalar(a), Value::Scalar(b)) => {
@@ -179,15 +175,14 @@ impl Translator {
                 .into());
             }
             (a, Value::Record(Form::Wide, b)) => return self.on_numbers(op, a, b[1].clone()),
-            (Value::Record(form, a), Value::Record(other, b))
-                if is_vector(&form) && form.is_like(&other) =>
+            (Value::Record(form, a), Value::Record(_, b)) =>
             {
                 (form, a.iter().cloned().zip(b.iter().cloned()).collect())
             }
-            (Value::Record(form, a), b @ Value::Scalar(_)) if is_vector(&form) => {
+            (Value::Record(form, a), b @ Value::Scalar(_)) => {
                 (form, a.iter().map(|a| (a.clone(), b.clone())).collect())
             }
-            (a @ Value::Scalar(_), Value::Record(form, b)) if is_vector(&form) => {
+            (a @ Value::Scalar(_), Value::Record(form, b)) => {
                 (form, b.iter().map(|b| (a.clone(), b.clone())).collect())
             }
             _ => return self.fail(format!("generic code can use `{op:?}` only {ALIKE}")),

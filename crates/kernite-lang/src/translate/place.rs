@@ -322,6 +322,17 @@ impl Translator {
         Ok(self.between(slice, start.value, end.value))
     }
 
+    /// The field of a vector at `index`. They all have one type, and lie as an array's elements do.
+    fn component(&mut self, vector: Subject, index: Value, mutability: Mutability) -> Flow<Subject> {
+        let (vector, index) = (self.borrow(vector, mutability)?, self.scalar(index)?);
+        let Some(place @ Place { ty: Type::Record(record), .. }) = vector.place() else {
+            return self.fail("a vector is needed here");
+        };
+        let len = self.code.size(record.members.len());
+        self.code.forbid(self.code.term(index).ge(len), "index out of bounds");
+        Ok(Subject::Place(place.part(0, &record.members[0].ty).element(index)))
+    }
+
     fn index_by_operator(
         &mut self,
         base: Subject,
@@ -330,6 +341,9 @@ impl Translator {
     ) -> Flow<Subject> {
         let op = if mutability == Mutability::Mutable { Op::IndexMut } else { Op::Index };
         let target = self.operator_of(&base, op)?;
+        if let Target::Builtin(_) = target {
+            return self.component(base, index, mutability);
+        }
         let base = self.borrow(base, mutability)?;
         let element = Subject::Value(self.call(target, "index", vec![base, index])?);
         Ok(self.dereference(&element)?.unwrap_or(element))

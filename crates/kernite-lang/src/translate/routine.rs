@@ -1,11 +1,12 @@
 //! Calls that stay calls: builds routines, and passes values to and from them as scalars.
 
+use super::code::Site;
 use super::outline::{Contents, Outline, Passing};
 use super::state::{Flow, Stop, Translator};
 use super::value::{Place, Value};
 use crate::facts::Function;
 use crate::types::Type;
-use kernite_ir::{self as ir, Space};
+use kernite_ir::{self as ir, Location, Space};
 use std::any::TypeId;
 use std::rc::Rc;
 
@@ -91,9 +92,13 @@ impl Translator {
         let arguments = arguments.collect::<Flow<_>>()?;
 
         self.outlines.open.push(id);
-        let loops = std::mem::take(&mut self.loops);
+        // It serves every call, so its faults can name none.
+        let (loops, site) = (std::mem::take(&mut self.loops), self.code.site.get());
+        let location = Location { file: function.syntax.file, line: function.syntax.line };
+        self.code.site.set(Site { location, call: None, ..site });
         let result = self.attempt(|this| this.inline(function, arguments))?;
         self.loops = loops;
+        self.code.site.set(site);
         self.outlines.open.pop();
         let outlives_call = |leaf: &Leaf| match &leaf.value {
             Value::Reference(place) if place.memories.iter().any(|m| m.index() >= first_own) => {

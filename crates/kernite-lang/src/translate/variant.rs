@@ -54,24 +54,24 @@ impl Translator {
         let found = match name {
             _ if nominal.tag.is_none() => Some(0),
             Name::Exact(name) => variants().find(|(_, it)| it.name == name).map(|it| it.0),
-            Name::Constructor(fact) => self.with_fact(fact, |_, fact| match fact {
-                &Fact::Variant(variant) if variant < nominal.variants.len() => {
-                    Some(Ok(Some(variant)))
-                }
-                _ => None,
-            })?,
-            Name::Imported(_) => {
+            Name::Constructor(fact) => self.known_variant(fact)?,
+            Name::Imported(_, Some(fact)) if let Some(variant) = self.known_variant(fact)? => Some(variant),
+            Name::Imported(..) => {
                 let mut fitting =
                     variants().filter(|(_, it)| fields.iter().all(|name| it.fields.contains(name)));
                 fitting.next().filter(|_| fitting.next().is_none()).map(|it| it.0)
             }
         };
-        let (Name::Exact(name) | Name::Imported(name)) = name else {
+        let (Name::Exact(name) | Name::Imported(name, _)) = name else {
             return found.map_or_else(|| self.fail("this is no variant of its enum"), Ok);
         };
         let advice =
             format!("a kernel cannot tell which variant this is; write `{}::{name}`", nominal.name);
         found.map_or_else(|| self.fail(advice), Ok)
+    }
+
+    fn known_variant(&mut self, id: FactId) -> Flow<Option<usize>> {
+        self.with_fact(id, |_, fact| Some(Ok(if let &Fact::Variant(at) = fact { Some(at) } else { None })))
     }
 
     /// Whether an enum is the variant at this position.

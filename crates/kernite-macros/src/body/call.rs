@@ -34,8 +34,8 @@ impl<'a> Call<'a> {
     }
 
     fn is_associated(&self) -> bool {
-        self.function.qself.is_some()
-            || self.prefix.is_some_and(|prefix| is_capitalised(prefix) || names_primitive(prefix))
+        let is_type = |name: &Ident| is_capitalised(name) || names_primitive(name) || name == "f16" || name == "bf16";
+        self.function.qself.is_some() || self.prefix.is_some_and(is_type)
     }
 
     /// Whether it may well make a value of one of the user's types.
@@ -54,13 +54,15 @@ impl Lowering<'_> {
         let Some(call) = Call::new(function, written.args.len()) else { return quote!() };
         let (name, span, placeholders) = (call.name, call.name.span(), &call.arguments);
         self.check_call(&call);
+        self.functions.extend((call.is_associated() && !self.is_library).then(|| name.unraw()));
         let stub = match call.is_associated() {
             true => self.associated_stub(&call),
             false => free_stub(&call, &quote!((#(#placeholders,)*))),
         };
 
         let Probe { in_copy, in_facts } = self.probes.probe(span);
-        let target = self.fact(quote_spanned!(span=> function(#in_facts)));
+        let proved = self.proved(name);
+        let target = self.fact(quote_spanned!(span=> function(#in_facts #proved)));
         if call.may_construct() {
             self.overloads(quote!(#in_facts.result()));
         }
@@ -95,6 +97,12 @@ impl Lowering<'_> {
             }
         };
         quote_spanned!(span=> ({ let #named = #function; #catch (#named,) }).0)
+    }
+
+    /// What the probe of a call of `name` goes through, if the bounds in scope may not prove it.
+    pub fn proved(&self, name: &Ident) -> Option<TokenStream> {
+        let may_lack = self.is_generic() && ["default", "from", "into"].iter().any(|it| name == it);
+        may_lack.then(|| quote_spanned!(name.span()=> .proved_in_kernel()))
     }
 
     fn check_call(&mut self, &Call { function, name, prefix, .. }: &Call) {
@@ -210,11 +218,17 @@ fn free_stub(Call { function, name, .. }: &Call, arguments: &TokenStream) -> Tok
         given.args = std::mem::take(&mut given.args).into_iter().filter(is_kept).collect();
     }
     let [named, value] = ["__function", "__companion"].map(|name| Ident::new(name, span));
+    let (stand_in, open) = match (&*name.to_string(), &generics) {
+        (_, PathArguments::None) => (quote!(NoCompanion), quote!(#path)),
+        ("size_of" | "align_of", _) => (quote!(Measure), quote!(#named)),
+        ("from_fn", PathArguments::AngleBracketed(given)) if given.args.len() == 3 => (quote!(NoArrayCompanion), quote!(#path)),
+        _ => (quote!(NoGenericCompanion), quote!(#path)),
+    };
     let matched = |ty: TokenStream| {
         quote_spanned!(span=> {
             let #value = ::kernite::__private::any();
             match #value { #ty #generics { .. } => (), _ => () }
-            #value.stub_in_kernel(#arguments, (#named, #path))
+            #value.stub_in_kernel(#arguments, (#named, #open))
         })
     };
     // A `use` cannot name a derived struct that shadows another, so constructors do without.
@@ -222,8 +236,6 @@ fn free_stub(Call { function, name, .. }: &Call, arguments: &TokenStream) -> Tok
         return matched(path.to_token_stream());
     }
     // The inner `use` imports the companion if there is one; if not, the stand-in shows through.
-    let stand_in =
-        if generics.is_none() { quote!(NoCompanion) } else { quote!(NoGenericCompanion) };
     let stub = matched(quote_spanned!(span=> __callee));
     quote_spanned!(span=> { use ::kernite::__private::#stand_in as __callee; { use #path as __callee; #stub } })
 }
@@ -236,6 +248,10 @@ fn foreign_trait(call: &Call) -> Option<(TokenStream, TokenStream)> {
         ("Into", "into") => (quote!(ConversionMethods), quote!(::core::convert::Into)),
         ("TryFrom", "try_from") => (quote!(ConversionMethods), quote!(::core::convert::TryFrom)),
         ("TryInto", "try_into") => (quote!(ConversionMethods), quote!(::core::convert::TryInto)),
+        ("Add", "add") | ("Sub", "sub") | ("Mul", "mul") | ("Div", "div") | ("Neg", "neg") | ("BitAnd", "bitand") | ("BitOr", "bitor") | ("BitXor", "bitxor") => {
+            let operator = call.prefix?;
+            (quote!(Operators), quote!(::core::ops::#operator))
+        }
         ("Clone", "clone") => (quote!(CloneMethods), quote!(::core::clone::Clone)),
         ("Ord", "min" | "max" | "clamp" | "cmp") => (quote!(OrdMethods), quote!(::core::cmp::Ord)),
         ("PartialOrd", "partial_cmp") => {

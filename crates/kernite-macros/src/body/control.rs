@@ -9,6 +9,7 @@ use super::tokens::{line, optional};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
+use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr, Label, Lifetime};
 
 impl Lowering<'_> {
@@ -41,7 +42,7 @@ impl Lowering<'_> {
             }
             Expr::Loop(repeat) => self.while_loop(repeat.label.as_ref(), None, &mut repeat.body),
             Expr::ForLoop(repeat) => {
-                let source = self.expr(&mut repeat.expr);
+                let (source, into_iter) = self.iterated(&mut repeat.expr);
                 self.scopes.open();
                 let pattern = self.pattern(&mut repeat.pat, Refutable::No);
                 let body = self.level(repeat.label.as_ref(), true, |this| {
@@ -49,7 +50,7 @@ impl Lowering<'_> {
                 });
                 self.scopes.close();
                 let line = line(repeat.for_token.span);
-                quote!(Expr::For(&#pattern, &#source, &#body, #line))
+                quote!(Expr::For(&#pattern, &#source, &#body, #into_iter, #line))
             }
             Expr::Break(exit) => {
                 let (level, value) =
@@ -181,6 +182,23 @@ impl Lowering<'_> {
             });
             0
         })
+    }
+
+    /// What a `for` runs over. If that may borrow a collection of the user's, also the fact of its
+    /// `into_iter`, which the value does not tell.
+    fn iterated(&mut self, source: &mut Expr) -> (TokenStream, TokenStream) {
+        let may_borrow = match &*source {
+            Expr::Reference(borrowed) => matches!(*borrowed.expr, Expr::Path(_) | Expr::Field(_)),
+            source => matches!(source, Expr::Path(path) if path.path.is_ident("self")),
+        };
+        let syntax = self.expr(source);
+        if !may_borrow || self.is_library {
+            return (syntax, quote!(None));
+        }
+        let Probe { in_copy, in_facts } = self.probes.probe(source.span());
+        *source = Expr::Verbatim(quote_spanned!(source.span()=> #in_copy.is(#source).0));
+        let fact = self.fact(quote!(target(#in_facts.with_itself(__kernite::operator::IntoIterator).target_in_kernel())));
+        (syntax, quote!(Some(#fact)))
     }
 
     fn operand(&mut self, value: Option<&mut Expr>) -> TokenStream {

@@ -2,7 +2,7 @@
 
 use super::lowering::Lowering;
 use super::probes::Probe;
-use super::tokens::{bare, line, member_name, mutability, optional, own_self, variant_name};
+use super::tokens::{bare, line, member_name, mutability, optional, own_self};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -27,7 +27,11 @@ impl Lowering<'_> {
                 quote!(Expr::Array(#elements))
             }
             Expr::Repeat(repeat) => {
-                let (element, len) = (self.expr(&mut repeat.expr), &repeat.len);
+                let (element, mut len) = (self.expr(&mut repeat.expr), repeat.len.to_token_stream());
+                if let Expr::Infer(_) = *repeat.len {
+                    let Probe { in_copy, in_facts } = self.probes.probe(len.span());
+                    (*expr, len) = (Expr::Verbatim(quote!(#in_copy.is(#repeat).0)), quote!(#in_facts.elements()));
+                }
                 let len = self.constant(quote!(__kernite::probe::<usize>()), quote!(&(#len)));
                 quote!(Expr::Repeat(&#element, #len))
             }
@@ -142,10 +146,10 @@ impl Lowering<'_> {
     fn structure(&mut self, expr: &mut Expr) -> TokenStream {
         let Expr::Struct(literal) = expr else { return quote!() };
         let (span, fields) = (literal.path.span(), self.fields(literal, Self::value));
-        let name = variant_name(&literal.path, self.is_library);
         let base =
             optional(literal.rest.as_mut().map(|base| self.expr(base)).map(|base| quote!(&#base)));
         let Probe { in_copy, in_facts } = self.probes.probe(span);
+        let name = self.braced(&literal.path, Some(&quote!(#in_facts)));
         *expr = Expr::Verbatim(quote_spanned!(span=> #in_copy.is(#expr).0));
         let ty = self.fact(quote_spanned!(span=> nominal(#in_facts)));
         self.overloads(quote!(#in_facts));

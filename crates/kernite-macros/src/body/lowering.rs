@@ -40,6 +40,8 @@ pub struct Lowering<'a> {
     pub probes: Probes,
     /// The names of the methods that it calls.
     pub methods: BTreeSet<Ident>,
+    /// The names of the associated functions that it calls.
+    pub functions: BTreeSet<Ident>,
     pub siblings: Vec<Ident>,
 }
 

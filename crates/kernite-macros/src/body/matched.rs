@@ -73,7 +73,10 @@ struct Isolate {
 
 impl VisitMut for Isolate {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
-        if matches!(pattern, Pat::TupleStruct(_)) || is_constant(pattern, self.refutable) {
+        if let Pat::Struct(structure) = pattern {
+            structure.fields.iter_mut().for_each(|field| _ = field.colon_token.get_or_insert_default());
+        }
+        if matches!(pattern, Pat::TupleStruct(_) | Pat::Struct(_)) || is_constant(pattern, self.refutable) {
             self.seen += 1;
             let is_wanted = self.seen - 1 == self.wanted;
             visit_mut::visit_pat_mut(self, pattern);
@@ -96,13 +99,6 @@ impl VisitMut for Isolate {
                         chosen.or((before..self.seen).contains(&self.wanted).then(|| case.clone()));
                 }
                 *pattern = chosen.unwrap_or(parse_quote!(_));
-            }
-            Pat::Struct(structure) => {
-                structure
-                    .fields
-                    .iter_mut()
-                    .for_each(|field| _ = field.colon_token.get_or_insert_default());
-                visit_mut::visit_pat_mut(self, pattern);
             }
             _ => visit_mut::visit_pat_mut(self, pattern),
         }

@@ -3,7 +3,7 @@
 use super::lowering::Lowering;
 use super::probes::Probe;
 use super::tokens::{line, stub_name};
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
@@ -73,7 +73,8 @@ impl Lowering<'_> {
             true => quote!({ #in_facts }.is_named_in_kernel()),
             false => quote!(true),
         };
-        let target = self.fact(quote_spanned!(span=> method(#in_facts, #is_named, #is_generic)));
+        let proved = self.proved(&name);
+        let target = self.fact(quote_spanned!(span=> method(#in_facts #proved, #is_named, #is_generic)));
         *expr = Expr::Verbatim(quote_spanned!(span=> ({
             let #receiver = ::kernite::__private::inherent(&#written);
             let #resolved = #stub;
@@ -100,6 +101,17 @@ fn none_is_earlier(name: &Ident, receiver: &Ident, resolved: &Ident) -> TokenStr
         use __decoys::MustBeMarkedAsKernel as _;
         let #steps = #resolved.steps(&#receiver, __decoys::NoUnmarkedMethod);
         #(#pointers)*
+    })
+}
+
+/// Stubs of these names that never apply, for the sake of the error where no other does.
+pub fn refusals<'a>(names: impl Iterator<Item = &'a Ident>) -> Option<TokenStream> {
+    let stubs: Vec<_> = names.map(|name| Ident::new(&stub_name(name).to_string(), Span::call_site())).collect();
+    (!stubs.is_empty()).then(|| {
+        quote! {
+            trait __Callable { #(fn #stubs(&self) {})* }
+            impl<T: __kernite::MarkedAsKernel + ?::core::marker::Sized> __Callable for T {}
+        }
     })
 }
 

@@ -69,6 +69,7 @@ pub fn twin(
         items: Vec::new(),
         probes: Probes::default(),
         methods: BTreeSet::new(),
+        functions: BTreeSet::new(),
         siblings: Vec::new(),
     };
     let (declared, parameters): (Vec<_>, Vec<_>) =
@@ -78,7 +79,7 @@ pub fn twin(
         lowering.scopes.items(&[]);
     }
     let body = lowering.block(&mut copy);
-    let Lowering { errors, is_library, scopes, probes, methods, siblings, .. } = lowering;
+    let Lowering { errors, is_library, scopes, probes, methods, functions, siblings, .. } = lowering;
     if errors.count() > before {
         return Twin { tokens: quote!({ ::kernite::__private::diverge() }), siblings };
     }
@@ -93,12 +94,13 @@ pub fn twin(
         None => quote!(#output #copy),
     };
     let (declarations, facts) = (probes.declarations(), probes.facts());
-    let decoys = method::decoys(&methods);
+    let (decoys, refusals) = (method::decoys(&methods), method::refusals(methods.union(&functions)));
     let tokens = quote!({ let __id = #id; {
         use ::kernite::__private::{self as __kernite, in_scope::*};
         #(#items)*
         #resolutions
         #decoys
+        #refusals
         static __SYNTAX: __kernite::syntax::Function = {
             use ::core::option::Option::{None, Some};
             use ::kernite::__private::syntax::*;

@@ -2,7 +2,7 @@
 
 use super::lowering::Lowering;
 use super::probes::Probe;
-use super::tokens::{is_capitalised, own_self};
+use super::tokens::{has_exact_name, is_capitalised, last_name, optional, own_self};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -51,6 +51,20 @@ impl Lowering<'_> {
         let named = quote_spanned!(path.span()=> ::kernite::__private::named(#probe, &#path).fact_in_kernel());
         let items = &self.items;
         self.probes.fact(quote!({ #(#items)* __facts.push(#named); }))
+    }
+
+    /// The `Name` of the struct or variant at `path`, before braces. `probe` may have its type.
+    pub fn braced(&mut self, path: &syn::Path, probe: Option<&TokenStream>) -> TokenStream {
+        let name = last_name(path);
+        if self.is_library || has_exact_name(path) {
+            return quote!(Name::Exact(#name));
+        }
+        let fact = optional(probe.map(|probe| {
+            let (items, is_it) = (&self.items, quote!(|__it| match *__it { #path { .. } => true, _ => false }));
+            let fact = self.probes.fact(quote!({ #(#items)* __facts.push(#probe.braced_in_kernel(#is_it)); }));
+            quote!(#fact)
+        }));
+        quote!(Name::Imported(#name, #fact))
     }
 
     pub fn is_variable(&self, path: &ExprPath) -> bool {

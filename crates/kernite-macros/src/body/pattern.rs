@@ -4,7 +4,7 @@ use super::lowering::Lowering;
 use super::matched::Asked;
 use super::probes::Probe;
 use super::tokens::{
-    has_exact_name, is_capitalised, member_name, mutability, optional, variant_name,
+    has_exact_name, is_capitalised, member_name, mutability, optional, last_name,
 };
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -26,7 +26,7 @@ struct Walk {
     bound: Vec<(Ident, usize)>,
     /// Whether this is a later alternative of an `|`, which binds the first one's variables again.
     repeating: bool,
-    /// The number of constants and tuple variants so far.
+    /// The number of paths so far.
     paths: usize,
     /// What the copy must ask about them, if it can.
     asked: Option<Vec<Asked>>,
@@ -111,7 +111,7 @@ impl Lowering<'_> {
                 self.parts(elems, walk)
             }
             Pat::Struct(structure) => {
-                let name = variant_name(&structure.path, self.is_library);
+                let name = self.braced_pattern(&structure.path, walk);
                 let fields = structure.fields.iter_mut().map(|field| {
                     field.colon_token.get_or_insert_default();
                     let (name, pattern) =
@@ -211,12 +211,26 @@ impl Lowering<'_> {
         let (path, position) = (&tuple.path, walk.paths);
         walk.paths += 1;
         let Some(asked) = walk.asked.as_mut().filter(|_| !has_exact_name(path)) else {
-            return variant_name(path, true);
+            let name = last_name(path);
+            return quote!(Name::Exact(#name));
         };
         let Probe { in_copy, in_facts } = self.probes.probe(path.span());
         asked.push(Asked { position, call: quote!(#in_copy.constructs(#path, &__matched)) });
         let fact = self.fact(quote!(push(#in_facts.variant_in_kernel())));
         quote!(Name::Constructor(#fact))
+    }
+
+    /// The name of a struct or a variant before braces.
+    fn braced_pattern(&mut self, path: &syn::Path, walk: &mut Walk) -> TokenStream {
+        let position = walk.paths;
+        walk.paths += 1;
+        let probe = walk.asked.as_mut().filter(|_| !has_exact_name(path)).map(|asked| {
+            let Probe { in_copy, in_facts } = self.probes.probe(path.span());
+            let sample = quote!({ let __it = __kernite::any(); match __it { #path { .. } => (), _ => () } __it });
+            asked.push(Asked { position, call: quote!(#in_copy.equals(&#sample, &__matched)) });
+            quote!(#in_facts)
+        });
+        self.braced(path, probe.as_ref())
     }
 
     /// A literal pattern, or one end of a range.

@@ -86,12 +86,7 @@ pub fn has_exact_name(path: &syn::Path) -> bool {
         || path.segments.iter().nth_back(1).is_some_and(|it| is_capitalised(&it.ident))
 }
 
-/// The `Name` of the struct or variant at `path`, whose spelling `is_trusted` or not.
-pub fn variant_name(path: &syn::Path, is_trusted: bool) -> TokenStream {
-    let name = path.segments.last().map(|last| last.ident.unraw().to_string());
-    if is_trusted || has_exact_name(path) {
-        quote!(Name::Exact(#name))
-    } else {
-        quote!(Name::Imported(#name))
-    }
+/// The last name in `path`.
+pub fn last_name(path: &syn::Path) -> Option<String> {
+    path.segments.last().map(|last| last.ident.unraw().to_string())
 }

@@ -70,7 +70,7 @@ impl Translator {
 
     fn divergence(&self) -> MessageId {
         self.code
-            .message(0, Arc::new(|_| "only some work-items of the group reach this barrier".into()))
+            .cause(0, Arc::new(|_| "only some work-items of the group reach this barrier".into()))
     }
 
     fn group_memory(&mut self, element: Type, len: ir::Value) -> Flow<Place> {

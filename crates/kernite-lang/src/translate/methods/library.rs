@@ -31,7 +31,7 @@ impl Translator {
                 }
             },
             ("adapter", _) => Value::record(Form::Adapter, arguments.to_vec()),
-            ("counted", _) => Value::record(Form::Counted, arguments.to_vec()),
+            ("counted" | "counted_with", _) => Value::record(Form::Counted, arguments.to_vec()),
             ("along", _) => Value::record(Form::Directed, arguments.to_vec()),
             ("remaining", [_]) => self.remaining(subject(0))?,
             ("as_counted", [iterator]) => {
@@ -76,7 +76,12 @@ impl Translator {
                 let (start, len) = (self.scalar(start.clone())?, self.scalar(len.clone())?);
                 Value::Reference(Place { len: Some(len), ..slice.element(start) })
             }
+            ("start_of", [range]) => match self.pointee(range.clone())? {
+                Value::Record(_, parts) if !parts[0].is_unit() => parts[0].clone(),
+                _ => self.code.size(0).into(),
+            },
             ("array_of", [len, make]) => self.array_of(len, make)?,
+            ("components", [Value::Record(_, parts)]) => self.array(parts.to_vec())?,
             ("each_component", [Value::Record(form, a), Value::Record(_, b), combine]) => {
                 let pairs = a.iter().zip(b.iter()).map(|(a, b)| vec![a.clone(), b.clone()]);
                 let parts = pairs.map(|pair| self.apply(Subject::Value(combine.clone()), pair));

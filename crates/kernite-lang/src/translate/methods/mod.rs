@@ -95,6 +95,13 @@ impl Translator {
         let Ok([value]) = <[Value; 1]>::try_from(arguments) else { return Ok(None) };
         Ok(Some(match (name, ty) {
             ("cast" | "from" | "into", _) => self.convert(value, ty)?,
+            ("assemble", Type::Record(record)) => {
+                let parts = match self.pointee(value)? {
+                    Value::Record(_, parts) => parts.to_vec(),
+                    array => self.elements(array)?,
+                };
+                Value::record(record.form.clone(), parts)
+            }
             ("try_from" | "try_into", _) => self.convert_exactly(value, ty)?,
             ("from_bits", &Type::Scalar(ty)) => {
                 self.scalar(value).map(|bits| self.code.term(bits).reinterpret(ty).into())?
