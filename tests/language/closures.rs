@@ -44,7 +44,10 @@ fn closures_capture_by_reference_and_by_move() {
         data[..i].iter().copied().for_each(&mut note);
         note(1);
         let (mut count, mut own) = (running(base), 3);
-        twice(move || own += 1);
+        twice(move || {
+            own += 1;
+            assert!(own > 3);
+        });
         twice(|| own *= 2);
         [frozen(1), count(2) * 3 + count(4), own, seen[0], seen[1], seen[2]]
     });

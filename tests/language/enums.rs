@@ -236,17 +236,41 @@ fn enums_are_shown_in_faults() {
 }
 
 #[test]
-fn a_variant_in_braces_that_may_be_either_of_two_is_refused() {
+fn imported_variants_in_braces_mean_what_rustc_says() {
     #[kernel]
-    enum Term {
-        Plus { by: u32 },
-        Minus { by: u32 },
+    enum Term<T> {
+        Plus { by: T },
+        Minus { by: T },
+    }
+
+    agree!(|i, data| -> u32 {
+        use Term::{Minus as Plus, Plus as Minus};
+        match if i % 3 == 0 {
+            Term::Minus { by: 1 }
+        } else if i % 3 == 1 {
+            Plus { by: 2 }
+        } else {
+            Minus { by: 3 }
+        } {
+            Plus { by: 2 } => 0,
+            Plus { by } => data[i] + by,
+            Minus { by } => data[i] - by,
+        }
+    });
+}
+
+#[test]
+fn a_variant_in_braces_that_the_host_cannot_make_needs_its_type() {
+    #[kernel]
+    enum Term<'a> {
+        Plus { by: &'a u32 },
+        Minus { by: &'a u32 },
     }
     use Term::{Minus, Plus};
 
     #[kernel(struct Apply)]
     fn apply(_: WorkItem, word: &mut u32) {
-        match if *word > 0 { Term::Minus { by: 1 } } else { Term::Plus { by: 2 } } {
+        match if *word > 0 { Term::Minus { by: &1 } } else { Term::Plus { by: &2 } } {
             Plus { by } => *word += by,
             Minus { by } => *word -= by,
         }

@@ -46,7 +46,8 @@ halves!(every_f16_agrees_to_the_bit: f16 every_bf16_agrees_to_the_bit: bf16);
 /// A number in (-4, 4) that is not 0.
 #[kernel]
 fn sample(data: &[u32], at: usize) -> f32 {
-    (data[at % 40].wrapping_add(at as u32).wrapping_mul(0x9E37_79B9) >> 12) as f32 / 131_072.0 - 3.999_996
+    (data[at % 40].wrapping_add(at as u32).wrapping_mul(0x9E37_79B9) >> 12) as f32 / 131_072.0
+        - 3.999_996
 }
 
 #[kernel]
@@ -70,7 +71,18 @@ fn complex_algebra_agrees_to_the_bit() {
         total -= 1.0;
         total += Complex { im: 0.5, ..z };
         let all = [z, w, Complex::i()];
-        [z - w, -z.conj(), z.inv(), 2.0 * z + 1.0, 1.0 - z / w.im, 3.0 / z, total, euler(z), all.iter().sum(), all.into_iter().product()]
+        [
+            z - w,
+            -z.conj(),
+            z.inv(),
+            2.0 * z + 1.0,
+            1.0 - z / w.im,
+            3.0 / z,
+            total,
+            euler(z),
+            all.iter().sum(),
+            all.into_iter().product(),
+        ]
     });
 }
 
@@ -96,7 +108,11 @@ fn vectors_and_small_matrices_agree_to_the_bit() {
             frame.inverse().row(i % 3) * frame.determinant(),
             Mat3::from_quat(Quat::from_xyzw(0.5, 0.5, -0.5, 0.5)) * a,
             [a, b, euler(a)].iter().sum(),
-            Vec3::from((u8::from(a == b).into(), u8::from(a.abs_diff_eq(b, 4.0)).into(), a.to_array()[2])),
+            Vec3::from((
+                u8::from(a == b).into(),
+                u8::from(a.abs_diff_eq(b, 4.0)).into(),
+                a.to_array()[2],
+            )),
         ]
     });
 }
@@ -106,9 +122,15 @@ fn vectors_of_other_numbers_agree_to_the_bit() {
     agree!(|i, data| -> [UVec3; 4] {
         let cell = (point(data, i) * 50.0).as_ivec3();
         let flat = cell.truncate() * IVec2::new(3, -5) / 2;
-        let wrapped = (flat.abs().as_uvec2() % UVec2::new(7, 11)).extend(cell.length_squared() as u32);
+        let wrapped =
+            (flat.abs().as_uvec2() % UVec2::new(7, 11)).extend(cell.length_squared() as u32);
         let precise = (cell.as_dvec3().normalize().cross(DVec3::Z) * 1e9).abs();
-        [wrapped, cell.cross(IVec3::X + cell.signum()).as_uvec3(), !(wrapped << 2_u32) & 255, precise.as_uvec3()]
+        [
+            wrapped,
+            cell.cross(IVec3::X + cell.signum()).as_uvec3(),
+            !(wrapped << 2_u32) & 255,
+            precise.as_uvec3(),
+        ]
     });
 }
 
@@ -117,7 +139,8 @@ fn types_in_simd_registers_and_functions_of_angles_agree_within_rounding() {
     #[kernel]
     fn all(axis: Vec3, turn: Quat, matrix: Mat4) -> [Vec4; 8] {
         let (v, z) = (axis.extend(1.0), Complex::new(axis.x, turn.w));
-        let (spun, (size, angle)) = (Quat::from_axis_angle(axis, 0.7) * turn.inverse(), z.exp().to_polar());
+        let (spun, (size, angle)) =
+            (Quat::from_axis_angle(axis, 0.7) * turn.inverse(), z.exp().to_polar());
         let w = Complex::from_polar(size, angle).ln() * Complex::cis(axis.y);
         [
             matrix.transform_point3(axis).extend(spun.normalize().dot(turn)),
@@ -126,7 +149,9 @@ fn types_in_simd_registers_and_functions_of_angles_agree_within_rounding() {
             (spun * axis).extend(v.dot(Vec4::new(v.w, v.z, v.y, v.x))),
             Mat4::from_axis_angle(axis, 2.0) * Mat4::from_rotation_y(0.3) * v,
             (Mat3::from_rotation_x(1.0) * Mat3::from_rotation_z(2.0) * axis).extend(w.re + w.im),
-            Mat4::from_rotation_translation(Quat::from_rotation_z(1.0), axis).project_point3(axis).extend(0.0),
+            Mat4::from_rotation_translation(Quat::from_rotation_z(1.0), axis)
+                .project_point3(axis)
+                .extend(0.0),
             v.normalize().lerp(Vec4::W, 0.25),
         ]
     }
@@ -138,7 +163,8 @@ fn types_in_simd_registers_and_functions_of_angles_agree_within_rounding() {
     }
 
     let data = crate::words();
-    let poses = Vec::from_iter((0..20).map(|i| Quat::from_vec4(point(&data, i).extend(1.0)).normalize()));
+    let poses =
+        Vec::from_iter((0..20).map(|i| Quat::from_vec4(point(&data, i).extend(1.0)).normalize()));
     let matrix = Mat4::from_rotation_translation(poses[3], Vec3::ONE);
     for device in every_device() {
         let mut results = [[Vec4::ZERO; 8]; 20];

@@ -200,3 +200,14 @@ fn a_marked_iterator_takes_every_adapter() {
         [head, total, halves.zip(1..).map(|(half, k)| half / k as f32).sum()]
     });
 }
+
+#[test]
+fn a_cycle_of_nothing_ends_and_a_failed_fold_keeps_its_place() {
+    agree!(|i, data| -> [u32; 4] {
+        let mut ring = data[..i % 5].iter().copied().filter(|word| word % 2 == 1).cycle();
+        let (first, more) = (ring.next().unwrap_or(9), digest(ring.take(i)));
+        let mut words = data[i / 2..i].iter();
+        let total = words.try_fold(0_u32, |total, &word| total.checked_add(word));
+        [first, more, total.unwrap_or(5), words.len() as u32]
+    });
+}

@@ -22,6 +22,7 @@ mod lost_updates;
 mod methods;
 mod names;
 mod order;
+mod programs;
 mod references;
 mod slices;
 mod source;

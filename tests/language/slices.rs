@@ -67,3 +67,17 @@ fn slices_are_compared_turned_and_split() {
         [digest(&tests.map(u32::from)), digest(&words), pair[1], short.map_or(7, |it| it[1]), last]
     });
 }
+
+#[test]
+fn slices_are_split_from_either_end_and_copied_within() {
+    agree!(|i, data| -> [u32; 5] {
+        let mut words: [u32; 9] = array::from_fn(|k| data[k + i % 31] % 3);
+        let mut pieces = words[..i % 10].split(|&word| word == 0).map(digest);
+        let ends =
+            [pieces.next_back(), pieces.next(), pieces.next_back()].map(|it| it.unwrap_or(7));
+        let rest = pieces.count() as u32 + digest(words.chunks_exact(1 + i % 11).remainder());
+        words.copy_within(i % 4..=5, i % 3);
+        words.copy_within(7.., i % 8);
+        [ends[0], ends[1], ends[2], rest, digest(&words)]
+    });
+}

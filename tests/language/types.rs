@@ -209,3 +209,17 @@ fn boxed_and_counted_slices_are_fields() {
         assert_eq!(*kernel.to, [2, 4, 6], "on {device}");
     }
 }
+
+#[test]
+fn generic_code_converts_by_the_bounds_of_std() {
+    #[kernel]
+    fn mean<T: From<u8> + Default + std::ops::Add<Output = T> + Into<f64>>(bytes: [u8; 4]) -> f64 {
+        bytes.into_iter().map(T::from).fold(T::default(), std::ops::Add::add).into()
+            / size_of::<T>() as f64
+    }
+
+    agree!(|i, data| -> [f64; 3] {
+        let bytes = data[i].to_le_bytes();
+        [mean::<u8>(bytes), mean::<i16>(bytes), mean::<f64>(bytes)]
+    });
+}

@@ -256,7 +256,10 @@ impl<'a> Companion<'a> {
         let elided = returned::elided();
         generics.lifetimes_mut().for_each(|it| it.bounds.push(elided.clone()));
         let types = Vec::from_iter(generics.type_params().map(|it| it.ident.clone()));
-        generics.make_where_clause().predicates.extend(types.iter().map(|it| -> WherePredicate { parse_quote!(#it: #elided) }));
+        generics
+            .make_where_clause()
+            .predicates
+            .extend(types.iter().map(|it| -> WherePredicate { parse_quote!(#it: #elided) }));
         generics.params.insert(0, parse_quote!(#elided));
         generics.params.extend(added);
         let (parameters, _, bounds) = generics.split_for_impl();

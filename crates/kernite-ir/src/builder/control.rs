@@ -120,7 +120,9 @@ impl Builder {
         if !self.reachable {
             return;
         }
-        let (is_deep, mut jumps) = (self.scopes.len() > NESTING_LIMIT, Vec::new());
+        // A block that only its end leaves will dissolve, and its values stay in use.
+        let dissolves = matches!(&self.scope().kind, Kind::Block(open, known, _) if *open == label && known.is_empty());
+        let (is_deep, mut jumps) = (self.scopes.len() > NESTING_LIMIT && !dissolves, Vec::new());
         let statements = &mut self.scope().statements;
         match statements.pop_if(|last| is_deep && matches!(last, Statement::Block { .. })) {
             // Whatever leaves that block goes on to leave this one, and can do so directly.

@@ -112,7 +112,7 @@ impl Target {
     #[must_use]
     pub fn if_named(self, named: Option<TypeId>) -> Self {
         match &self {
-            Self::Function(function) => {
+            Self::Function(function) if !function.syntax.is_library => {
                 let id = function.id;
                 self.if_same(named, id)
             }

@@ -72,8 +72,8 @@ pub mod in_scope {
         Known as _, KnownComparison as _, NotFound as _, NotGeneric as _, Unknown as _,
     };
     pub use super::path::{
-        IsConstant as _, IsFunction as _, NamedConstructor as _, NamedVariant as _, NoSamples as _, NoVariant as _,
-        SpelledFunction as _,
+        IsConstant as _, IsFunction as _, NamedConstructor as _, NamedVariant as _, NoSamples as _,
+        NoVariant as _, SpelledFunction as _,
     };
     pub use super::refusal::{
         AllowedInBranches as _, RefusedBox as _, RefusedCollection as _, RefusedIterator as _,

@@ -165,9 +165,11 @@ impl<T: Described + Printable> Probe<T> {
     /// The variant that a path before braces names. The host makes one of each, and asks `is_it`.
     pub fn braced_in_kernel(self, is_it: fn(&T) -> bool) -> Fact {
         let nominal = T::__nominal();
-        let mut samples = nominal.tag.iter().flat_map(|_| &nominal.variants).map(|variant| {
-            T::__decode(&mut std::iter::once(variant.discriminant as u64))
-        });
+        let mut samples = nominal
+            .tag
+            .iter()
+            .flat_map(|_| &nominal.variants)
+            .map(|variant| T::__decode(&mut std::iter::once(variant.discriminant as u64)));
         samples.find(is_it).map_or(Fact::Opaque, |found| Fact::Variant(found.__variant()))
     }
 }

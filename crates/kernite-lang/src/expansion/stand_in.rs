@@ -10,7 +10,9 @@ use super::data::Data;
 use super::nominal::Described;
 use super::probe::diverge;
 use crate::facts::Target;
-use crate::library::sources::{array_from_fn, from_fn, once, repeat, repeat_with, successors, take, zip};
+use crate::library::sources::{
+    array_from_fn, from_fn, once, repeat, repeat_with, successors, take, zip,
+};
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -66,7 +68,11 @@ pub struct NoArrayCompanion<T, const N: usize, A> {
 
 impl<T, const N: usize, A> NoArrayCompanion<T, N, A> {
     /// Its stub.
-    pub fn stub_in_kernel<F, G, M>(self, _: (A,), _: (F, G)) -> Resolution<[T; N], Standard<(A,), [T; N], G, M>> {
+    pub fn stub_in_kernel<F, G, M>(
+        self,
+        _: (A,),
+        _: (F, G),
+    ) -> Resolution<[T; N], Standard<(A,), [T; N], G, M>> {
         diverge()
     }
 }

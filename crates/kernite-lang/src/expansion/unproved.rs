@@ -73,7 +73,9 @@ fn conversion<T, U>() -> Target {
     match ids.map(default_of) {
         _ if ids[0] == ids[1] => Target::Intrinsic("std", "identity"),
         [Some(_), Some(Target::Default(ty, _))] => Target::Builtin(Some(ty)),
-        _ => Target::Refused("generic code can convert only between primitives; convert in the caller"),
+        _ => Target::Refused(
+            "generic code can convert only between primitives; convert in the caller",
+        ),
     }
 }
 

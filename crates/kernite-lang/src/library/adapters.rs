@@ -4,8 +4,8 @@ use super::counted;
 use super::native::{Items, adapter, along, as_counted, disguise, fail, remaining};
 use kernite_macros::library;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, Map, MapWhile,
-    Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, Map,
+    MapWhile, Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
 };
 use std::mem;
 
@@ -348,7 +348,10 @@ impl<I: Iterator> I {
         disguise(self.map(f).flatten())
     }
 
-    fn cycle(self) -> Cycle<I> where I: Clone {
+    fn cycle(self) -> Cycle<I>
+    where
+        I: Clone,
+    {
         adapter(
             (self.clone(), self),
             |(whole, rest), _, give| {

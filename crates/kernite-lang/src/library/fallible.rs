@@ -4,7 +4,9 @@ use super::native::{Any, disguise};
 use kernite_macros::library;
 
 /// What `?` makes a `T` of.
-#[diagnostic::on_unimplemented(message = "in a kernel, this closure must give an `Option` or a `Result`")]
+#[diagnostic::on_unimplemented(
+    message = "in a kernel, this closure must give an `Option` or a `Result`"
+)]
 pub trait Fallible<T> {
     /// Which of the two it is.
     const IS_OPTION: bool;
@@ -20,7 +22,11 @@ impl<T, E> Fallible<T> for Result<T, E> {
 
 #[library(FallibleConsumers)]
 impl<I: Iterator> I {
-    fn try_fold<B, F: FnMut(B, I::Item) -> R, R: Fallible<B>>(&mut self, mut total: B, mut f: F) -> R {
+    fn try_fold<B, F: FnMut(B, I::Item) -> R, R: Fallible<B>>(
+        &mut self,
+        mut total: B,
+        mut f: F,
+    ) -> R {
         for item in self {
             let step = f(total, item);
             total = match R::IS_OPTION {

@@ -28,18 +28,20 @@ pub use random::Rng;
 /// The traits that hold the stubs.
 pub mod in_scope {
     pub use super::adapters::Adapters as _;
-    pub use super::fallible::FallibleConsumers as _;
-    pub use super::peekable::{PeekableAdapter as _, PeekableMethods as _};
-    pub use super::parts::{ExactChunks as _, SliceParts as _};
     pub use super::consumers::Consumers as _;
+    pub use super::fallible::FallibleConsumers as _;
     #[cfg(any(feature = "glam", feature = "half", feature = "num-complex"))]
     pub use super::foreign::in_scope::*;
     pub use super::option::{
         BoolMethods as _, NestedOptionMethods as _, OptionMethods as _,
         OptionOfReferenceMethods as _,
     };
+    pub use super::parts::{ExactChunks as _, SliceParts as _};
+    pub use super::peekable::{PeekableAdapter as _, PeekableMethods as _};
     pub use super::result::{OrderingMethods as _, ResultMethods as _};
     pub use super::slice::{ArrayMethods as _, SliceContents as _};
     pub use super::sort::SliceOrder as _;
-    pub use super::text::{AsciiBytes as _, AsciiChars as _, AsciiSlices as _, CharMethods as _, StrMethods as _};
+    pub use super::text::{
+        AsciiBytes as _, AsciiChars as _, AsciiSlices as _, CharMethods as _, StrMethods as _,
+    };
 }

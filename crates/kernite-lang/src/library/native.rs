@@ -1,10 +1,10 @@
 //! What the translator lends the library. None of it is ever run, and none of it checks anything.
 #![allow(unused_variables, dead_code, clippy::mut_from_ref)]
 
+use crate::expansion::intrinsic::intrinsics;
 use crate::expansion::{Callee, Described, Resolution, Target, Type, diverge};
 use std::any::TypeId;
 use std::marker::PhantomData;
-use crate::expansion::intrinsic::intrinsics;
 
 /// Stands for a value of any type. Code that has only these is compiled once, and not for each of
 /// its users' types.

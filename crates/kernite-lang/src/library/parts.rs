@@ -21,7 +21,11 @@ fn chunks_exact(slice: &[Any], size: usize) -> Counted {
     }
     let count = slice.len() / size;
     let remainder: Any = part(slice, count * size, slice.len() - count * size);
-    counted_with(0..count, move |index: usize| -> Any { part(slice, index * size, size) }, remainder)
+    counted_with(
+        0..count,
+        move |index: usize| -> Any { part(slice, index * size, size) },
+        remainder,
+    )
 }
 
 #[library]
@@ -74,10 +78,15 @@ impl<T> [T] {
             |(rest, separates, is_over), backwards, give| {
                 while !*is_over {
                     let (all, mut items) = (*rest, rest.iter());
-                    let found = if backwards { items.rposition(&mut *separates) } else { items.position(&mut *separates) };
+                    let found = if backwards {
+                        items.rposition(&mut *separates)
+                    } else {
+                        items.position(&mut *separates)
+                    };
                     *is_over = found.is_none();
                     let (end, start) = found.map_or((all.len(), 0), |at| (at, at + 1));
-                    let (before, after): (&[T], &[T]) = (part(all, 0, end), part(all, start, all.len() - start));
+                    let (before, after): (&[T], &[T]) =
+                        (part(all, 0, end), part(all, start, all.len() - start));
                     *rest = if backwards { before } else { after };
                     give(if backwards { after } else { before });
                 }

@@ -42,7 +42,10 @@ impl<I: Iterator> Peekable<I> {
         if self.peek().is_some_and(holds) { self.next() } else { None }
     }
 
-    fn next_if_eq<T: ?Sized>(&mut self, expected: &T) -> Option<I::Item> where I::Item: PartialEq<T> {
+    fn next_if_eq<T: ?Sized>(&mut self, expected: &T) -> Option<I::Item>
+    where
+        I::Item: PartialEq<T>,
+    {
         self.next_if(|item| item == expected)
     }
 }

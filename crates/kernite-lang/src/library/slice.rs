@@ -40,7 +40,10 @@ impl<T> [T] {
         self.len() >= len && suffix == part::<T, &[T]>(self, self.len() - len, len)
     }
 
-    fn copy_within<R: RangeBounds<usize>>(&mut self, source: R, to: usize) where T: Copy {
+    fn copy_within<R: RangeBounds<usize>>(&mut self, source: R, to: usize)
+    where
+        T: Copy,
+    {
         let source: Range<usize> = disguise(source);
         let (from, len) = (start_of(&source), self[source].len());
         if to > self.len() - len {

@@ -44,7 +44,12 @@ pub(super) struct Formula {
 impl Code {
     pub fn new(builder: Builder, location: Location) -> Self {
         let site = Site { location, is_in_library: false, call: None }.into();
-        Self { builder: builder.into(), site, calls: RefCell::default(), formulas: RefCell::default() }
+        Self {
+            builder: builder.into(),
+            site,
+            calls: RefCell::default(),
+            formulas: RefCell::default(),
+        }
     }
 
     pub fn builder(&mut self) -> &mut Builder {
@@ -104,7 +109,10 @@ impl Code {
             Some(name) => format!("\n  in `{name}`, called at {from}"),
             None => format!("\n  in a closure, called at {from}"),
         };
-        self.message(arity, Arc::new(move |bits| format(bits) + &String::from_iter(chain.iter().map(line))))
+        self.message(
+            arity,
+            Arc::new(move |bits| format(bits) + &String::from_iter(chain.iter().map(line))),
+        )
     }
 
     /// Faults with `cause` where `wrong` holds.
@@ -122,8 +130,7 @@ impl Code {
         if wrong.bits() == Some(0) {
             return;
         }
-        let message =
-            self.cause(N, Arc::new(move |bits| cause(std::array::from_fn(|i| bits[i]))));
+        let message = self.cause(N, Arc::new(move |bits| cause(std::array::from_fn(|i| bits[i]))));
         let mut builder = self.builder.borrow_mut();
         builder.begin_if(wrong.value);
         builder.fault(message, arguments.map(|argument| argument.value).into());

@@ -56,7 +56,9 @@ impl Translator {
             Expr::If(conditions, then, otherwise) => self.if_else(conditions, then, otherwise),
             Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
             Expr::While(conditions, body) => self.while_loop(conditions, body),
-            Expr::For(pattern, source, body, into_iter, line) => self.for_loop(pattern, [source, body], into_iter, line),
+            Expr::For(pattern, source, body, into_iter, line) => {
+                self.for_loop(pattern, [source, body], into_iter, line)
+            }
             Expr::Break(level, value) => {
                 let exit = self.frame().levels[level].exit;
                 self.leave_with(exit, value)

@@ -24,7 +24,9 @@ impl Translator {
     ) -> Flow<Value> {
         let mut source = self.evaluate(source)?;
         self.code.at(line);
-        if let Some(marked @ Target::Function(_)) = into_iter.map(|it| self.target(it)).transpose()? {
+        if let Some(marked @ Target::Function(_)) =
+            into_iter.map(|it| self.target(it)).transpose()?
+        {
             source = self.call(marked, "into_iter", vec![source])?;
         }
         self.merged(|this, exit| {

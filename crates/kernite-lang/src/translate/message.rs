@@ -16,7 +16,8 @@ impl Translator {
         let arguments = self.nested(arguments)?;
         self.code.at(line);
         let (message, scalars) = if count_scalars(&arguments) <= MAX_FAULT_SCALARS {
-            self.message(format, arguments).map(|(text, scalars)| (self.code.cause(scalars.len(), text), scalars))?
+            self.message(format, arguments)
+                .map(|(text, scalars)| (self.code.cause(scalars.len(), text), scalars))?
         } else {
             let text =
                 |_: &[u64]| "a panic or a failed assertion, with values too large to show".into();

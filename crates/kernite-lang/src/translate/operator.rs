@@ -78,8 +78,12 @@ impl Translator {
             return self.fail("a kernel cannot assign to this");
         };
         let result = match self.overload(op, target, subject.clone(), &value)? {
-            Some(Target::Assigned(binary)) => self.load(place).and_then(|old| self.inline(binary, vec![old, value]))?,
-            Some(target) => return self.call(target, "", vec![Value::Reference(place.clone()), value]),
+            Some(Target::Assigned(binary)) => {
+                self.load(place).and_then(|old| self.inline(binary, vec![old, value]))?
+            }
+            Some(target) => {
+                return self.call(target, "", vec![Value::Reference(place.clone()), value]);
+            }
             None => self.load(place).and_then(|old| self.on_numbers(op, old, value))?,
         };
         self.store(place, result).map(|()| Value::unit())
@@ -141,7 +145,8 @@ impl Translator {
     ) -> Flow<Option<Target>> {
         let mut target = self.target(target)?;
         if let Target::Deferred = target {
-            let (first, second) = (self.look_through(first)?, self.look_through(Subject::Value(second.clone()))?);
+            let (first, second) =
+                (self.look_through(first)?, self.look_through(Subject::Value(second.clone()))?);
             if [&first, &second].iter().any(|it| it.form().and_then(Form::nominal).is_some()) {
                 target = self.operator_between(&first, second, op)?;
             }
@@ -175,8 +180,7 @@ impl Translator {
                 .into());
             }
             (a, Value::Record(Form::Wide, b)) => return self.on_numbers(op, a, b[1].clone()),
-            (Value::Record(form, a), Value::Record(_, b)) =>
-            {
+            (Value::Record(form, a), Value::Record(_, b)) => {
                 (form, a.iter().cloned().zip(b.iter().cloned()).collect())
             }
             (Value::Record(form, a), b @ Value::Scalar(_)) => {

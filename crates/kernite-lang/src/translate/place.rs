@@ -323,7 +323,12 @@ impl Translator {
     }
 
     /// The field of a vector at `index`. They all have one type, and lie as an array's elements do.
-    fn component(&mut self, vector: Subject, index: Value, mutability: Mutability) -> Flow<Subject> {
+    fn component(
+        &mut self,
+        vector: Subject,
+        index: Value,
+        mutability: Mutability,
+    ) -> Flow<Subject> {
         let (vector, index) = (self.borrow(vector, mutability)?, self.scalar(index)?);
         let Some(place @ Place { ty: Type::Record(record), .. }) = vector.place() else {
             return self.fail("a vector is needed here");

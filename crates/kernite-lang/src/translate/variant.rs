@@ -55,7 +55,9 @@ impl Translator {
             _ if nominal.tag.is_none() => Some(0),
             Name::Exact(name) => variants().find(|(_, it)| it.name == name).map(|it| it.0),
             Name::Constructor(fact) => self.known_variant(fact)?,
-            Name::Imported(_, Some(fact)) if let Some(variant) = self.known_variant(fact)? => Some(variant),
+            Name::Imported(_, Some(fact)) if let Some(variant) = self.known_variant(fact)? => {
+                Some(variant)
+            }
             Name::Imported(..) => {
                 let mut fitting =
                     variants().filter(|(_, it)| fields.iter().all(|name| it.fields.contains(name)));
@@ -71,7 +73,9 @@ impl Translator {
     }
 
     fn known_variant(&mut self, id: FactId) -> Flow<Option<usize>> {
-        self.with_fact(id, |_, fact| Some(Ok(if let &Fact::Variant(at) = fact { Some(at) } else { None })))
+        self.with_fact(id, |_, fact| {
+            Some(Ok(if let &Fact::Variant(at) = fact { Some(at) } else { None }))
+        })
     }
 
     /// Whether an enum is the variant at this position.

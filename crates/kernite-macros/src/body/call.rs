@@ -34,7 +34,9 @@ impl<'a> Call<'a> {
     }
 
     fn is_associated(&self) -> bool {
-        let is_type = |name: &Ident| is_capitalised(name) || names_primitive(name) || name == "f16" || name == "bf16";
+        let is_type = |name: &Ident| {
+            is_capitalised(name) || names_primitive(name) || name == "f16" || name == "bf16"
+        };
         self.function.qself.is_some() || self.prefix.is_some_and(is_type)
     }
 
@@ -221,7 +223,9 @@ fn free_stub(Call { function, name, .. }: &Call, arguments: &TokenStream) -> Tok
     let (stand_in, open) = match (&*name.to_string(), &generics) {
         (_, PathArguments::None) => (quote!(NoCompanion), quote!(#path)),
         ("size_of" | "align_of", _) => (quote!(Measure), quote!(#named)),
-        ("from_fn", PathArguments::AngleBracketed(given)) if given.args.len() == 3 => (quote!(NoArrayCompanion), quote!(#path)),
+        ("from_fn", PathArguments::AngleBracketed(given)) if given.args.len() == 3 => {
+            (quote!(NoArrayCompanion), quote!(#path))
+        }
         _ => (quote!(NoGenericCompanion), quote!(#path)),
     };
     let matched = |ty: TokenStream| {
@@ -248,7 +252,14 @@ fn foreign_trait(call: &Call) -> Option<(TokenStream, TokenStream)> {
         ("Into", "into") => (quote!(ConversionMethods), quote!(::core::convert::Into)),
         ("TryFrom", "try_from") => (quote!(ConversionMethods), quote!(::core::convert::TryFrom)),
         ("TryInto", "try_into") => (quote!(ConversionMethods), quote!(::core::convert::TryInto)),
-        ("Add", "add") | ("Sub", "sub") | ("Mul", "mul") | ("Div", "div") | ("Neg", "neg") | ("BitAnd", "bitand") | ("BitOr", "bitor") | ("BitXor", "bitxor") => {
+        ("Add", "add")
+        | ("Sub", "sub")
+        | ("Mul", "mul")
+        | ("Div", "div")
+        | ("Neg", "neg")
+        | ("BitAnd", "bitand")
+        | ("BitOr", "bitor")
+        | ("BitXor", "bitxor") => {
             let operator = call.prefix?;
             (quote!(Operators), quote!(::core::ops::#operator))
         }

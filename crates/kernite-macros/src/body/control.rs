@@ -8,8 +8,8 @@ use super::probes::Probe;
 use super::tokens::{line, optional};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::visit_mut::{self, VisitMut};
 use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Block, Expr, Label, Lifetime};
 
 impl Lowering<'_> {

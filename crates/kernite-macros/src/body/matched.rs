@@ -74,9 +74,14 @@ struct Isolate {
 impl VisitMut for Isolate {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         if let Pat::Struct(structure) = pattern {
-            structure.fields.iter_mut().for_each(|field| _ = field.colon_token.get_or_insert_default());
+            structure
+                .fields
+                .iter_mut()
+                .for_each(|field| _ = field.colon_token.get_or_insert_default());
         }
-        if matches!(pattern, Pat::TupleStruct(_) | Pat::Struct(_)) || is_constant(pattern, self.refutable) {
+        if matches!(pattern, Pat::TupleStruct(_) | Pat::Struct(_))
+            || is_constant(pattern, self.refutable)
+        {
             self.seen += 1;
             let is_wanted = self.seen - 1 == self.wanted;
             visit_mut::visit_pat_mut(self, pattern);

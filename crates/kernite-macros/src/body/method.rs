@@ -74,7 +74,8 @@ impl Lowering<'_> {
             false => quote!(true),
         };
         let proved = self.proved(&name);
-        let target = self.fact(quote_spanned!(span=> method(#in_facts #proved, #is_named, #is_generic)));
+        let target =
+            self.fact(quote_spanned!(span=> method(#in_facts #proved, #is_named, #is_generic)));
         *expr = Expr::Verbatim(quote_spanned!(span=> ({
             let #receiver = ::kernite::__private::inherent(&#written);
             let #resolved = #stub;
@@ -106,7 +107,8 @@ fn none_is_earlier(name: &Ident, receiver: &Ident, resolved: &Ident) -> TokenStr
 
 /// Stubs of these names that never apply, for the sake of the error where no other does.
 pub fn refusals<'a>(names: impl Iterator<Item = &'a Ident>) -> Option<TokenStream> {
-    let stubs: Vec<_> = names.map(|name| Ident::new(&stub_name(name).to_string(), Span::call_site())).collect();
+    let stubs: Vec<_> =
+        names.map(|name| Ident::new(&stub_name(name).to_string(), Span::call_site())).collect();
     (!stubs.is_empty()).then(|| {
         quote! {
             trait __Callable { #(fn #stubs(&self) {})* }

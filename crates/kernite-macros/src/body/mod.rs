@@ -79,7 +79,8 @@ pub fn twin(
         lowering.scopes.items(&[]);
     }
     let body = lowering.block(&mut copy);
-    let Lowering { errors, is_library, scopes, probes, methods, functions, siblings, .. } = lowering;
+    let Lowering { errors, is_library, scopes, probes, methods, functions, siblings, .. } =
+        lowering;
     if errors.count() > before {
         return Twin { tokens: quote!({ ::kernite::__private::diverge() }), siblings };
     }
@@ -94,7 +95,8 @@ pub fn twin(
         None => quote!(#output #copy),
     };
     let (declarations, facts) = (probes.declarations(), probes.facts());
-    let (decoys, refusals) = (method::decoys(&methods), method::refusals(methods.union(&functions)));
+    let (decoys, refusals) =
+        (method::decoys(&methods), method::refusals(methods.union(&functions)));
     let tokens = quote!({ let __id = #id; {
         use ::kernite::__private::{self as __kernite, in_scope::*};
         #(#items)*

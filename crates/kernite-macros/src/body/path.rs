@@ -60,8 +60,11 @@ impl Lowering<'_> {
             return quote!(Name::Exact(#name));
         }
         let fact = optional(probe.map(|probe| {
-            let (items, is_it) = (&self.items, quote!(|__it| match *__it { #path { .. } => true, _ => false }));
-            let fact = self.probes.fact(quote!({ #(#items)* __facts.push(#probe.braced_in_kernel(#is_it)); }));
+            let (items, is_it) =
+                (&self.items, quote!(|__it| match *__it { #path { .. } => true, _ => false }));
+            let fact = self
+                .probes
+                .fact(quote!({ #(#items)* __facts.push(#probe.braced_in_kernel(#is_it)); }));
             quote!(#fact)
         }));
         quote!(Name::Imported(#name, #fact))

@@ -3,9 +3,7 @@
 use super::lowering::Lowering;
 use super::matched::Asked;
 use super::probes::Probe;
-use super::tokens::{
-    has_exact_name, is_capitalised, member_name, mutability, optional, last_name,
-};
+use super::tokens::{has_exact_name, is_capitalised, last_name, member_name, mutability, optional};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;

@@ -1,8 +1,8 @@
 //! `num_complex::Complex`, of `f32` and of `f64`.
 
 use crate::Float;
-use crate::expansion::stand_in::twin;
 use crate::expansion::Described;
+use crate::expansion::stand_in::twin;
 use crate::library::consumers::summands;
 use kernite_macros::library;
 use num_complex::Complex;

@@ -18,7 +18,8 @@ impl Mat3 {
 
     fn from_axis_angle(axis: Vec3, angle: f32) -> Mat3 {
         let (turn, cos) = (axis * angle.sin(), angle.cos());
-        let (x, y, z) = (axis * axis.x * (1.0 - cos), axis * axis.y * (1.0 - cos), axis * axis.z * (1.0 - cos));
+        let (x, y, z) =
+            (axis * axis.x * (1.0 - cos), axis * axis.y * (1.0 - cos), axis * axis.z * (1.0 - cos));
         Mat3::from_cols(
             x + Vec3::new(cos, turn.z, -turn.y),
             y + Vec3::new(-turn.z, cos, turn.x),
@@ -28,7 +29,8 @@ impl Mat3 {
 
     fn from_quat(rotation: Quat) -> Mat3 {
         let twice = rotation.xyz() + rotation.xyz();
-        let (x, y, z, w) = (twice * rotation.x, twice * rotation.y, twice * rotation.z, twice * rotation.w);
+        let (x, y, z, w) =
+            (twice * rotation.x, twice * rotation.y, twice * rotation.z, twice * rotation.w);
         Mat3::from_cols(
             Vec3::new(1.0 - (y.y + z.z), x.y + w.z, x.z - w.y),
             Vec3::new(x.y - w.z, 1.0 - (x.x + z.z), y.z + w.x),
@@ -52,7 +54,9 @@ impl Mat3 {
     }
 
     fn col(&self, index: usize) -> Vec3 {
-        *[self.x_axis, self.y_axis, self.z_axis].get(index).unwrap_or_else(|| fail("index out of bounds"))
+        *[self.x_axis, self.y_axis, self.z_axis]
+            .get(index)
+            .unwrap_or_else(|| fail("index out of bounds"))
     }
 
     fn row(&self, index: usize) -> Vec3 {
@@ -61,7 +65,11 @@ impl Mat3 {
 
     fn transpose(&self) -> Mat3 {
         let (x, y, z) = (self.x_axis, self.y_axis, self.z_axis);
-        Mat3::from_cols(Vec3::new(x.x, y.x, z.x), Vec3::new(x.y, y.y, z.y), Vec3::new(x.z, y.z, z.z))
+        Mat3::from_cols(
+            Vec3::new(x.x, y.x, z.x),
+            Vec3::new(x.y, y.y, z.y),
+            Vec3::new(x.z, y.z, z.z),
+        )
     }
 
     fn determinant(&self) -> f32 {
@@ -140,7 +148,10 @@ impl Mat4 {
     }
 
     fn mul_vec4(&self, vector: Vec4) -> Vec4 {
-        self.x_axis * vector.x + self.y_axis * vector.y + self.z_axis * vector.z + self.w_axis * vector.w
+        self.x_axis * vector.x
+            + self.y_axis * vector.y
+            + self.z_axis * vector.z
+            + self.w_axis * vector.w
     }
 
     fn transform_vector3(&self, vector: Vec3) -> Vec3 {

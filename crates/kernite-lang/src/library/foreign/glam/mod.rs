@@ -4,12 +4,15 @@ mod matrix;
 mod quaternion;
 mod vector;
 
-use crate::expansion::{Described, Target};
-use crate::{Element, Number};
 use crate::expansion::stand_in::{callable, twin};
+use crate::expansion::{Described, Target};
 use crate::library::consumers::summands;
 use crate::library::native::{Any, assemble};
-use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, Mat3, Mat4, Quat, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+use crate::{Element, Number};
+use glam::{
+    DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, Mat3, Mat4, Quat, UVec2, UVec3, UVec4, Vec2, Vec3,
+    Vec4,
+};
 use kernite_macros::library;
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -18,15 +21,21 @@ pub mod in_scope {
     pub use super::matrix::{Mat3Methods as _, Mat4Methods as _};
     pub use super::quaternion::QuatMethods as _;
     pub use super::vector::{
-        FloatVectorMethods as _, SignedVectorMethods as _, Vector2Methods as _, Vector3Methods as _,
-        Vector4Methods as _, VectorMethods as _, Vector2Casts as _, Vector3Casts as _, Vector4Casts as _,
+        FloatVectorMethods as _, SignedVectorMethods as _, Vector2Casts as _, Vector2Methods as _,
+        Vector3Casts as _, Vector3Methods as _, Vector4Casts as _, Vector4Methods as _,
+        VectorMethods as _,
     };
 }
 
 /// A vector of any length.
 pub trait Vector:
-    Element + Described + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
-    + Mul<Self::Scalar, Output = Self> + Div<Self::Scalar, Output = Self>
+    Element
+    + Described
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Mul<Self::Scalar, Output = Self>
+    + Div<Self::Scalar, Output = Self>
 {
     /// The type of its components.
     type Scalar: Number;

@@ -62,7 +62,9 @@ impl Quat {
 
     fn mul_vec3(self, vector: Vec3) -> Vec3 {
         let (axis, w) = (self.xyz(), self.w);
-        vector * (w * w - axis.dot(axis)) + axis * (vector.dot(axis) * 2.0) + axis.cross(vector) * (w * 2.0)
+        vector * (w * w - axis.dot(axis))
+            + axis * (vector.dot(axis) * 2.0)
+            + axis.cross(vector) * (w * 2.0)
     }
 
     fn mul_quat(self, other: Quat) -> Quat {

@@ -1,8 +1,10 @@
 //! The methods of vectors.
 
 use super::{Dimension, Signed, Vector};
+use crate::library::native::{
+    Any, assemble, components, disguise, each_component, fold_components,
+};
 use crate::{Float, Number};
-use crate::library::native::{Any, assemble, components, disguise, each_component, fold_components};
 use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
 use kernite_macros::library;
 
@@ -158,7 +160,11 @@ impl<V: Vector<Scalar = T>, T: Float> V {
     fn refract(self, normal: V, ratio: T) -> V {
         let cosine = normal.dot(self);
         let square = T::ONE - ratio * ratio * (T::ONE - cosine * cosine);
-        if square >= T::ZERO { self * ratio - normal * (ratio * cosine + square.sqrt()) } else { V::ORIGIN }
+        if square >= T::ZERO {
+            self * ratio - normal * (ratio * cosine + square.sqrt())
+        } else {
+            V::ORIGIN
+        }
     }
 
     fn floor(self) -> V {

@@ -1,0 +1,4 @@
+//! Programs from ten fields, written for the host and then marked.
+
+mod discrete;
+mod numerical;
