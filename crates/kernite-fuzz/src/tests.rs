@@ -27,15 +27,16 @@ fn passes() -> BTreeSet<&'static str> {
     let mut names = BTreeSet::new();
     let mut observer = |pass, _: &Program| names.extend([pass]);
     let mut pipeline = Pipeline::observed(&mut observer);
-    let bodies = ["", "barrier #0", "fault #0()", ARRAY];
+    let bodies = ["", "barrier #0", "warp_barrier #0", "fault #0()", ARRAY];
     for program in bodies.map(|body| format!("{tables} {body}").parse().unwrap()) {
         pipeline.optimise(&program);
         pipeline.for_parallel(&program);
         pipeline.for_cpu(&program, true);
-        pipeline.for_gpu(
-            &program,
-            Options { effort: Effort::Thorough, for_pocl: true, ..Options::default() },
-        );
+        for (for_pocl, has_ptx) in [(true, false), (false, true)] {
+            let options =
+                Options { effort: Effort::Thorough, for_pocl, has_ptx, ..Options::default() };
+            pipeline.for_gpu(&program, options);
+        }
     }
     names.remove("translate");
     names

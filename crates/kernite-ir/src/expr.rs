@@ -1,7 +1,8 @@
 //! How values come about.
 
 use crate::{
-    Atomic, Binary, Collective, Compare, Location, MemoryId, MessageId, Scalar, Unary, Value,
+    Atomic, Binary, Collective, Compare, InWarp, Location, MemoryId, MessageId, Scalar, Unary,
+    Value,
 };
 
 /// What a value is.
@@ -77,7 +78,7 @@ pub enum Expr {
     Load(Address),
     /// An atomic access to a field or to group memory, with its operand.
     Atomic(Atomic, Address, Value),
-    /// A barrier, at the place that the message names, which also combines the group's values.
+    /// A barrier, at the place that the message names, which also combines its items' values.
     Collective(Collective, Value, MessageId),
 }
 
@@ -102,6 +103,9 @@ impl Expr {
                     other => other,
                 };
                 Self::Atomic(op, Address { index: f(at.index), ..at }, f(a))
+            }
+            Self::Collective(Collective::Warp(InWarp::Shuffle(lane)), a, place) => {
+                Self::Collective(Collective::Warp(InWarp::Shuffle(f(lane))), f(a), place)
             }
             Self::Collective(op, a, place) => Self::Collective(op, f(a), place),
         }

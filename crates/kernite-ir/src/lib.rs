@@ -44,7 +44,7 @@ pub use handle::{Label, MemoryId, MessageId, Value};
 pub use launch::Launch;
 pub use memory::{Extra, Field, FieldKind, Input, Layout, Memory, Space};
 pub use message::{Fault, Formatter, Location, Message};
-pub use op::{Atomic, Binary, Collective, Compare, Math, Unary};
+pub use op::{Atomic, Binary, Collective, Compare, InWarp, Math, Party, Unary};
 pub use pipeline::{Effort, Observer, Offsets, Options, Pipeline, optimise};
 pub use program::{Carried, Program, Statement};
 pub use scalar::Scalar;

@@ -25,6 +25,8 @@ pub struct Message {
     pub location: Location,
     /// The number of its arguments.
     pub arity: usize,
+    /// Whether its last three arguments are the id to report, of an item that the thread stands for.
+    pub names_item: bool,
     /// Gives the text, with its line break if a printed text has one.
     pub format: Formatter,
 }
@@ -47,9 +49,18 @@ pub struct Fault {
 }
 
 impl Message {
+    /// A message of whichever item gives it.
+    pub fn new(location: Location, arity: usize, format: Formatter) -> Self {
+        Self { location, arity, names_item: false, format }
+    }
+
     /// The fault of `item` with this message. `arguments` may be longer than the message needs.
     pub fn fault(&self, item: [usize; 3], arguments: &[u64]) -> Fault {
-        let cause = (self.format)(&arguments[..self.arity]);
-        Fault { item, cause, location: Some(self.location) }
+        let arguments = &arguments[..self.arity];
+        let (arguments, item) = match arguments.split_last_chunk() {
+            Some((shown, id)) if self.names_item => (shown, id.map(|id| id as usize)),
+            _ => (arguments, item),
+        };
+        Fault { item, cause: (self.format)(arguments), location: Some(self.location) }
     }
 }

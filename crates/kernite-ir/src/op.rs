@@ -190,9 +190,28 @@ pub enum Collective {
     /// For `step` from 1, doubling while below `n`: all `i >= step` at once take
     /// `a[i] = a[i - step] + a[i]`. Item `i` gets `a[i - 1]`, and item 0 gets zero.
     PrefixSum,
-    /// Item `i` gets the `U32` of item `i ^ mask`. Only the [`crate::WARP`] that holds both meets,
-    /// and no access is ordered. Lowerings alone make this and the next.
-    Butterfly(u8),
-    /// As `Butterfly`, of item `i - distance` if that is in the same warp, and else its own.
-    ShiftUp(u8),
+    /// Only the [`crate::WARP`] items of one warp meet, and no access is ordered.
+    Warp(InWarp),
+}
+
+/// A combination of one value from each lane of a warp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InWarp {
+    /// As [`Collective::Reduce`].
+    Reduce(Binary),
+    /// As [`Collective::PrefixSum`].
+    PrefixSum,
+    /// Of `Bool`s: the `U32` whose bit `k` is that of lane `k`.
+    Ballot,
+    /// The `U32` of the lane that this other `U32` names, modulo the number of lanes.
+    Shuffle(Value),
+}
+
+/// The items that wait for each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Party {
+    /// All of a group.
+    Group,
+    /// [`crate::WARP`] consecutive ones, which users know as a sub-group.
+    Warp,
 }

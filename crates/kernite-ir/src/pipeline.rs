@@ -1,6 +1,7 @@
 //! The order of the passes.
 
 use crate::analysis::Claims;
+use crate::lower::Meetings;
 use crate::passes::Overlap;
 use crate::{Coarsening, Program, Usage, lower, passes, validate};
 
@@ -62,7 +63,7 @@ enum Stage<'a> {
     Optimise,
     Parallel,
     Specialise(&'a Claims),
-    Unroll { in_lanes: bool },
+    Unroll { in_lanes: bool, cheap_warps: bool },
     Cpu { in_lanes: bool },
     Gpu(Options, Option<Coarsening>),
 }
@@ -97,8 +98,8 @@ impl<'o> Pipeline<'o> {
             }
             Stage::Parallel => p.pass("catch lost updates", passes::catch_lost_updates),
             Stage::Specialise(claims) => p.pass("specialise", |p| passes::specialise(p, claims)),
-            Stage::Unroll { in_lanes } => {
-                p.pass("unroll", passes::unroll);
+            Stage::Unroll { in_lanes, cheap_warps } => {
+                p.pass("unroll", |p| passes::unroll(p, cheap_warps));
                 if in_lanes {
                     p.pass("scalarise", passes::scalarise);
                 }
@@ -134,13 +135,16 @@ impl<'o> Pipeline<'o> {
                 p.pass("link", lower::link);
                 p.pass("combine atomics", passes::combine_atomics);
                 // Asked before the lowerings hide which values the group shares.
-                let needs_rounds = lower::may_miss_barriers(&p.program)
-                    || options.for_pocl && lower::will_have_barriers(&p.program);
-                p.pass("faults", |p| lower::faults(p, !needs_rounds));
+                let meetings = Meetings::choose(&p.program, options);
+                let needs_rounds = meetings == Meetings::InRounds;
+                if meetings == Meetings::InHardware && usage.warps {
+                    p.pass("faults of warps", lower::faults_of_warps);
+                }
+                p.pass("faults", |p| lower::faults(p, meetings));
                 let zeroed = p.program.memories.len();
                 p.pass("float atomics", |p| lower::float_atomics(p, options.has_ptx));
                 p.pass("prints", lower::prints);
-                p.pass("collectives", |p| lower::collectives(p, options.has_ptx && !needs_rounds));
+                p.pass("collectives", |p| lower::collectives(p, meetings));
                 if needs_rounds {
                     p.pass("rounds", |p| lower::rounds(p, options.for_pocl));
                 }
@@ -173,7 +177,7 @@ impl<'o> Pipeline<'o> {
     /// A variant without calls, for a backend with no compiler behind it, to run in SIMD lanes or one
     /// item at a time.
     pub fn for_cpu(&mut self, variant: &Program, in_lanes: bool) -> Program {
-        let unrolled = self.run(Stage::Unroll { in_lanes }, variant);
+        let unrolled = self.run(Stage::Unroll { in_lanes, cheap_warps: false }, variant);
         self.run(Stage::Cpu { in_lanes }, &unrolled)
     }
 
@@ -184,8 +188,9 @@ impl<'o> Pipeline<'o> {
         let usage = Usage::of(variant);
         // Otherwise the driver's own compiler unrolls as well as we would, from a shorter text.
         let needs_unrolling = usage.faults || usage.private_bytes > 0;
-        let unrolled = (needs_unrolling || options.effort != Effort::Plain)
-            .then(|| self.run(Stage::Unroll { in_lanes: true }, variant));
+        let unroll = Stage::Unroll { in_lanes: true, cheap_warps: options.has_ptx };
+        let unrolled =
+            (needs_unrolling || options.effort != Effort::Plain).then(|| self.run(unroll, variant));
         let unrolled = unrolled.as_ref().unwrap_or(variant);
         let plain = (if needs_unrolling { unrolled } else { variant }, None);
         let coarse = passes::coarsenings(unrolled, options.effort).into_iter();

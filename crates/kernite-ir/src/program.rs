@@ -5,8 +5,8 @@
 //! Control flow is structured: a jump leaves an enclosing block and gives it its results.
 
 use crate::{
-    Address, Binary, Coarsening, Definition, Expr, Extra, Field, FieldKind, Input, Label, Memory,
-    MemoryId, Message, MessageId, Scalar, Space, Value,
+    Address, Binary, Coarsening, Collective, Definition, Expr, Extra, Field, FieldKind, Input,
+    Label, Memory, MemoryId, Message, MessageId, Party, Scalar, Space, Value,
 };
 use std::collections::BTreeSet;
 
@@ -23,6 +23,8 @@ pub struct Program {
     pub relaxed_math: bool,
     /// Whether the body as written asks about its group, so that the range must give one.
     pub uses_groups: bool,
+    /// Whether it asks about its warp too, so that the group must be of whole ones.
+    pub uses_warps: bool,
     /// The kernel's fields in order, those of nested arguments in their place.
     pub fields: Vec<Field>,
     /// What the last of `fields` are, which lowerings add after the kernel's own.
@@ -138,11 +140,22 @@ impl Program {
         uses
     }
 
-    /// Whether `statement` waits for the group.
+    /// Whether `statement` waits for other items.
     pub fn is_barrier(&self, statement: &Statement) -> bool {
+        self.party(statement).is_some()
+    }
+
+    /// The items that `statement` waits for.
+    pub fn party(&self, statement: &Statement) -> Option<Party> {
         match *statement {
-            Statement::Let(value) => matches!(self[value].expr, Expr::Collective(..)),
-            _ => matches!(statement, Statement::Barrier(_)),
+            Statement::Let(value) => match self[value].expr {
+                Expr::Collective(Collective::Warp(_), ..) => Some(Party::Warp),
+                Expr::Collective(..) => Some(Party::Group),
+                _ => None,
+            },
+            Statement::Barrier(_) => Some(Party::Group),
+            Statement::WarpBarrier(_) => Some(Party::Warp),
+            _ => None,
         }
     }
 
@@ -202,6 +215,8 @@ pub enum Statement {
     /// Waits for the group and orders its accesses. If the group's items do not all arrive at this
     /// same statement, the launch fails with the message.
     Barrier(MessageId),
+    /// The same for the item's warp alone.
+    WarpBarrier(MessageId),
     /// Defines code that several places share, and does nothing itself. It stands in the program's
     /// own body, ahead of its calls. It sees no value from outside, has no barrier, and returns by
     /// running off its end. Arguments and results pass through private memory.
@@ -269,6 +284,7 @@ impl Statement {
             }
             Self::Block { .. }
             | Self::Barrier(_)
+            | Self::WarpBarrier(_)
             | Self::Routine(..)
             | Self::Call(_)
             | Self::Note(_) => {}

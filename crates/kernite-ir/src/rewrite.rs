@@ -40,6 +40,7 @@ impl<'p> Copier<'p> {
             fast_math: source.fast_math,
             relaxed_math: source.relaxed_math,
             uses_groups: source.uses_groups,
+            uses_warps: source.uses_warps,
             fields: source.fields.clone(),
             extras: source.extras.clone(),
             coarsening: source.coarsening,
@@ -127,7 +128,9 @@ impl<'p> Copier<'p> {
                 self.labels[label.index()] = Some(self.builder.end_routine(&[]).label());
             }
             &Statement::Call(routine) => self.builder.effect(Statement::Call(self.label(routine))),
-            Statement::Barrier(_) | Statement::Note(_) => self.builder.effect(statement.clone()),
+            Statement::Barrier(_) | Statement::WarpBarrier(_) | Statement::Note(_) => {
+                self.builder.effect(statement.clone())
+            }
         }
     }
 

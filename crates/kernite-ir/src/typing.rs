@@ -1,6 +1,8 @@
 //! Which types each expression takes and gives.
 
-use crate::{Address, Atomic, Binary, Collective, Compare, Expr, Program, Scalar, Space, Value};
+use crate::{
+    Address, Atomic, Binary, Collective, Compare, Expr, InWarp, Program, Scalar, Space, Value,
+};
 
 /// Whether `expr`, whose operands are values of `program`, can have the type `ty`.
 pub(crate) fn is_sound(program: &Program, ty: Scalar, expr: Expr) -> bool {
@@ -38,16 +40,16 @@ pub(crate) fn is_sound(program: &Program, ty: Scalar, expr: Expr) -> bool {
                 && !matches!(program[at.memory].space, Space::Private);
             applies && is_shared && ty.size() >= 4 && all(&[a])
         }
-        Expr::Collective(op, a, _) => {
-            let applies = match op {
-                Collective::Reduce(op) => matches!(op, Add | Min | Max),
-                Collective::PrefixSum => true,
-                Collective::Butterfly(by) | Collective::ShiftUp(by) => {
-                    ty == Scalar::U32 && usize::from(by) < crate::WARP
-                }
-            };
-            applies && ty != Scalar::Bool && all(&[a])
-        }
+        Expr::Collective(op, a, _) => match op {
+            Collective::Reduce(op) | Collective::Warp(InWarp::Reduce(op)) => {
+                matches!(op, Add | Min | Max) && ty != Scalar::Bool && all(&[a])
+            }
+            Collective::PrefixSum | Collective::Warp(InWarp::PrefixSum) => {
+                ty != Scalar::Bool && all(&[a])
+            }
+            Collective::Warp(InWarp::Ballot) => ty == Scalar::U32 && of(a) == Scalar::Bool,
+            Collective::Warp(InWarp::Shuffle(lane)) => ty == Scalar::U32 && all(&[a, lane]),
+        },
     }
 }
 

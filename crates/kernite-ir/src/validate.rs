@@ -170,7 +170,9 @@ impl<'p> Validator<'p> {
                     .map(|()| false);
             }
             Statement::Print(message, arguments) => self.message(*message, arguments)?,
-            Statement::Barrier(place) => self.message(*place, &[])?,
+            Statement::Barrier(place) | Statement::WarpBarrier(place) => {
+                self.message(*place, &[])?
+            }
             Statement::Routine(label, body) => {
                 self.routine = Some(*label);
                 self.scoped(|this| this.body(body, false))?;

@@ -17,6 +17,7 @@ use std::sync::Arc;
 /// | `&[T]` | uploaded; never downloaded |
 /// | `&mut T`, `&mut [T]`, `Vec<T>` | uploaded unless provably overwritten whole; downloaded if the body writes to it |
 /// | `&Buffer<T>`, `Arc<Buffer<T>>`, `&mut Buffer<T>`, `Buffer<T>` | stays on the device |
+/// | `View<T, D>`, `ViewMut<T, D>` | as the slice or the `Buffer` that it is of, but only the part that it covers |
 /// | another `KernelArgs` struct, a reference to one, `PhantomData` | its fields |
 ///
 /// # Safety
@@ -100,6 +101,9 @@ pub enum FieldType {
     Place(Type),
     /// Any number of elements.
     Slice(Type, FieldKind),
+    /// A slice, and then the length of each of so many axes if that is not one. Their product is
+    /// the slice's length.
+    View(Box<FieldType>, usize),
     /// Named fields.
     Nested(Vec<(&'static str, FieldType)>),
 }
@@ -113,6 +117,12 @@ impl FieldType {
         )
     }
 
+    /// The fields that follow the slice of a view.
+    pub(crate) fn shape(axes: usize) -> Self {
+        let axis = |_| Self::Value(Type::Scalar(kernite_ir::Scalar::U64));
+        Self::Tuple((0..if axes == 1 { 0 } else { axes }).map(axis).collect())
+    }
+
     pub(crate) fn flatten(&self, path: &str, fields: &mut Vec<kernite_ir::Field>) {
         let (ty, kind) = match self {
             Self::Value(ty) | Self::Borrowed(ty) | Self::Optional(ty) => (ty, FieldKind::Value),
@@ -121,6 +131,10 @@ impl FieldType {
             Self::Tuple(parts) => {
                 let parts = parts.iter().enumerate();
                 return parts.for_each(|(at, it)| it.flatten(&format!("{path}.{at}"), fields));
+            }
+            Self::View(elements, axes) => {
+                elements.flatten(path, fields);
+                return Self::shape(*axes).flatten(&format!("{path}.shape"), fields);
             }
             Self::Nested(inner) => {
                 let dot = if path.is_empty() { "" } else { "." };
@@ -142,7 +156,7 @@ impl FieldType {
     message = "`{Self}` cannot be a field of a kernel",
     label = "kernite cannot take this to a device",
     note = "use an element `T` (a number, `bool`, an array or a type with `#[derive(Element)]`), \
-            a tuple or `Option` of elements, `&T`, `&mut T`, a slice, `Vec` or `Buffer` of elements, or a `KernelArgs` struct"
+            a tuple or `Option` of elements, `&T`, `&mut T`, a slice, `Vec`, `Buffer` or view of elements, or a `KernelArgs` struct"
 )]
 pub unsafe trait Field<Marker> {
     /// Its type.

@@ -1,6 +1,6 @@
 //! A work-item's view of the range and of its group.
 
-use crate::{Element, Number};
+use crate::{Element, Number, Subgroup};
 use std::ops::{Deref, DerefMut};
 
 /// One point of the range, as `run` sees it.
@@ -27,6 +27,14 @@ impl WorkItem {
     #[track_caller]
     pub fn global_id(self, dim: usize) -> usize {
         self.id[dim]
+    }
+
+    /// Its position with the fastest dimension last, as a view is indexed: `[x]`, `[y, x]` or
+    /// `[z, y, x]`.
+    #[inline]
+    pub fn index<const D: usize>(self) -> [usize; D] {
+        const { assert!(D <= 3, "a range has at most three dimensions") };
+        std::array::from_fn(|axis| self.id[D - 1 - axis])
     }
 
     /// The size of the range.
@@ -68,6 +76,13 @@ impl WorkItem {
     #[inline]
     pub fn pass(self) -> usize {
         self.pass
+    }
+
+    /// The item's sub-group. The size of the group must then be a multiple of [`Subgroup::SIZE`].
+    #[inline]
+    pub fn subgroup(self) -> Subgroup {
+        let [x, y, z] = [0, 1, 2].map(|dim| self.local_id(dim));
+        Subgroup { position: x + self.group[0] * (y + self.group[1] * z) }
     }
 
     /// Declares `N` elements that the group shares, which start as zeroes. Call it outside loops
@@ -125,7 +140,7 @@ impl WorkItem {
 
 /// Items that run as written run one after the other, so none can wait for its group.
 #[track_caller]
-fn needs_translation(operation: &str) -> ! {
+pub(crate) fn needs_translation(operation: &str) -> ! {
     panic!("`{operation}` is a group operation, which needs #[kernel] on the `impl Kernel`")
 }
 

@@ -85,6 +85,8 @@ macro_rules! forward {
 pub trait Sealed: Sized {
     const __SCALAR: Scalar;
     const __EMPTY_SUM: Self;
+    /// The numbers that `min` and `max` pass over for any other.
+    const __EMPTY_EXTREMES: [Self; 2];
     type __Signed;
     type __Unsigned;
     type __Bytes;
@@ -198,6 +200,10 @@ macro_rules! number {
         impl Sealed for $ty {
             const __SCALAR: Scalar = Scalar::$scalar;
             const __EMPTY_SUM: Self = -0.0_f32 as $ty;
+            const __EMPTY_EXTREMES: [Self; 2] = match Scalar::$scalar.is_float() {
+                true => [f32::NAN as $ty; 2],
+                false => [<$ty>::MAX, <$ty>::MIN],
+            };
             type __Signed = $signed;
             type __Unsigned = $unsigned;
             type __Bytes = [u8; size_of::<$ty>()];

@@ -72,6 +72,10 @@ pub(crate) enum Form {
     Char,
     /// The high and the low word of a 128-bit integer. The high one has its sign.
     Wide,
+    /// A reference to its elements, and the length of each axis.
+    View,
+    /// The item's position in its group.
+    Subgroup,
     /// A start, an end, a step and whether it is used up; `()` for each that it lacks.
     Range {
         is_inclusive: bool,

@@ -38,7 +38,9 @@ pub fn expand(
     let (callee, given, quiet) = (&signature.ident, arguments(&generics), quiet());
     let field_docs = names.iter().map(|field| format!("The parameter `{field}` of `{callee}`."));
     let (item, this) = (Ident::new("item", Span::mixed_site()), quote!(self));
-    let call = quote_spanned!(callee.span()=> #callee::<#given>(#item, #(#this.#names),*););
+    // Only rustc knows which of the types that borrow are a `ViewMut`.
+    let lent = types.iter().map(|ty| borrows(ty).then(|| quote!(.lend_in_kernel())));
+    let call = quote_spanned!(callee.span()=> #callee::<#given>(#item, #(#this.#names #lent),*););
     quote! {
         #(#docs)*
         #[derive(::kernite::KernelArgs)]
@@ -47,15 +49,26 @@ pub fn expand(
             #(#[doc = #field_docs] #visibility #names: #types,)*
         }
 
-        #[::kernite::kernel(#math)]
         #quiet
-        impl #declared ::kernite::Kernel for #name #used #bounds {
-            #[inline]
-            fn run(&mut #this, #item: ::kernite::WorkItem) {
-                #call
+        const _: () = {
+            use ::kernite::__private::view::Lend as _;
+
+            #[::kernite::kernel(#math)]
+            impl #declared ::kernite::Kernel for #name #used #bounds {
+                #[inline]
+                fn run(&mut #this, #item: ::kernite::WorkItem) {
+                    #call
+                }
             }
-        }
+        };
     }
+}
+
+/// Whether it is a named type with a lifetime.
+fn borrows(ty: &Type) -> bool {
+    let mut lifetimes = OneLifetime { is_used: false };
+    lifetimes.visit_type_mut(&mut ty.clone());
+    lifetimes.is_used && !matches!(ty, Type::Reference(_))
 }
 
 /// The name and the type of the field of a parameter.

@@ -7,7 +7,7 @@ use crate::blueprint::Blueprint;
 use crate::buffer::Storage;
 use crate::memory::{Elements, ElementsMut};
 use crate::recorder::Recorder;
-use crate::{Error, ErrorKind, KernelArgs, NdRange, Result};
+use crate::{Error, ErrorKind, KernelArgs, NdRange, Result, Subgroup};
 use kernite_ir::{FieldKind, Launch, Scalar};
 use kernite_lang::args::Argument;
 use std::ops::Range;
@@ -108,6 +108,14 @@ impl<'a> Arguments<'a> {
         if program.uses_groups && range.group.is_none() {
             let cause =
                 "it uses groups, so its range needs a group size: `NdRange::new(..).group(..)`";
+            return Err(Error::new(ErrorKind::InvalidRange, cause));
+        }
+        let items = range.group_size().into_iter().fold(1, usize::saturating_mul);
+        if program.uses_warps && !items.is_multiple_of(Subgroup::SIZE) {
+            let cause = format!(
+                "it uses sub-groups, so its group needs a multiple of {} items, not {items}",
+                Subgroup::SIZE
+            );
             return Err(Error::new(ErrorKind::InvalidRange, cause));
         }
         let read = |field: usize, offset: usize, ty: Scalar| {

@@ -35,10 +35,14 @@
 //! or start; without one, kernels run on [`Device::cpu`].
 
 // `unsafe` is denied but in these modules, whose interfaces are safe or say what they need:
-// - `memory`, `arguments` and `buffer::field` lend a kernel's data without its types;
+// - `memory`, `arguments`, `buffer::field` and `view::field` lend a kernel's data without its types;
 // - `drivers` talks to GPUs, and `gpu::device::staging` lends memory to transfers in flight;
 // - `gpu::launch::passes` and `host::cpu` run generated code;
 // - `process` adds handlers for `exit` and `fork`.
+
+// The primitives' expansions name this crate as those of users do.
+extern crate self as kernite;
+
 mod any_kernel;
 mod arguments;
 mod blueprint;
@@ -55,6 +59,7 @@ mod kernel;
 mod limits;
 mod memory;
 mod output;
+mod primitives;
 mod process;
 mod range;
 mod recorder;
@@ -67,6 +72,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use executor::{Executor, Pending, Policy, Queue, Status};
 pub use kernel::{Kernel, OpenClSource};
 pub use limits::Limits;
+pub use primitives::{Primitives, Reduction};
 pub use range::NdRange;
 pub use source::opencl_source;
 pub use view::{View, ViewMut};
@@ -75,7 +81,8 @@ pub use view::{View, ViewMut};
 pub use kernite_lang::expansion as __private;
 #[doc(inline)]
 pub use kernite_lang::{
-    Atomic, Element, Float, Integer, KernelArgs, Local, LocalSlice, Number, Rng, WorkItem, atomic,
+    Atomic, Element, Float, Integer, KernelArgs, Local, LocalSlice, Number, Rng, Subgroup,
+    WorkItem, atomic,
 };
 #[doc(inline)]
 pub use kernite_macros::{Element, KernelArgs, kernel};

@@ -8,8 +8,8 @@ use super::slots::Slots;
 use crate::runtime::lanes::{self, specialise};
 use crate::runtime::{Arena, Pass, Print, Region};
 use kernite_ir::{
-    Address, Atomic, Carried, Collective, Expr, Fault, Id, MessageId, Program, Scalar, Space,
-    Statement, Value, WARP,
+    Address, Atomic, Carried, Collective, Expr, Fault, Id, InWarp, MessageId, Program, Scalar,
+    Space, Statement, Value, WARP,
 };
 use std::ops::Range;
 
@@ -161,6 +161,12 @@ impl<'a> Gang<'a> {
                 each(active).for_each(|lane| (self.print)(format(&self.bits(arguments, lane))));
             }
             Statement::Barrier(message) => self.meet(*message, active)?,
+            Statement::WarpBarrier(message) => {
+                self.meet_in_warps(*message, active)?;
+                if let Some(shadow) = &mut self.shadow {
+                    shadow.pass_warp_barrier(each(active).step_by(WARP).map(|lane| lane / WARP));
+                }
+            }
             Statement::Routine(label, body) => self.routines[label.index()] = body,
             Statement::Call(label) => self.body(self.routines[label.index()], active)?,
             Statement::Note(_) => {}
@@ -216,22 +222,13 @@ impl<'a> Gang<'a> {
                     out[lane] = region.atomic(op, ty, index, operand[lane], current[lane]);
                 }
             }
-            Expr::Collective(
-                how @ (Collective::Butterfly(by) | Collective::ShiftUp(by)),
-                a,
-                place,
-            ) => {
-                let is_whole = |warp: &[u16]| warp.len() == WARP;
-                if !active.chunk_by(|a, b| a / WARP as u16 == b / WARP as u16).all(is_whole) {
-                    return Err(self.fault(place, &[], active[0].into()));
+            Expr::Collective(Collective::Warp(op), a, place) => {
+                self.meet_in_warps(place, active)?;
+                let sources = self.row(if let InWarp::Shuffle(lane) = op { lane } else { a });
+                for warp in each(active).step_by(WARP).map(|first| first..first + WARP) {
+                    out[warp.clone()].copy_from_slice(&self.row(a)[warp.clone()]);
+                    lanes::combine_in_warp(op, ty, &mut out[warp.clone()], &sources[warp]);
                 }
-                let (by, row) = (usize::from(by), self.row(a));
-                each(active).for_each(|lane| {
-                    out[lane] = row[match how {
-                        Collective::Butterfly(_) => lane ^ by,
-                        _ => lane - if lane % WARP >= by { by } else { 0 },
-                    }]
-                });
             }
             Expr::Collective(op, a, place) => {
                 self.meet(place, active)?;
@@ -279,6 +276,12 @@ impl<'a> Gang<'a> {
             shadow.pass_barrier();
         }
         Ok(())
+    }
+
+    fn meet_in_warps(&self, place: MessageId, active: &[u16]) -> Result<(), Fault> {
+        let mut warps = active.chunk_by(|a, b| a / WARP as u16 == b / WARP as u16);
+        let partial = warps.find(|warp| warp.len() < WARP);
+        partial.map_or(Ok(()), |warp| Err(self.fault(place, &[], warp[0].into())))
     }
 
     fn watch(&mut self, access: Access, at: Address, ty: Scalar, on: &[u16]) -> Result<(), Fault> {

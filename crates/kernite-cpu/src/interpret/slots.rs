@@ -93,6 +93,7 @@ fn mentions(program: &Program, statement: &Statement, mut f: impl FnMut(Value)) 
         | Statement::Fault(_, values)
         | Statement::Print(_, values) => values.iter().copied().for_each(f),
         Statement::Barrier(_)
+        | Statement::WarpBarrier(_)
         | Statement::Routine(..)
         | Statement::Call(_)
         | Statement::Note(_) => {}

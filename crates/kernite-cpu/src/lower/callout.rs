@@ -5,7 +5,7 @@ use super::site::{OPERAND_BYTES, Site};
 use super::table::TableEntry;
 use super::values::lane_type;
 use crate::machine::{General, Op, Reg, Word};
-use kernite_ir::{Collective, MessageId, Scalar, Value};
+use kernite_ir::{Collective, InWarp, MessageId, Scalar, Value};
 
 impl Lowering<'_> {
     /// Fills a row for each value; `only_first` fills just lane 0, of values that are uniform.
@@ -97,10 +97,19 @@ impl Lowering<'_> {
         let (ty, lane, vectors) = (self.ty(a), lane_type(self.ty(a)), self.vectors(a));
         let own = self.word(if ty.size() == 8 { Word::WideExchange } else { Word::Exchange });
         self.store_lanes(lane, (own, 0), self.mask, &vectors);
-        self.stop_at(Site::Barrier(place, Some((op, ty))), Op::Suspend(Word::Next));
-        if op == Collective::PrefixSum {
-            let sums = self.load_lanes(lane, (own, 0), self.mask);
-            return self.settle(value, sums);
+        if let Collective::Warp(InWarp::Shuffle(source)) = op {
+            let (sources, narrow) = (self.word(Word::WideExchange), self.vectors(source));
+            let wide = self.resize(Scalar::U32, Scalar::U64, &narrow);
+            self.store_lanes(Scalar::U64, (sources, 0), self.mask, &wide);
+        }
+        let site = match op {
+            Collective::Warp(op) => Site::WarpBarrier(place, Some((op, self.ty(value)))),
+            _ => Site::Barrier(place, Some((op, ty))),
+        };
+        self.stop_at(site, Op::Suspend(Word::Next));
+        if !matches!(op, Collective::Reduce(_)) {
+            let results = self.load_lanes(lane, (own, 0), self.mask);
+            return self.settle(value, results);
         }
         // The first gang may reach the next collective before the last has read this result.
         let (table, offset) = (self.word(Word::Table), TableEntry::Reduced.offset(self.program));

@@ -62,6 +62,9 @@ impl Lowering<'_> {
                 Statement::Barrier(place) => {
                     self.stop_at(Site::Barrier(*place, None), Op::Suspend(Word::Next));
                 }
+                Statement::WarpBarrier(place) => {
+                    self.stop_at(Site::WarpBarrier(*place, None), Op::Suspend(Word::Next));
+                }
                 Statement::Routine(..) | Statement::Call(_) => {
                     unreachable!("the program is linked")
                 }

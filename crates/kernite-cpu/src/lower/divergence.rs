@@ -1,6 +1,8 @@
 //! Works out how each value differs between the active lanes of a gang, and where lanes part.
 
-use kernite_ir::{Atomic, Binary, Collective, Expr, Id, Label, Program, Space, Statement, Value};
+use kernite_ir::{
+    Atomic, Binary, Collective, Expr, Id, InWarp, Label, Program, Space, Statement, Value,
+};
 
 /// The greatest stride at which no lane of a narrow integer can wrap, whichever lanes are active.
 pub(super) const SHORT_STRIDE: u64 = 256;
@@ -168,7 +170,16 @@ impl<'p> Analysis<'p> {
         let mut uniform = true;
         expr.operands(|operand| uniform &= self.divergence.get(operand) == Variability::Uniform);
         match expr {
-            Expr::Collective(Collective::Reduce(_), ..) => Variability::Uniform,
+            // A gang never spans warps that meet.
+            Expr::Collective(
+                Collective::Reduce(_) | Collective::Warp(InWarp::Reduce(_) | InWarp::Ballot),
+                ..,
+            ) => Variability::Uniform,
+            Expr::Collective(Collective::Warp(InWarp::Shuffle(lane)), ..)
+                if self.divergence.get(lane) == Variability::Uniform =>
+            {
+                Variability::Uniform
+            }
             Expr::Atomic(op, ..) if op != Atomic::Load => Variability::Varying,
             Expr::Collective(..) => Variability::Varying,
             Expr::Load(at) if matches!(self.program[at.memory].space, Space::Private) => {

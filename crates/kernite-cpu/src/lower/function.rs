@@ -33,7 +33,7 @@ pub(crate) fn lower(program: &Program, gang: Gang) -> Lowered {
         divergence: &Divergence::of(program, gang.lanes > 1),
         gang,
         uses: program.uses(),
-        converges: usage.barriers && Convergence::of(program).holds(),
+        converges: usage.barriers && !usage.warps && Convergence::of(program).holds(),
         code: Builder::new(),
         registers: vec![Vec::new(); program.values.len()],
         x: Reg::NONE,

@@ -3,7 +3,7 @@
 //! Operands are left in rows behind `Word::Operands`, as canonical bits for each lane, and a result
 //! comes back in the first row.
 
-use kernite_ir::{Collective, Expr, MessageId, Scalar};
+use kernite_ir::{Collective, Expr, InWarp, MessageId, Scalar};
 
 /// The size of a row, which has room for the widest gang.
 pub(crate) const OPERAND_BYTES: usize = 64 * 8;
@@ -19,4 +19,6 @@ pub(crate) enum Site {
     Fault(MessageId),
     /// The gang is suspended, with its values behind `Word::Exchange` if there is a collective.
     Barrier(MessageId, Option<(Collective, Scalar)>),
+    /// The same where only its warp meets. A shuffle's lanes are behind `Word::WideExchange`.
+    WarpBarrier(MessageId, Option<(InWarp, Scalar)>),
 }

@@ -4,6 +4,7 @@ use super::cost::Cost;
 use super::targets::TARGETS;
 use crate::lower::Gang;
 use crate::machine::Target;
+use kernite_ir::WARP;
 use std::fmt;
 
 /// The gangs for one stretch.
@@ -22,6 +23,8 @@ pub(super) struct Stretch {
     pub items: usize,
     /// Whether they are a row of a group.
     pub grouped: bool,
+    /// Whether warps meet, so that each gang must lie within one.
+    pub warps: bool,
     /// See [`Gang::combined`].
     pub combined: u64,
 }
@@ -86,7 +89,10 @@ impl Stretch {
     /// Whether full gangs of this many vectors can take a part of a row, or all of a group.
     fn fills(self, target: &Target, vectors: usize) -> bool {
         let lanes = vectors * lanes_of(target);
-        if self.grouped { self.items.is_multiple_of(lanes) } else { self.items >= lanes }
+        match self.grouped {
+            true => self.items.is_multiple_of(lanes) && (!self.warps || lanes <= WARP),
+            false => self.items >= lanes,
+        }
     }
 
     /// Full gangs of this many vectors if that is given, and one masked vector for the rest.
@@ -100,6 +106,7 @@ impl Stretch {
         };
         let full = full.map(|vectors| Gang { lanes: vectors * masked.lanes, full: true, ..masked });
         match self.grouped {
+            true if self.warps && full.is_none() => self.one_lane(),
             true => Gangs { bulk: None, any: full.unwrap_or(masked) },
             false => Gangs { bulk: full, any: masked },
         }

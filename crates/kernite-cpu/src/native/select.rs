@@ -81,8 +81,12 @@ impl Native {
             variants.prepare(|program| -> io::Result<_> {
                 let variant = Variant::new(program, false);
                 for &items in widths {
-                    let stretch =
-                        Stretch { items, grouped: self.grouped, combined: self.combined(|_| true) };
+                    let stretch = Stretch {
+                        items,
+                        grouped: self.grouped,
+                        warps: self.program.uses_warps,
+                        combined: self.combined(|_| true),
+                    };
                     let gangs = variant.gangs(launch, stretch, self.target);
                     variant.codes(gangs, &mut compiled)?;
                 }
@@ -138,7 +142,12 @@ impl Native {
             bytes <= least || bytes <= most.min(share())
         };
         let items = if self.grouped { launch.group[0] } else { columns };
-        Stretch { items, grouped: self.grouped, combined: self.combined(pays) }
+        Stretch {
+            items,
+            grouped: self.grouped,
+            warps: self.program.uses_warps,
+            combined: self.combined(pays),
+        }
     }
 
     fn combined(&self, is_wanted: impl Fn(&Reduction) -> bool) -> u64 {

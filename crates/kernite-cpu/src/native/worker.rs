@@ -10,7 +10,7 @@ use crate::runtime::lanes::{self, Lane};
 use crate::runtime::{Arena, Pass, Print, Region, advance, partial, position};
 use kernite_ir::Scalar::U64;
 use kernite_ir::{
-    Collective, Expr, Fault, MemoryId, MessageId, Reduction, Scalar, Space, evaluate,
+    Collective, Expr, Fault, MemoryId, MessageId, Reduction, Scalar, Space, WARP, evaluate,
 };
 use std::any::Any;
 use std::cell::Cell;
@@ -63,6 +63,8 @@ pub(super) struct Worker<'a> {
     /// From one gang's frame, past its private arrays, to the next one's.
     stride: usize,
     gangs: usize,
+    /// The number of gangs that run one after another without the driver: a warp's, or all.
+    chained: usize,
     panic: Cell<Option<Box<dyn Any + Send>>>,
 }
 
@@ -110,6 +112,9 @@ impl<'a> Worker<'a> {
         // An odd number of cache lines keeps the gangs' frames out of each other's cache sets.
         let stride = (frame_size + most(|code| code.private_bytes)) | 64;
         let (gangs, per_row) = (gangs.iter().product(), gangs[0]);
+        let warps_meet =
+            |code: &&Code| code.sites.iter().any(|it| matches!(it, Site::WarpBarrier(..)));
+        let chained = grouped.filter(warps_meet).map_or(gangs, |_| WARP / lanes);
         let frames = reserve(stride * gangs).start;
         let (arena, panic) = (Arena::new(used)?, Cell::new(None));
         let worker = Self {
@@ -122,6 +127,7 @@ impl<'a> Worker<'a> {
             frames,
             stride,
             gangs,
+            chained,
             panic,
         };
 
@@ -152,7 +158,7 @@ impl<'a> Worker<'a> {
             let item = x + group[0] * (y + group[1] * z);
             for (word, bits) in [
                 (Word::Resume, grouped.map_or(0, Code::start)),
-                (Word::Next, if gang + 1 < gangs { address(frame + stride) } else { 0 }),
+                (Word::Next, if (gang + 1) % chained > 0 { address(frame + stride) } else { 0 }),
                 (Word::Ring, address(if gang + 1 < gangs { frame + stride } else { frames })),
                 (Word::Site, 0),
                 (Word::Lanes, u64::MAX >> (64 - lanes.min(group[0] - x))),
@@ -193,7 +199,7 @@ impl<'a> Worker<'a> {
         }
         self.set_word(0, Word::End, end as u64);
         self.set_word(0, Word::Resume, code.start());
-        self.enter(&Running { worker: self, code });
+        self.enter(&Running { worker: self, code }, 0);
         match self.site(code, 0) {
             Some(Site::Fault(message)) => Err(self.fault(message, 0, [0; 3])),
             _ => Ok(()),
@@ -221,40 +227,86 @@ impl<'a> Worker<'a> {
     /// Runs each gang of a group up to the next barrier that needs the driver, and tells whether
     /// there was one.
     fn run_phase(&self, running: &Running, origin: [usize; 3]) -> Result<bool, Fault> {
-        self.enter(running);
-        let site = self.word(0, Word::Site);
-        let is_there = |gang| {
-            self.word(gang, Word::Site) == site
-                && (site == 0 || self.word(gang, Word::Active) == self.word(gang, Word::Lanes))
-        };
-        let together = (0..self.gangs).all(is_there);
-        match self.site(running.code, 0) {
-            None if together => Ok(false),
-            Some(Site::Barrier(_, collective)) if together => {
-                match collective {
-                    Some((op, ty)) if ty.size() == 8 => {
-                        self.combine::<u64>(op, ty, Word::WideExchange)
-                    }
-                    Some((op, ty)) => self.combine::<u32>(op, ty, Word::Exchange),
-                    None => {}
-                }
+        for first in (0..self.gangs).step_by(self.chained) {
+            self.run_chain(running, first..first + self.chained, origin)?;
+        }
+        match self.meeting(running.code, 0..self.gangs, origin)? {
+            Some(Site::Barrier(_, Some((op, ty)))) => {
+                let items = self.pass.launch.group.iter().product();
+                let reduced = match ty.size() {
+                    8 => self.exchange::<u64, _>(0, items, |all| combined(op, ty, all)),
+                    _ => self.exchange::<u32, _>(0, items, |all| combined(op, ty, all)),
+                };
+                self.set(TableEntry::Reduced, reduced);
                 Ok(true)
             }
-            _ => {
-                // The gangs after one that faulted have not run, so only a fault can be believed.
-                let stops =
-                    (0..self.gangs).filter_map(|gang| match self.site(running.code, gang)? {
-                        Site::Fault(message) => Some((false, gang, message)),
-                        Site::Barrier(message, _) => Some((true, gang, message)),
-                        _ => None,
+            site => Ok(site.is_some()),
+        }
+    }
+
+    /// Runs `gangs` past all the places at which only their warp meets.
+    fn run_chain(
+        &self,
+        running: &Running,
+        gangs: Range<usize>,
+        origin: [usize; 3],
+    ) -> Result<(), Fault> {
+        loop {
+            self.enter(running, gangs.start);
+            if !self.pass.program.uses_warps {
+                return Ok(());
+            }
+            let Some(Site::WarpBarrier(_, collective)) =
+                self.meeting(running.code, gangs.clone(), origin)?
+            else {
+                return Ok(());
+            };
+            let first = gangs.start;
+            match collective {
+                Some((op, ty)) if ty.size() == 8 => {
+                    self.exchange::<u64, _>(first, WARP, |all| {
+                        lanes::combine_in_warp(op, ty, all, &[])
                     });
-                let (_, gang, message) = stops.min().expect("some gang is not done");
-                Err(self.fault(message, gang, origin))
+                }
+                Some((op, ty)) => self.exchange::<u64, _>(first, WARP, |sources| {
+                    self.exchange::<u32, _>(first, WARP, |all| {
+                        lanes::combine_in_warp(op, ty, all, sources)
+                    });
+                }),
+                None => {}
             }
         }
     }
 
-    fn enter(&self, running: &Running) {
+    /// The barrier at which all items of `gangs` wait, or `None` if they are done.
+    fn meeting(
+        &self,
+        code: &Code,
+        gangs: Range<usize>,
+        origin: [usize; 3],
+    ) -> Result<Option<Site>, Fault> {
+        let site = self.word(gangs.start, Word::Site);
+        let is_there = |gang| {
+            self.word(gang, Word::Site) == site
+                && (site == 0 || self.word(gang, Word::Active) == self.word(gang, Word::Lanes))
+        };
+        let first = self.site(code, gangs.start);
+        if !matches!(first, Some(Site::Fault(_))) && gangs.clone().all(is_there) {
+            return Ok(first);
+        }
+        // The gangs after one that faulted have not run, so only a fault can be believed.
+        let stops = gangs.filter_map(|gang| match self.site(code, gang)? {
+            Site::Fault(message) => Some((false, gang, message)),
+            Site::Barrier(message, _) | Site::WarpBarrier(message, _) => {
+                Some((true, gang, message))
+            }
+            _ => None,
+        });
+        let (_, gang, message) = stops.min().expect("some gang is not done");
+        Err(self.fault(message, gang, origin))
+    }
+
+    fn enter(&self, running: &Running, gang: usize) {
         self.set(TableEntry::Running, std::ptr::from_ref(running).expose_provenance() as u64);
         // SAFETY: The entry is a function of this type, for a target that the processor has, and
         // the frames are laid out for this code. It does what the program does, which the maker of
@@ -263,21 +315,26 @@ impl<'a> Worker<'a> {
         // byte that it reads lies in the same memory or in the same aligned word, and is dropped.
         unsafe {
             let enter = std::mem::transmute::<*const u8, Enter>(running.code.entry());
-            enter(self.arena.region().address() + self.frames as u64);
+            enter(self.arena.region().address() + (self.frames + gang * self.stride) as u64);
         }
         if let Some(panic) = self.panic.take() {
             resume_unwind(panic);
         }
     }
 
-    /// Combines the values at `exchange`, which is where the first gang has left its own.
-    fn combine<L: Lane>(&self, op: Collective, ty: Scalar, exchange: Word) {
-        let items = self.pass.launch.group.iter().product();
-        let start = std::ptr::with_exposed_provenance_mut(self.word(0, exchange) as usize);
-        // SAFETY: The arena has an aligned lane there for each item, and no code is running on it.
-        let values: &mut [L] = unsafe { std::slice::from_raw_parts_mut(start, items) };
-        lanes::combine(op, ty, values);
-        self.set(TableEntry::Reduced, values[0].into());
+    /// Lends the values of so many items, from the first of `gang` on. It may be called again inside
+    /// `with` only for lanes of the other width.
+    fn exchange<L: Lane, T>(
+        &self,
+        gang: usize,
+        items: usize,
+        with: impl FnOnce(&mut [L]) -> T,
+    ) -> T {
+        let word = if size_of::<L>() == 8 { Word::WideExchange } else { Word::Exchange };
+        let start = std::ptr::with_exposed_provenance_mut(self.word(gang, word) as usize);
+        // SAFETY: The arena has an aligned lane of each width for each item, and no code is running
+        // on it.
+        with(unsafe { std::slice::from_raw_parts_mut(start, items) })
     }
 
     fn serve(&self, site: Site, mask: u64) {
@@ -301,7 +358,9 @@ impl<'a> Worker<'a> {
                 let format = &self.pass.program.messages[message.index()].format;
                 active.for_each(|lane| (self.print)(format(&self.arguments(message, lane))));
             }
-            Site::Fault(_) | Site::Barrier(..) => unreachable!("generated code stops at these"),
+            Site::Fault(_) | Site::Barrier(..) | Site::WarpBarrier(..) => {
+                unreachable!("generated code stops at these")
+            }
         }
     }
 
@@ -339,4 +398,10 @@ impl<'a> Worker<'a> {
     fn set_word(&self, gang: usize, word: Word, bits: u64) {
         self.arena.region().store(U64, self.word_index(gang, word), bits);
     }
+}
+
+/// Combines a group's values, and gives the first.
+fn combined<L: Lane>(op: Collective, ty: Scalar, values: &mut [L]) -> u64 {
+    lanes::combine(op, ty, values);
+    values[0].into()
 }

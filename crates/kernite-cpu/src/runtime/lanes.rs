@@ -3,7 +3,7 @@
 //! Each loop is repeated for every operation and type, so that the compiler sees constants in it
 //! and can vectorise it.
 
-use kernite_ir::{Binary, Collective, Compare, Scalar, Unary, evaluate};
+use kernite_ir::{Binary, Collective, Compare, InWarp, Scalar, Unary, WARP, evaluate};
 
 /// Evaluates `$body` with `$name` a constant, where it is one of the listed variants.
 macro_rules! specialise {
@@ -119,7 +119,27 @@ pub(crate) fn combine<L: Lane>(collective: Collective, ty: Scalar, values: &mut 
                 sum = apply(Binary::Add, ty, sum, std::mem::replace(value, sum));
             }
         }),
-        Collective::Butterfly(_) | Collective::ShiftUp(_) => unreachable!("only a warp meets"),
+        Collective::Warp(_) => unreachable!("only a warp meets"),
+    }
+}
+
+/// Replaces each of a warp's values by its lane's result. Only a shuffle reads `sources`.
+pub(crate) fn combine_in_warp<L: Lane>(op: InWarp, ty: Scalar, values: &mut [L], sources: &[u64]) {
+    match op {
+        InWarp::Reduce(op) => {
+            combine(Collective::Reduce(op), ty, values);
+            values.fill(values[0]);
+        }
+        InWarp::PrefixSum => combine(Collective::PrefixSum, ty, values),
+        InWarp::Ballot => {
+            let votes = values.iter().rfold(0, |later, &vote| later << 1 | vote.into());
+            values.fill(L::truncate(votes));
+        }
+        InWarp::Shuffle(_) => {
+            let moved: [L; WARP] =
+                std::array::from_fn(|lane| values[sources[lane] as usize % WARP]);
+            values.copy_from_slice(&moved);
+        }
     }
 }
 

@@ -42,7 +42,7 @@ fn memory(b: &mut Builder, element: Layout, space: Space) -> MemoryId {
 
 fn message(b: &mut Builder, text: &'static str, arity: usize) -> MessageId {
     let format = Arc::new(move |bits: &[u64]| format!("{text} {bits:?}"));
-    b.message(Message { location: Location { file: "kernel.rs", line: 1 }, arity, format })
+    b.message(Message::new(Location { file: "kernel.rs", line: 1 }, arity, format))
 }
 
 fn id(b: &mut Builder, id: Id) -> Value {

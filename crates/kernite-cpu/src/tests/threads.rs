@@ -59,7 +59,7 @@ fn each_item_prints_once_and_a_panic_in_that_reaches_the_caller() {
         record.lock().unwrap().push(bits[0]);
         String::new()
     });
-    let text = b.message(Message { location: Location { file: "", line: 1 }, arity: 1, format });
+    let text = b.message(Message::new(Location { file: "", line: 1 }, 1, format));
     let item = id(&mut b, Id::Global(0));
     b.effect(Statement::Print(text, vec![item]));
     for (_, kernel) in kernels(b.finish()) {

@@ -1,7 +1,9 @@
 //! Random statements: branches and loops with any number of exits, barriers, calls and faults.
 
 use super::generator::{BARRIER, Exit, Generator, Hazards, Known, NUMBERS};
-use kernite_ir::{Binary, Builder, Collective, Compare, Expr, Id, Input, Scalar, Statement, Value};
+use kernite_ir::{
+    Binary, Builder, Collective, Compare, Expr, Id, InWarp, Input, Party, Scalar, Statement, Value,
+};
 
 impl Generator<'_> {
     /// The whole body. With `only`, it runs just that item, or that item's group.
@@ -34,6 +36,13 @@ impl Generator<'_> {
         if self.style.late_checks {
             self.part(|this| this.statements(depth - 1));
             self.part(|this| this.repetition(true, depth / 2));
+        } else if self.style.party == Party::Warp {
+            for _ in 0..2 {
+                // Two blocks deep, no warp leaves for the end while the others wait for it.
+                self.block(true, |this| this.block(true, |this| this.statements(depth)));
+                self.part(Self::observe);
+                self.part(Self::collective);
+            }
         } else {
             (0..2).for_each(|_| self.statements(depth));
             self.part(Self::observe);
@@ -107,7 +116,10 @@ impl Generator<'_> {
             17 | 18 if self.style.routines => self.call(depth),
             19 | 20 if let Some(tile) = tile => self.share(tile),
             21 | 22 if tile.is_some() && (together || self.style.misses_barriers) => self.barrier(),
-            23 if tile.is_some() && together => self.collective(),
+            23 if tile.is_some() && together && self.style.party == Party::Group => {
+                self.collective()
+            }
+            2 | 7 | 23 | 27 if self.style.warps && tile.is_some() && together => self.in_warp(),
             choice => {
                 let (ty, uniform) = (self.any_type(), self.one_in(3));
                 let value = if choice % 3 == 0 {
@@ -297,6 +309,35 @@ impl Generator<'_> {
         let result = self.without_negative_zero(result);
         self.show(&[result], op != PrefixSum);
         self.hazards = Hazards::default();
+    }
+
+    fn in_warp(&mut self) {
+        use InWarp::{Ballot, PrefixSum, Reduce};
+        let (ty, place) = (self.pick(NUMBERS), self.message(BARRIER, 0));
+        let (operand, is_lane_uniform) = (self.storable(ty), self.one_in(2));
+        let ops =
+            [Reduce(Binary::Add), Reduce(Binary::Min), Reduce(Binary::Max), PrefixSum, Ballot];
+        let op = ops.get(self.random.usize(..ops.len() + 2)).copied();
+        let (result, is_uniform) = match op {
+            Some(Ballot) => {
+                let vote = Expr::Collective(
+                    Collective::Warp(Ballot),
+                    self.value(Scalar::Bool, false),
+                    place,
+                );
+                (self.b.emit(Scalar::U32, vote), true)
+            }
+            Some(op) => {
+                let result =
+                    self.b.emit(ty, Expr::Collective(Collective::Warp(op), operand, place));
+                (self.without_negative_zero(result), op != PrefixSum)
+            }
+            None => {
+                let lane = self.value(Scalar::U32, is_lane_uniform);
+                (self.b.shuffle(operand, lane, place), is_lane_uniform)
+            }
+        };
+        self.show(&[result], is_uniform && self.style.party == Party::Warp);
     }
 
     fn call(&mut self, depth: u32) {

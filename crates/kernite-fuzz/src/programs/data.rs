@@ -30,8 +30,16 @@ const RANGES: [&[([usize; 3], [usize; 3])]; 3] = [
     ],
 ];
 
+/// The same in groups of whole warps, whose rows are as long as one, shorter or neither.
+const RANGES_OF_WARPS: [&[([usize; 3], [usize; 3])]; 3] = [
+    &[([256, 1, 1], [128, 1, 1]), ([64, 1, 1], [32, 1, 1]), ([96, 1, 1], [96, 1, 1])],
+    &[([64, 4, 1], [32, 2, 1]), ([32, 4, 1], [16, 4, 1]), ([12, 8, 1], [12, 8, 1])],
+    &[([8, 4, 4], [4, 4, 4]), ([48, 2, 2], [48, 1, 2])],
+];
+
 pub fn calls(program: &Program, style: &Style, seed: u64) -> Vec<Call> {
-    let (mut random, ranges) = (Rng::with_seed(!seed), RANGES[usize::from(style.rank) - 1]);
+    let ranges = if style.warps { RANGES_OF_WARPS } else { RANGES };
+    let (mut random, ranges) = (Rng::with_seed(!seed), ranges[usize::from(style.rank) - 1]);
     let count = if random.u8(..4) == 0 { 2 } else { 1 };
     let call = |_| {
         let (size, group) = ranges[random.usize(..ranges.len())];

@@ -7,7 +7,7 @@ use crate::shrink::Omitted;
 use fastrand::Rng;
 use kernite_ir::{
     Binary, Builder, Field, FieldKind, Label, Layout, Location, Memory, MemoryId, Message,
-    MessageId, Routine, Scalar, Space, Value,
+    MessageId, Party, Program, Routine, Scalar, Space, Value,
 };
 use std::sync::Arc;
 
@@ -45,10 +45,15 @@ pub enum Slot {
 
 /// What one program is made of. Leaving features out lets the others meet more often, and some
 /// forms exist only without them.
+#[derive(Clone, Copy)]
 pub struct Style {
     /// The dimensions of its range.
     pub rank: u8,
     pub groups: bool,
+    /// Whether warps meet.
+    pub warps: bool,
+    /// The items that go their way together, and agree on what is uniform.
+    pub party: Party,
     pub misses_barriers: bool,
     /// Whether nothing can fault until after a last loop with barriers, as if all earlier checks
     /// were proved. Only then may a driver get such barriers as they are, rather than in rounds.
@@ -156,9 +161,12 @@ impl<'o> Generator<'o> {
             ([1, 1, 2, 2, 3][random.usize(..5)], |count| random.u8(..count) == 0);
         let groups = one_in(2);
         let late_checks = groups && one_in(4);
+        let warps = groups && one_in(3);
         let style = Style {
             rank,
             groups,
+            warps,
+            party: if warps && !one_in(3) { Party::Warp } else { Party::Group },
             misses_barriers: !late_checks && one_in(16),
             late_checks,
             faults: one_in(6),
@@ -170,10 +178,13 @@ impl<'o> Generator<'o> {
             routines: one_in(4),
             update,
         };
-        b.uses_groups(style.groups);
         let (scope, hazards, routines, parts) = Default::default();
         let checks = !late_checks;
         Self { b, random, style, scope, hazards, checks, routines, parts, omitted, memories }
+    }
+
+    pub fn finish(self) -> Program {
+        Program { uses_groups: self.style.groups, uses_warps: self.style.warps, ..self.b.finish() }
     }
 
     pub fn field(&self, slot: Slot) -> MemoryId {
@@ -205,6 +216,6 @@ impl<'o> Generator<'o> {
     pub fn message(&mut self, word: &'static str, arity: usize) -> MessageId {
         let line = self.b.program().messages.len() as u32;
         let format = Arc::new(move |arguments: &[u64]| format!("{word} {line} {arguments:?}\n"));
-        self.b.message(Message { location: Location { file: "random", line }, arity, format })
+        self.b.message(Message::new(Location { file: "random", line }, arity, format))
     }
 }

@@ -3,8 +3,8 @@
 use super::generator::{BARRIER, Generator, NUMBERS, SHARE, SHARED_COUNTERS, Slot};
 use crate::number;
 use kernite_ir::{
-    Address, Atomic, Binary, Builder, Compare, Expr, Id, Input, Layout, Memory, MemoryId, Scalar,
-    Space, Statement, Value,
+    Address, Atomic, Binary, Builder, Compare, Expr, Id, Input, Layout, Memory, MemoryId, Party,
+    Scalar, Space, Statement, Value, WARP,
 };
 
 /// The most items in a group.
@@ -278,13 +278,17 @@ impl Generator<'_> {
             self.barrier();
         }
         if writes {
-            let index = self.linear(Id::Local, Input::GroupSize);
+            let index = self.local_index();
             self.store(Address { memory, index });
             self.hazards.written = true;
         } else {
             let len = self.group_items();
             let any = self.value(Scalar::U64, false);
-            let index = if self.style.indirection {
+            let index = if self.style.party == Party::Warp {
+                let (own, other) =
+                    (self.local_index(), self.b.binary_with(Binary::Rem, any, WARP as u64));
+                self.b.binary(Binary::Xor, own, other)
+            } else if self.style.indirection {
                 self.index(len, false)
             } else {
                 self.b.binary(Binary::Rem, any, len)
@@ -295,9 +299,16 @@ impl Generator<'_> {
         }
     }
 
+    pub fn local_index(&mut self) -> Value {
+        self.linear(Id::Local, Input::GroupSize)
+    }
+
     pub fn barrier(&mut self) {
         let place = self.message(BARRIER, 0);
-        self.b.effect(Statement::Barrier(place));
+        self.b.effect(match self.style.party {
+            Party::Group => Statement::Barrier(place),
+            Party::Warp => Statement::WarpBarrier(place),
+        });
         // One that items may miss may also be skipped by all.
         if self.scope.together {
             self.hazards = Default::default();

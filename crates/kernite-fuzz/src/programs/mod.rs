@@ -27,8 +27,8 @@ impl Generated {
     pub fn new(seed: u64, omitted: &Omitted) -> Self {
         let mut generator = Generator::new(seed, omitted);
         generator.kernel(None);
-        let Generator { b, parts, style, .. } = generator;
-        let program = b.finish();
+        let (parts, style) = (std::mem::take(&mut generator.parts), generator.style);
+        let program = generator.finish();
         let (calls, omitted) = (data::calls(&program, &style, seed), omitted.clone());
         Self { seed, omitted, parts, program, calls, misses_barriers: style.misses_barriers }
     }
@@ -50,7 +50,7 @@ impl Case for Generated {
     fn allows(&self, call: &Call, fault: &Fault) -> bool {
         let mut generator = Generator::new(self.seed, &self.omitted);
         generator.kernel(Some(fault.item));
-        let alone = generator.b.finish();
+        let alone = generator.finish();
         let Some(own) = check_races(&alone, &call.launch(&alone), &call.fields).fault else {
             return false;
         };

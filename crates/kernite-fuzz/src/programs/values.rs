@@ -1,7 +1,7 @@
 //! Random values. Those asked for as `uniform` are the same in the whole group or range.
 
 use super::generator::{Generator, Known, NUMBERS, Slot};
-use kernite_ir::{Binary, Compare, Expr, Id, Input, Scalar, Unary, Value};
+use kernite_ir::{Binary, Compare, Expr, Id, Input, Party, Scalar, Unary, Value, WARP};
 
 impl Generator<'_> {
     pub fn any_type(&mut self) -> Scalar {
@@ -33,6 +33,19 @@ impl Generator<'_> {
             let size = self.pick(&[Input::GroupSize(dim), Input::GroupCount(dim)]);
             uniform.extend([self.b.id(Id::Group(dim)), self.b.input(size)]);
             varying.push(self.b.id(Id::Local(dim)));
+        }
+        if self.style.party == Party::Warp {
+            let (index, op) =
+                (self.local_index(), self.pick(&[Binary::Div, Binary::Shr, Binary::And]));
+            let by = match op {
+                Binary::Div => WARP as u64,
+                Binary::Shr => WARP.ilog2().into(),
+                _ => !(WARP as u64 - 1),
+            };
+            uniform.push(self.b.binary_with(op, index, by));
+            // These only look as if a warp agreed on them.
+            let shifted = self.b.binary_with(Binary::Add, varying[0], self.random.u64(..3) * 16);
+            varying.push(self.b.binary_with(op, shifted, by));
         }
         self.show(&uniform, true);
         self.show(&varying, false);

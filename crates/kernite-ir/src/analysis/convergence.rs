@@ -1,31 +1,52 @@
-//! Proves that a group's items meet at every barrier, so that nothing need check that they do.
+//! Proves that items meet at every barrier, so that nothing need check that they do.
 
 use super::uniformity::Uniformity;
-use crate::{Address, Expr, Id, Label, MemoryId, Program, Space, Statement, Usage};
+use super::warps;
+use crate::{Address, Expr, Id, Label, MemoryId, Party, Program, Space, Statement, Usage};
 use std::collections::{HashMap, HashSet};
 
-/// What the items of a group are sure to do alike, until one of them faults.
+/// What the items of a group or of a warp are sure to do alike, until one of them faults.
 #[derive(Debug)]
 pub struct Convergence<'p> {
     program: &'p Program,
     uniformity: Uniformity,
+    /// Whether the places at which only a warp meets count as barriers.
+    counts_warps: bool,
 }
 
 impl<'p> Convergence<'p> {
-    /// Analyses a program without calls.
+    /// Analyses the groups of a program without calls.
     pub fn of(program: &'p Program) -> Self {
+        Self::within(Party::Group, program)
+    }
+
+    pub(crate) fn within(party: Party, program: &'p Program) -> Self {
         let (usage, racy) = (Usage::of(program), racy_loads(program));
-        let uniformity = Uniformity::of(program, |expr| match expr {
+        let shared = if party == Party::Warp { warps::shared(program) } else { Vec::new() };
+        let uniformity = Uniformity::within(party, program, &shared, |expr| match expr {
             Expr::Load(at) if matches!(program[at.memory].space, Space::Group(_)) => {
                 racy.contains(&at)
             }
             Expr::Load(at) => usage.access(at.memory).written,
-            _ => matches!(expr, Expr::Id(Id::Global(_) | Id::Local(_))),
+            Expr::Id(Id::Global(dim) | Id::Local(dim)) => {
+                party == Party::Group || warps::span(program, dim)
+            }
+            _ => false,
         });
-        Self { program, uniformity }
+        Self { program, uniformity, counts_warps: true }
     }
 
-    /// Whether each barrier is reached by all items of a group or by none.
+    /// The same for a device whose warps meet by themselves.
+    pub(crate) fn apart_from_warps(self) -> Self {
+        Self { counts_warps: false, ..self }
+    }
+
+    /// Whether `statement` counts as a barrier.
+    pub(crate) fn waits_at(&self, statement: &Statement) -> bool {
+        self.program.party(statement).is_some_and(|it| it == Party::Group || self.counts_warps)
+    }
+
+    /// Whether each barrier is reached by all of those items or by none.
     pub fn holds(&self) -> bool {
         self.converges(&self.program.body, &mut Vec::new(), false)
     }
@@ -36,7 +57,7 @@ impl<'p> Convergence<'p> {
 
     /// `left` holds the open blocks that some items may have left.
     fn converges(&self, body: &[Statement], left: &mut Vec<Label>, is_split: bool) -> bool {
-        let waits = |statement: &Statement| self.program.is_barrier(statement);
+        let waits = |statement: &Statement| self.waits_at(statement);
         body.iter().all(|statement| match statement {
             _ if waits(statement) => !is_split && left.is_empty(),
             Statement::If(test, body) => {
@@ -96,7 +117,7 @@ impl Phases<'_> {
     fn body(&mut self, body: &[Statement], mut phase: usize) -> usize {
         for statement in body {
             match (statement, self.program.access(statement)) {
-                _ if self.program.is_barrier(statement) => {
+                _ if self.program.party(statement) == Some(Party::Group) => {
                     phase = self.parents.len();
                     self.parents.push(phase);
                 }

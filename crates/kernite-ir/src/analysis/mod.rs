@@ -13,6 +13,7 @@ mod sources;
 mod uniformity;
 mod updates;
 mod usage;
+mod warps;
 
 pub(crate) use claims::Claims;
 pub use claims::Goal;

@@ -1,6 +1,6 @@
 //! Which values and branches are alike in a set of items that run together.
 
-use crate::{Carried, Collective, Expr, Label, Program, Space, Statement, Value};
+use crate::{Carried, Collective, Expr, InWarp, Label, Party, Program, Space, Statement, Value};
 
 /// The values that may differ between the items of a set, such as a gang or a group.
 ///
@@ -26,7 +26,20 @@ impl Uniformity {
         shared: &[Value],
         varies: impl Fn(Expr) -> bool,
     ) -> Self {
+        Self::within(Party::Group, program, shared, varies)
+    }
+
+    /// As [`Self::sharing`], for items that are known to be of one `party`.
+    pub(super) fn within(
+        party: Party,
+        program: &Program,
+        shared: &[Value],
+        varies: impl Fn(Expr) -> bool,
+    ) -> Self {
         let seed = |expr| match expr {
+            Expr::Collective(Collective::Warp(op), ..) if party == Party::Warp => {
+                op == InWarp::PrefixSum
+            }
             Expr::Load(at) if matches!(program[at.memory].space, Space::Private) => true,
             Expr::Collective(Collective::Reduce(_), ..) => varies(expr),
             Expr::Atomic(..) | Expr::Collective(..) => true,
@@ -78,12 +91,15 @@ impl Spread<'_> {
     fn body(&mut self, body: &[Statement]) {
         for statement in body {
             match statement {
-                &Statement::Let(value) => {
-                    let expr = self.program[value].expr;
-                    if !matches!(expr, Expr::Collective(..)) {
-                        expr.operands(|operand| self.flow(operand, value));
+                &Statement::Let(value) => match self.program[value].expr {
+                    Expr::Collective(Collective::Warp(InWarp::Shuffle(lane)), word, _) => {
+                        if !self.known.is_uniform(word) {
+                            self.flow(lane, value);
+                        }
                     }
-                }
+                    Expr::Collective(..) => {}
+                    expr => expr.operands(|operand| self.flow(operand, value)),
+                },
                 Statement::If(test, body) if self.known.is_uniform(*test) => self.body(body),
                 Statement::If(_, body) => self.within(Enclosing::VaryingIf, body),
                 Statement::Block { label, body, .. } => self.within(Enclosing::Block(*label), body),

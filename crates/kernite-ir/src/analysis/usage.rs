@@ -1,6 +1,6 @@
 //! What a program touches, and what it needs of a device.
 
-use crate::{Atomic, Binary, Expr, MemoryId, Program, Scalar, Space, Statement, Unary};
+use crate::{Atomic, Binary, Expr, MemoryId, Party, Program, Scalar, Space, Statement, Unary};
 
 /// How a program uses a memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +37,8 @@ pub struct Usage {
     pub atomics_64: bool,
     /// Whether it has barriers or collectives.
     pub barriers: bool,
+    /// Whether only a warp meets at some of those.
+    pub warps: bool,
     /// Whether it has collectives.
     pub collectives: bool,
     /// Whether it has loops.
@@ -81,6 +83,7 @@ impl Usage {
     fn add(&mut self, program: &Program, statement: &Statement) {
         statement.operands(program, |value| self.add_type(program[value].ty));
         self.barriers |= program.is_barrier(statement);
+        self.warps |= program.party(statement) == Some(Party::Warp);
         match *statement {
             Statement::Store(at, _) => self.memories[at.memory.index()].written = true,
             Statement::Loop { .. } => self.loops = true,

@@ -2,7 +2,9 @@
 
 use super::Builder;
 use super::scope::{Kind, Scope, Speculation};
-use crate::{Binary, Carried, Expr, Label, MessageId, Scalar, Statement, Unary, Value, fold};
+use crate::{
+    Binary, Carried, Expr, Label, Message, MessageId, Scalar, Statement, Unary, Value, fold,
+};
 
 /// The most operations that both sides of a branch may hold and still become a `Select`.
 const SPECULATION_LIMIT: usize = 12;
@@ -202,7 +204,15 @@ impl Builder {
     }
 
     /// Fails the launch.
-    pub fn fault(&mut self, message: MessageId, arguments: Vec<Value>) {
+    pub fn fault(&mut self, mut message: MessageId, mut arguments: Vec<Value>) {
+        if let Some(memory) = self.stood_for {
+            for dim in 0..3 {
+                let at = self.address(memory, dim);
+                arguments.push(self.emit(Scalar::U64, Expr::Load(at)));
+            }
+            let own = self.program.messages[message.index()].clone();
+            message = self.message(Message { arity: arguments.len(), names_item: true, ..own });
+        }
         let item = usize::from(self.program.coarsening.is_some());
         assert_eq!(self.program.messages[message.index()].arity + item, arguments.len());
         self.push(Statement::Fault(message, arguments));

@@ -27,6 +27,7 @@ pub struct Builder {
     location: Option<Location>,
     reachable: bool,
     speculation: Speculation,
+    stood_for: Option<MemoryId>,
 }
 
 impl Builder {
@@ -46,6 +47,7 @@ impl Builder {
             location: None,
             reachable: true,
             speculation: Speculation::None,
+            stood_for: None,
         }
     }
 
@@ -65,9 +67,15 @@ impl Builder {
         self.program
     }
 
-    /// Says whether the body asks about its group.
-    pub fn uses_groups(&mut self, uses_groups: bool) {
-        self.program.uses_groups = uses_groups;
+    /// Until this is `None` again, the thread stands in for the item whose id a private `memory` of
+    /// `U64`s starts with, and faults name that.
+    pub fn stand_in_for(&mut self, memory: Option<MemoryId>) {
+        self.stood_for = memory;
+    }
+
+    /// What [`Self::stand_in_for`] was last given.
+    pub fn stood_for(&self) -> Option<MemoryId> {
+        self.stood_for
     }
 
     /// Adds a memory.
@@ -241,11 +249,15 @@ impl Builder {
         self.push(Statement::Store(at, value));
     }
 
-    /// Appends a `Print`, a `Barrier`, a `Call` or a `Note`.
+    /// Appends a `Print`, a barrier, a `Call` or a `Note`.
     pub fn effect(&mut self, statement: Statement) {
         assert!(matches!(
             statement,
-            Statement::Print(..) | Statement::Barrier(_) | Statement::Call(_) | Statement::Note(_)
+            Statement::Print(..)
+                | Statement::Barrier(_)
+                | Statement::WarpBarrier(_)
+                | Statement::Call(_)
+                | Statement::Note(_)
         ));
         self.push(statement);
     }

@@ -1,6 +1,8 @@
 //! A fault becomes a record in [`Extra::Fault`], as [`crate::report`] lays it out, and an early end.
 
+use super::meetings::Meetings;
 use super::votes::Votes;
+use crate::analysis::Convergence;
 use crate::report::{FAULT_ARGUMENTS, FAULT_ITEM, FAULT_STOPS};
 use crate::rewrite::{Copier, Pass};
 use crate::{
@@ -8,21 +10,37 @@ use crate::{
     Statement, Usage, Value,
 };
 
-/// With `votes`, an item that faults takes its group along; without, it only ends.
-pub(crate) fn faults(program: &Program, votes: bool) -> Program {
+/// Unless it is in rounds, an item that faults takes its group along.
+pub(crate) fn faults(program: &Program, meetings: Meetings) -> Program {
     let usage = Usage::of(program);
     if !usage.faults {
         return program.clone();
     }
     let mut copy = Copier::new(program);
     reporting(&mut copy, |copy, mut faults| {
-        match votes && usage.barriers {
-            true => Votes::new(copy, faults).body(copy, &program.body),
-            false => faults.body(copy, &program.body),
+        let convergence = match meetings {
+            _ if !usage.barriers => None,
+            Meetings::InHardware => Some(Convergence::of(program).apart_from_warps()),
+            Meetings::AtBarriers => Some(Convergence::of(program)),
+            Meetings::InRounds => None,
+        };
+        match convergence {
+            Some(convergence) => {
+                Votes::of_group(copy, convergence, faults).body(copy, &program.body)
+            }
+            None => faults.body(copy, &program.body),
         }
         copy.builder.jump(faults.end, Vec::new());
     });
     copy.builder.finish()
+}
+
+/// Leaves ahead of barriers only such faults as a whole warp has at once.
+pub(crate) fn faults_of_warps(program: &Program) -> Program {
+    match Usage::of(program).faults {
+        true => Copier::new(program).run(&mut Votes::of_warp(program)),
+        false => program.clone(),
+    }
 }
 
 /// Emits `body`, which must not run off its end. Items that fault in it go on after it.

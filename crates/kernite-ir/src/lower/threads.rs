@@ -1,8 +1,8 @@
 //! A thread's place in its group, and the fields through which it hears from the host.
 
 use crate::{
-    Binary, Builder, Compare, Expr, Extra, Field, FieldKind, Id, Input, Label, Layout, Location,
-    Memory, MemoryId, Message, MessageId, Scalar, Space, Value,
+    Binary, Builder, Collective, Compare, Expr, Extra, Field, FieldKind, Id, InWarp, Input, Label,
+    Layout, Location, Memory, MemoryId, Message, MessageId, Scalar, Space, Value,
 };
 use std::sync::Arc;
 
@@ -26,6 +26,38 @@ impl Builder {
         let [x, y, z] = [0, 1, 2].map(|dim| self.local_size(dim));
         let plane = self.exact(Binary::Mul, x, y);
         self.exact(Binary::Mul, plane, z)
+    }
+
+    /// The same as a length of group memory, which the host can evaluate.
+    pub(super) fn group_items(&mut self) -> Value {
+        let [x, y, z] = [0, 1, 2].map(|dim| self.input(Input::GroupSize(dim)));
+        let threads = self.local_count();
+        if let Some(threads) = self.program().constant(threads) {
+            return self.constant(Scalar::U64, threads);
+        }
+        let plane = self.define(Scalar::U64, Expr::Binary(Binary::Mul, x, y));
+        self.define(Scalar::U64, Expr::Binary(Binary::Mul, plane, z))
+    }
+
+    /// The `value` of another lane of the warp, which a `U32` names. It moves 32 bits at a time.
+    pub fn shuffle(&mut self, value: Value, lane: Value, place: MessageId) -> Value {
+        let (ty, how) = (self.ty(value), Collective::Warp(InWarp::Shuffle(lane)));
+        if ty == Scalar::Bool {
+            let word = self.cast(value, Scalar::U32);
+            let word = self.shuffle(word, lane, place);
+            return self.compare_with(Compare::Ne, word, 0);
+        }
+        let bits = self.reinterpret(value, ty.unsigned());
+        let mut moved = self.constant(ty.unsigned(), 0);
+        for shift in (0..ty.bits().into()).step_by(32) {
+            let word = self.binary_with(Binary::Shr, bits, shift);
+            let word = self.cast(word, Scalar::U32);
+            let word = self.emit(Scalar::U32, Expr::Collective(how, word, place));
+            let word = self.cast(word, ty.unsigned());
+            let word = self.binary_with(Binary::Shl, word, shift);
+            moved = self.binary(Binary::Or, moved, word);
+        }
+        self.reinterpret(moved, ty)
     }
 
     /// The thread's number in its group, dimension 0 fastest, as an `I32`.
@@ -57,7 +89,7 @@ impl Builder {
     pub(crate) fn certain_barrier(&mut self) -> MessageId {
         let location = Location { file: file!(), line: line!() };
         let format = Arc::new(|_: &[u64]| "a barrier of kernite's own was missed".into());
-        self.message(Message { location, arity: 0, format })
+        self.message(Message::new(location, 0, format))
     }
 
     /// The `u32` that the host supplies as `extra`.

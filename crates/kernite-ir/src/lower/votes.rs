@@ -4,77 +4,80 @@
 //! statements up to the next barrier, or the next branch that the whole group takes. After a barrier
 //! there, all read the flag and leave together. So nothing runs on what a failed item left undone,
 //! and a check costs the group one load. Two flags take turns, so that none is set while it is read.
+//!
+//! Where warps meet by themselves, each first votes in the same way, by a ballot, and faults as one.
 
 use super::faults::{Faults, reporting};
 use crate::analysis::Convergence;
 use crate::builder::scope::Variable;
 use crate::rewrite::{Copier, Pass};
-use crate::{Address, Atomic, Binary, Compare, Expr, Label, Layout, Memory, MemoryId, Program};
-use crate::{Scalar, Space, Statement, Uniformity, Value};
+use crate::{Address, Atomic, Binary, Builder, Collective, Compare, Expr, InWarp, Layout, Memory};
+use crate::{MemoryId, Party, Program, Scalar, Space, Statement, Value};
 use std::collections::HashSet;
 
 fn faults(statement: &Statement) -> bool {
     statement.contains(&|s| matches!(s, Statement::Fault(..)))
 }
 
-fn waits(program: &Program, statement: &Statement) -> bool {
-    statement.contains(&|s| program.is_barrier(s))
+fn waits(among: &Convergence, statement: &Statement) -> bool {
+    statement.contains(&|s| among.waits_at(s))
 }
 
 /// For each statement of `body`, whether a barrier may come after it.
 fn precede_barriers(
-    program: &Program,
+    among: &Convergence,
     body: &[Statement],
     is_followed: bool,
 ) -> impl Iterator<Item = bool> + use<> {
-    let last = body.iter().rposition(|statement| waits(program, statement));
+    let last = body.iter().rposition(|statement| waits(among, statement));
     (0..body.len()).map(move |position| is_followed || last.is_some_and(|last| position < last))
 }
 
 /// Whether the group is together at the end of each run, given that it is at each barrier.
-pub(super) fn are_possible(
-    program: &Program,
-    among: &Uniformity,
-    body: &[Statement],
-    is_followed: bool,
-) -> bool {
-    let waiting = body.iter().zip(precede_barriers(program, body, is_followed));
-    waiting.filter(|(statement, _)| waits(program, statement) && faults(statement)).all(
+pub(super) fn are_possible(among: &Convergence, body: &[Statement], is_followed: bool) -> bool {
+    let waiting = body.iter().zip(precede_barriers(among, body, is_followed));
+    waiting.filter(|(statement, _)| waits(among, statement) && faults(statement)).all(
         |(statement, is_followed)| {
-            let parts =
-                matches!(*statement, Statement::Block { label, .. } if among.is_divergent(label));
+            let parts = matches!(*statement, Statement::Block { label, .. } if among.uniformity().is_divergent(label));
             let repeats = matches!(statement, Statement::Loop { .. });
-            !(parts && is_followed)
-                && are_possible(program, among, statement.body(), is_followed || repeats)
+            !(parts && is_followed) && are_possible(among, statement.body(), is_followed || repeats)
         },
     )
 }
 
 pub(super) struct Votes<'p> {
     convergence: Convergence<'p>,
-    /// For a fault that no other item could wait for.
-    plain: Faults,
     /// Whether a barrier may come after the body that is being copied.
     is_followed: bool,
-    /// The flags, and the number of the one whose turn it is.
-    flags: (MemoryId, Variable),
+    /// `None` for a warp.
+    group: Option<Flags>,
+}
+
+#[derive(Clone, Copy)]
+struct Flags {
+    memory: MemoryId,
+    /// The number of the one whose turn it is.
+    turn: Variable,
+    /// For a fault that no other item could wait for.
+    plain: Faults,
 }
 
 impl<'p> Votes<'p> {
-    pub fn new(copy: &mut Copier<'p>, plain: Faults) -> Self {
+    pub fn of_group(copy: &mut Copier, convergence: Convergence<'p>, plain: Faults) -> Self {
         let b = &mut copy.builder;
         let (element, space) =
             (Layout::Scalar(Scalar::U32), Space::Group(b.constant(Scalar::U64, 2)));
-        let (flags, turn) = (
-            b.memory(Memory { name: "failed".into(), element, space }),
-            b.variable("turn", Scalar::I32),
-        );
+        let memory = b.memory(Memory { name: "failed".into(), element, space });
+        let turn = b.variable("turn", Scalar::I32);
         super::resume::set(b, turn, 0);
+        Self { convergence, is_followed: false, group: Some(Flags { memory, turn, plain }) }
+    }
+
+    pub fn of_warp(program: &'p Program) -> Self {
         Self {
-            convergence: Convergence::of(copy.source),
-            plain,
+            convergence: Convergence::within(Party::Warp, program),
             is_followed: false,
-            flags: (flags, turn),
+            group: None,
         }
     }
 
@@ -89,39 +92,15 @@ impl<'p> Votes<'p> {
     }
 
     /// Copies `run`, and then `barrier` or one of its own.
-    fn vote(&mut self, copy: &mut Copier, run: &[Statement], barrier: Option<&Statement>) {
-        let (program, (memory, turn)) = (copy.source, self.flags);
-        let flag = Address { memory, index: copy.builder.read(turn) };
-        // What cannot fail stays outside, where a compiler still sees what it is.
-        let (mut inside, mut hidden) = (Vec::new(), HashSet::<Value>::new());
-        for statement in run {
-            let mut is_free =
-                matches!(*statement, Statement::Let(value) if program.is_total(value));
-            statement.operands(program, |operand| is_free &= !hidden.contains(&operand));
-            if is_free {
-                copy.body(&mut (), std::slice::from_ref(statement));
-            } else {
-                hidden.extend(statement.defined());
-                inside.push(statement.clone());
-            }
+    fn vote(flags: Flags, copy: &mut Copier, run: &[Statement], barrier: Option<&Statement>) {
+        let flag = Address { memory: flags.memory, index: copy.builder.read(flags.turn) };
+        let raise = |b: &mut Builder| {
+            let set = b.constant(Scalar::U32, 1);
+            b.emit(Scalar::U32, Expr::Atomic(Atomic::Swap, flag, set));
+        };
+        if attempt(copy, run, raise).is_none() {
+            return;
         }
-        let results = Vec::from_iter(inside.iter().flat_map(Statement::defined).copied());
-        let end = copy.builder.begin_block();
-        reporting(copy, |copy, mut faults| {
-            copy.body(&mut faults, &inside);
-            if copy.builder.is_reachable() {
-                let values = copy.values(results.iter().copied());
-                copy.builder.jump(end, values);
-            }
-        });
-        let b = &mut copy.builder;
-        let set = b.constant(Scalar::U32, 1);
-        b.emit(Scalar::U32, Expr::Atomic(Atomic::Swap, flag, set));
-        let unused = results.iter().map(|&result| b.constant(program[result].ty, 0)).collect();
-        b.jump(end, unused);
-        let Some(new) = b.end_block() else { return };
-        copy.bind_all(results.into_iter(), &new);
-
         let own = || Statement::Barrier(copy.builder.certain_barrier());
         let barrier = barrier.cloned().unwrap_or_else(own);
         copy.body(&mut (), &[barrier]);
@@ -129,16 +108,67 @@ impl<'p> Votes<'p> {
         let (failed, next) =
             (b.emit(Scalar::U32, Expr::Load(flag)), b.binary_with(Binary::Xor, flag.index, 1));
         let failed = b.compare_with(Compare::Ne, failed, 0);
-        b.jump_if(failed, self.done());
-        b.write(turn, next);
+        b.jump_if(failed, flags.plain.end);
+        b.write(flags.turn, next);
         if matches!(run.last(), Some(last) if !falls_through(last)) {
-            b.jump(self.done(), Vec::new());
+            b.jump(flags.plain.end, Vec::new());
         }
     }
 
-    fn done(&self) -> Label {
-        self.plain.end
+    /// Copies `run`. The lane that failed in it has reported that, so the warp's fault is not shown.
+    fn vote_in_warp(copy: &mut Copier, run: &[Statement]) {
+        let Some(has_failed) = attempt(copy, run, |_| ()) else { return };
+        let (b, ballot) = (&mut copy.builder, Collective::Warp(InWarp::Ballot));
+        let place = b.certain_barrier();
+        let failures = b.emit(Scalar::U32, Expr::Collective(ballot, has_failed, place));
+        let mut any = b.compare_with(Compare::Ne, failures, 0);
+        if matches!(run.last(), Some(last) if !falls_through(last)) {
+            any = b.constant(Scalar::Bool, 1);
+        }
+        b.begin_if(any);
+        b.fault(place, Vec::new());
+        b.end_if();
     }
+}
+
+/// Copies `run`, to whose end an item that faults skips by way of `failed`. Gives whether it has.
+fn attempt(
+    copy: &mut Copier,
+    run: &[Statement],
+    failed: impl FnOnce(&mut Builder),
+) -> Option<Value> {
+    let program = copy.source;
+    // What cannot fail stays outside, where a compiler still sees what it is.
+    let (mut inside, mut hidden) = (Vec::new(), HashSet::<Value>::new());
+    for statement in run {
+        let mut is_free = matches!(*statement, Statement::Let(value) if program.is_total(value));
+        statement.operands(program, |operand| is_free &= !hidden.contains(&operand));
+        if is_free {
+            copy.body(&mut (), std::slice::from_ref(statement));
+        } else {
+            hidden.extend(statement.defined());
+            inside.push(statement.clone());
+        }
+    }
+    let results = Vec::from_iter(inside.iter().flat_map(Statement::defined).copied());
+    let end = copy.builder.begin_block();
+    reporting(copy, |copy, mut faults| {
+        copy.body(&mut faults, &inside);
+        if copy.builder.is_reachable() {
+            let mut values = copy.values(results.iter().copied());
+            values.push(copy.builder.constant(Scalar::Bool, 0));
+            copy.builder.jump(end, values);
+        }
+    });
+    let b = &mut copy.builder;
+    failed(b);
+    let mut unused = Vec::from_iter(results.iter().map(|&it| b.constant(program[it].ty, 0)));
+    unused.push(b.constant(Scalar::Bool, 1));
+    b.jump(end, unused);
+    let mut new = b.end_block()?;
+    let has_failed = new.pop();
+    copy.bind_all(results.into_iter(), &new);
+    has_failed
 }
 
 /// Whether the statement after this one, which has no exits, is reachable.
@@ -153,24 +183,24 @@ fn falls_through(statement: &Statement) -> bool {
 
 impl Pass for Votes<'_> {
     fn body(&mut self, copy: &mut Copier, body: &[Statement]) {
-        let (program, outer) = (copy.source, self.is_followed);
-        let followed = Vec::from_iter(precede_barriers(program, body, outer));
-        let ends_run =
-            |statement: &Statement| waits(program, statement) || !statement.exits().is_empty();
+        let outer = self.is_followed;
+        let followed = Vec::from_iter(precede_barriers(&self.convergence, body, outer));
         let mut start = 0;
         while start < body.len() && copy.builder.is_reachable() {
-            let end = (start..body.len())
-                .find(|&position| ends_run(&body[position]))
-                .unwrap_or(body.len());
+            let among = &self.convergence;
+            let ends_run = |&at: &usize| waits(among, &body[at]) || !body[at].exits().is_empty();
+            let end = (start..body.len()).find(ends_run).unwrap_or(body.len());
             let (run, mut next) = (&body[start..end], body.get(end));
-            if run.is_empty() || !followed[start] || self.fails_together(run) {
-                copy.body(&mut { self.plain }, run);
-            } else {
-                self.vote(copy, run, next.take_if(|next| program.is_barrier(next)));
+            let is_plain = run.is_empty() || !followed[start] || self.fails_together(run);
+            match self.group {
+                Some(mut flags) if is_plain => copy.body(&mut flags.plain, run),
+                None if is_plain => copy.body(&mut (), run),
+                Some(flags) => Self::vote(flags, copy, run, next.take_if(|it| among.waits_at(it))),
+                None => Self::vote_in_warp(copy, run),
             }
             if let Some(next) = next {
                 self.is_followed =
-                    followed[end] || matches!(next, Statement::Loop { .. }) && waits(program, next);
+                    followed[end] || matches!(next, Statement::Loop { .. }) && waits(among, next);
                 copy.body(self, std::slice::from_ref(next));
             }
             start = end + 1;

@@ -231,8 +231,7 @@ fn fault_if(copy: &mut Copier, test: Value, load: Value) {
         if name.is_empty() { "group memory" } else { name }
     );
     let location = load.location.unwrap_or(Location { file: "", line: 0 });
-    let message =
-        b.message(Message { location, arity: 0, format: Arc::new(move |_| cause.clone()) });
+    let message = b.message(Message::new(location, 0, Arc::new(move |_| cause.clone())));
     b.begin_if(test);
     b.fault(message, Vec::new());
     b.end_if();

@@ -90,7 +90,7 @@ impl Reuse {
         let opens_all = match *statement {
             Statement::Store(at, _) => return self.versions[at.memory.index()] += 1,
             Statement::Let(value) => program[value].expr.has_effect(),
-            _ => matches!(statement, Statement::Barrier(_) | Statement::Call(_)),
+            _ => program.is_barrier(statement) || matches!(statement, Statement::Call(_)),
         };
         for (memory, _) in program.each_memory().filter(|_| opens_all) {
             self.versions[memory.index()] += u32::from(self.usage.access(memory).written);

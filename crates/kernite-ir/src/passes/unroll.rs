@@ -1,7 +1,7 @@
 //! Writes out the rounds of short loops whose length has a constant bound.
 
 use crate::rewrite::{Copier, Pass};
-use crate::{Carried, Label, Program, Space, Statement, Value, fold};
+use crate::{Carried, Label, Party, Program, Space, Statement, Value, fold};
 use std::collections::HashMap;
 
 const MAX_ROUNDS: usize = 32;
@@ -10,9 +10,10 @@ const MAX_STATEMENTS: usize = 640;
 /// A loop that stays counts as this many rounds: unrolling around it gains little.
 const TYPICAL_ROUNDS: usize = 8;
 
-/// Unrolls every short loop without a barrier.
-pub(crate) fn unroll(program: &Program) -> Program {
-    Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true, is_weighted: true })
+/// Unrolls every short loop without a barrier. With `cheap_warps`, those of warps do not count.
+pub(crate) fn unroll(program: &Program, cheap_warps: bool) -> Program {
+    let wanted = |_: &Statement| true;
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: true, cheap_warps })
 }
 
 /// Unrolls only the short loops that index private arrays, which may then become values.
@@ -22,7 +23,7 @@ pub(crate) fn unroll_over_private_arrays(program: &Program) -> Program {
             .access(statement)
             .is_some_and(|(at, _)| matches!(program[at.memory].space, Space::Private))
     };
-    Copier::new(program).run(&mut Unroll { wanted, is_weighted: false })
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: false, cheap_warps: false })
 }
 
 struct Unroll<F> {
@@ -30,6 +31,7 @@ struct Unroll<F> {
     wanted: F,
     /// Whether a float function counts for the length of its code.
     is_weighted: bool,
+    cheap_warps: bool,
 }
 
 impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
@@ -37,8 +39,9 @@ impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
         let (program, Statement::Loop { carried, body }) = (copy.source, statement) else {
             return copy.statement(self, statement);
         };
+        let is_costly = |party| party == Party::Group || !self.cheap_warps;
         let is_wanted = Statement::any(body, &self.wanted)
-            && !Statement::any(body, &|statement| program.is_barrier(statement));
+            && !Statement::any(body, &|statement| program.party(statement).is_some_and(is_costly));
         let Some(rounds) = is_wanted.then(|| rounds(copy, statement, self.is_weighted)).flatten()
         else {
             return copy.statement(self, statement);

@@ -1,6 +1,7 @@
 //! Passes that express a feature in simpler ones.
 
 use super::{parse, snapshot};
+use crate::lower::Meetings;
 use crate::rewrite::Copier;
 use crate::{Input, lower};
 
@@ -30,10 +31,12 @@ fn a_sum_becomes_a_tree_in_group_memory() {
         %all: u32 = group add #0(%own)
         store @y[global_id(0)] = %all
     "#;
-    snapshot("collectives", "groups", text, |program| lower::collectives(program, false));
+    snapshot("collectives", "groups", text, |program| {
+        lower::collectives(program, Meetings::AtBarriers)
+    });
     snapshot("shuffles", "groups", text, |program| {
         let fixed = (0..3).map(Input::GroupSize).zip([64, 1, 1]).collect();
-        lower::collectives(&Copier::fixing(program, fixed).run(&mut ()), true)
+        lower::collectives(&Copier::fixing(program, fixed).run(&mut ()), Meetings::InHardware)
     });
 }
 
@@ -46,7 +49,9 @@ fn a_fault_claims_the_record_and_ends_the_item() {
         if %negative { fault #0(%value) }
         store @y[global_id(0)] = 1_u32
     "#;
-    snapshot("faults", "", text, |program| lower::stop_after_fault(&lower::faults(program, false)));
+    snapshot("faults", "", text, |program| {
+        lower::stop_after_fault(&lower::faults(program, Meetings::InRounds))
+    });
 }
 
 #[test]
@@ -58,7 +63,7 @@ fn a_fault_ahead_of_a_barrier_takes_the_group_along() {
         barrier #0
         store @y[global_id(0)] = 1_u32
     "#;
-    snapshot("votes", "groups", text, |program| lower::faults(program, true));
+    snapshot("votes", "groups", text, |program| lower::faults(program, Meetings::AtBarriers));
 }
 
 #[test]
@@ -133,7 +138,7 @@ fn rounds_are_for_barriers_that_may_be_missed() {
     let needs = |text: &str| {
         let tests = "%some: bool = eq(local_id(0), 0_u64)  %all: bool = eq(group_id(0), 0_u64)";
         let program = parse("groups", &format!("message #0(0) at \"test\":1 {tests} {text}"));
-        lower::may_miss_barriers(&program)
+        Meetings::choose(&program, crate::Options::default()) == Meetings::InRounds
     };
     assert!(!needs("if %some { fault #0 }"));
     assert!(!needs("block 'b { if %some { jump 'b } jump 'b } barrier #0"));

@@ -76,7 +76,7 @@ fn a_short_loop_is_written_out() {
         }
         store @y[global_id(0)] = %total
     "#;
-    snapshot("unroll", "", text, passes::unroll);
+    snapshot("unroll", "", text, |program| passes::unroll(program, false));
 }
 
 #[test]

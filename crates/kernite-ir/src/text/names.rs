@@ -1,6 +1,6 @@
 //! The words of the text form.
 
-use crate::{Atomic, Binary, Collective, Extra, FieldKind, Id, Input};
+use crate::{Atomic, Binary, Collective, Extra, FieldKind, Id, InWarp, Input};
 use std::collections::HashMap;
 use std::fmt::Debug;
 
@@ -44,15 +44,17 @@ pub(super) fn atomic(op: Atomic) -> String {
 
 pub(super) fn collective(op: Collective) -> String {
     match op {
-        Collective::Butterfly(mask) => format!("butterfly{mask}"),
-        Collective::ShiftUp(distance) => format!("shift_up{distance}"),
-        _ => word(op),
+        Collective::Warp(InWarp::Shuffle(_)) => "warp shuffle".into(),
+        Collective::Warp(op) => format!("warp {}", word(op)),
+        _ => format!("group {}", word(op)),
     }
 }
 
+/// Those that take one operand.
 pub(super) fn collectives() -> impl Iterator<Item = Collective> {
-    let shuffles = (0..32).flat_map(|by| [Collective::Butterfly(by), Collective::ShiftUp(by)]);
-    Binary::ALL.map(Collective::Reduce).into_iter().chain([Collective::PrefixSum]).chain(shuffles)
+    let in_warps = Binary::ALL.map(InWarp::Reduce).into_iter();
+    let in_warps = in_warps.chain([InWarp::PrefixSum, InWarp::Ballot]).map(Collective::Warp);
+    Binary::ALL.map(Collective::Reduce).into_iter().chain([Collective::PrefixSum]).chain(in_warps)
 }
 
 /// Gives out distinct names: a stem, then `stem.2` and so on, or a number where there is no stem.

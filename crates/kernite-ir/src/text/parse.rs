@@ -3,8 +3,8 @@
 use super::names::{self, IDS, Names, SIZES, find};
 use super::tokens::{Parsed, Tokens};
 use crate::{
-    Address, Atomic, Binary, Carried, Compare, Definition, Expr, Id, Input, Label, MemoryId,
-    MessageId, Program, Scalar, Statement, Unary, Value,
+    Address, Atomic, Binary, Carried, Collective, Compare, Definition, Expr, Id, InWarp, Input,
+    Label, MemoryId, MessageId, Program, Scalar, Statement, Unary, Value,
 };
 use std::collections::HashMap;
 
@@ -63,6 +63,7 @@ impl<'t> Parser<'t> {
             "fault" => |this| Ok(Statement::Fault(this.message()?, this.arguments()?)),
             "print" => |this| Ok(Statement::Print(this.message()?, this.arguments()?)),
             "barrier" => |this| this.message().map(Statement::Barrier),
+            "warp_barrier" => |this| this.message().map(Statement::WarpBarrier),
             "routine" => |this| Ok(Statement::Routine(this.label()?, this.body()?)),
             "call" => |this| this.label().map(Statement::Call),
             "note" => |this| Ok(Statement::Note(this.tokens.string()?.leak())),
@@ -133,12 +134,17 @@ impl<'t> Parser<'t> {
                     _ => None,
                 }
             }
-            "group" => {
-                let op = self.tokens.take("a collective", |word| {
-                    names::collectives().find(|&op| names::collective(op) == word)
-                })?;
-                let (place, operands) = (self.message()?, self.arguments()?);
-                if let [a] = operands[..] { Some(Expr::Collective(op, a, place)) } else { None }
+            "group" | "warp" => {
+                let name = format!("{operation} {}", self.tokens.take("a collective", Some)?);
+                match (self.message()?, &self.arguments()?[..]) {
+                    (place, &[lane, a]) if name == "warp shuffle" => {
+                        Some(Expr::Collective(Collective::Warp(InWarp::Shuffle(lane)), a, place))
+                    }
+                    (place, &[a]) => names::collectives()
+                        .find(|&op| names::collective(op) == name)
+                        .map(|op| Expr::Collective(op, a, place)),
+                    _ => None,
+                }
             }
             "exact" => {
                 let op = self.tokens.take("an operation", |op| find(Binary::ALL, op))?;

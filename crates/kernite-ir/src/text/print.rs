@@ -48,6 +48,7 @@ impl Printer<'_, '_> {
             (program.fast_math, "fast_math"),
             (program.relaxed_math, "relaxed_math"),
             (program.uses_groups, "groups"),
+            (program.uses_warps, "warps"),
         ]);
         writeln!(self.out, "kernel {}{flags}", quoted(&program.name))?;
         if let Some(how @ Coarsening { dim, factor, .. }) = program.coarsening {
@@ -138,6 +139,7 @@ impl Printer<'_, '_> {
                 format!("print #{}{}", message.index(), self.arguments(given))
             }
             Statement::Barrier(place) => format!("barrier #{}", place.index()),
+            Statement::WarpBarrier(place) => format!("warp_barrier #{}", place.index()),
             Statement::Routine(label, _) => format!("routine {} {{", self.label(*label)),
             Statement::Call(label) => format!("call {}", self.label(*label)),
             Statement::Note(function) => format!("note {}", quoted(function)),
@@ -182,7 +184,7 @@ impl Printer<'_, '_> {
                 format!("atomic {} {}", names::atomic(op), self.address(at))
             }
             Expr::Collective(op, _, place) => {
-                format!("group {} #{}", names::collective(op), place.index())
+                format!("{} #{}", names::collective(op), place.index())
             }
         };
         let arguments = self.arguments(&operands);

@@ -50,6 +50,7 @@ impl<'t> Parser<'t> {
         self.program.fast_math = self.tokens.accept("fast_math");
         self.program.relaxed_math = self.tokens.accept("relaxed_math");
         self.program.uses_groups = self.tokens.accept("groups");
+        self.program.uses_warps = self.tokens.accept("warps");
         if self.tokens.accept("coarse") {
             let dim = self.dimension()?.into();
             let factor = self.tokens.expect("by").and_then(|()| self.tokens.number())?;
@@ -119,7 +120,7 @@ impl<'t> Parser<'t> {
         let file = self.tokens.expect("at").and_then(|()| self.tokens.string())?.leak();
         let line = self.tokens.expect(":").and_then(|()| self.tokens.number())?;
         let format = Arc::new(move |arguments: &[u64]| format!("#{number} {arguments:?}\n"));
-        self.program.messages.push(Message { location: Location { file, line }, arity, format });
+        self.program.messages.push(Message::new(Location { file, line }, arity, format));
         Ok(())
     }
 

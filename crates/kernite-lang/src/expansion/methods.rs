@@ -6,7 +6,7 @@ use super::callee::{Builtin, Producing, Resolution, stubs};
 use super::lookup::Inherent;
 use super::stand_in::Construct;
 use crate::number::{float_methods, integer_methods};
-use crate::{Element, Float, Integer, Local, LocalSlice, Number, WorkItem};
+use crate::{Element, Float, Integer, Local, LocalSlice, Number, Subgroup, WorkItem};
 use std::cmp::Ordering;
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 use std::slice::{self, SliceIndex};
@@ -215,9 +215,10 @@ pub trait WorkItemMethods: Sized {
         global_id(dim: usize) -> usize; global_size(dim: usize) -> usize;
         local_id(dim: usize) -> usize; group_size(dim: usize) -> usize;
         group_id(dim: usize) -> usize; group_count(dim: usize) -> usize;
-        pass() -> usize; barrier() -> ();
+        pass() -> usize; barrier() -> (); subgroup() -> Subgroup;
     }
     stubs! {
+        fn index[const D: usize](self) -> Resolution<[usize; D], Producing<[usize; D]>, WorkItem>;
         fn local[T: Element, const N: usize](self) -> Resolution<Local<T, N>, Producing<[T; N]>, WorkItem>;
         fn local_slice[T: Element](self, _: usize) -> Resolution<LocalSlice<T>, Producing<T>, WorkItem>;
         fn group_sum[T: Number](self, _: T) -> Resolution<T, Builtin, WorkItem>;
@@ -228,3 +229,17 @@ pub trait WorkItemMethods: Sized {
 }
 
 impl WorkItemMethods for WorkItem {}
+
+/// The methods of a sub-group.
+pub trait SubgroupMethods: Sized {
+    by_value! { Subgroup: id() -> usize; lane() -> usize; ballot(vote: bool) -> u32; barrier() -> (); }
+    stubs! {
+        fn shuffle[T: Element](self, _: T, _: usize) -> Resolution<T, Builtin, Subgroup>;
+        fn sum[T: Number](self, _: T) -> Resolution<T, Builtin, Subgroup>;
+        fn min[T: Number](self, _: T) -> Resolution<T, Builtin, Subgroup>;
+        fn max[T: Number](self, _: T) -> Resolution<T, Builtin, Subgroup>;
+        fn prefix_sum[T: Number](self, _: T) -> Resolution<T, Builtin, Subgroup>;
+    }
+}
+
+impl SubgroupMethods for Subgroup {}

@@ -23,12 +23,14 @@ mod nominal;
 pub mod operator;
 mod overload;
 mod path;
+pub mod primitive;
 pub(crate) mod probe;
 mod refusal;
 pub(crate) mod stand_in;
 mod traits;
 mod twin;
 mod unproved;
+pub mod view;
 mod write;
 
 pub use crate::args::{Argument, Field, FieldType, Hold};
@@ -66,7 +68,8 @@ pub mod in_scope {
         BoundedRangeMethods as _, BufferMethods as _, ByteMethods as _, FloatBitMethods as _,
         FloatMethods as _, InclusiveRangeMethods as _, IntegerMethods as _, OptionVariants as _,
         PlainIntegerMethods as _, RangeMethods as _, ResultVariants as _, SignedMethods as _,
-        SliceMethods as _, UnsignedMethods as _, WideMethods as _, WorkItemMethods as _,
+        SliceMethods as _, SubgroupMethods as _, UnsignedMethods as _, WideMethods as _,
+        WorkItemMethods as _,
     };
     pub use super::operator::{
         Known as _, KnownComparison as _, NotFound as _, NotGeneric as _, Unknown as _,
@@ -85,6 +88,10 @@ pub mod in_scope {
         OrdMethods as _, PartialOrdMethods as _, TotalMethods as _,
     };
     pub use super::unproved::NotProved as _;
+    pub use super::view::{
+        Lend as _, RowMethods as _, RowMutMethods as _, ToIter as _, ViewMethods as _,
+        ViewMutMethods as _,
+    };
     pub use crate::library::in_scope::*;
 }
 

@@ -86,11 +86,7 @@ impl Code {
     }
 
     pub fn message(&self, arity: usize, format: Formatter) -> MessageId {
-        self.builder.borrow_mut().message(Message {
-            location: self.site.get().location,
-            arity,
-            format,
-        })
+        self.builder.borrow_mut().message(Message::new(self.site.get().location, arity, format))
     }
 
     /// The site of `location`, in a function or a closure that is called from the current one.

@@ -4,7 +4,7 @@ use super::state::{Flow, Translator};
 use super::value::{Place, Subject, Value};
 use crate::args::FieldType;
 use crate::syntax::Mutability;
-use crate::types::Type;
+use crate::types::{Form, Type};
 use kernite_ir::{Input, Memory, Space};
 
 /// By-value arrays with more scalars than this are read from memory, not passed as inputs.
@@ -22,6 +22,15 @@ impl Translator {
             FieldType::Tuple(parts) => {
                 let parts = parts.iter().map(|part| self.field(part, next));
                 return Ok(Value::tuple(parts.collect::<Flow<Vec<_>>>()?));
+            }
+            FieldType::View(elements, axes) => {
+                let elements = self.field(elements, next)?;
+                return match self.field(&FieldType::shape(*axes), next)? {
+                    Value::Record(_, shape) if *axes != 1 => {
+                        Ok(Value::record(Form::View, [elements].into_iter().chain(shape.to_vec())))
+                    }
+                    _ => self.view_from(elements),
+                };
             }
             FieldType::Nested(fields) => {
                 let field =

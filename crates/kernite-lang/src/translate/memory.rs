@@ -3,7 +3,7 @@
 use super::reference::is_same;
 use super::state::{Flow, Stop, Translator};
 use super::value::{Place, Value};
-use crate::types::{Record, Type};
+use crate::types::{Form, Record, Type};
 use kernite_ir::{self as ir, Address, Expr, Scalar};
 
 /// Work on arrays of up to this many scalars is written out; on larger ones it is a loop.
@@ -58,6 +58,11 @@ impl Translator {
                     None
                 })?;
                 Ok(())
+            }
+            (_, Value::Record(Form::View, _))
+                if place.memories.iter().any(|it| self.borrowed_views.contains(it)) =>
+            {
+                self.fail("a kernel cannot assign this; a field cannot be made to point elsewhere")
             }
             (Some(Type::Record(record)), Value::Record(form, parts)) => {
                 if !record.form.is_like(&form) || record.members.len() != parts.len() {

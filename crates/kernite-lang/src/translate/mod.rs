@@ -34,6 +34,7 @@ mod settle;
 mod state;
 mod value;
 mod variant;
+mod view;
 mod wide;
 
 pub(crate) use constant::write as write_constant;
@@ -99,6 +100,7 @@ fn translate(
                     fast_math: math == Math::Fast,
                     relaxed_math: math == Math::Relaxed,
                     uses_groups: translator.uses_groups,
+                    uses_warps: translator.uses_subgroups,
                     ..translator.code.finish()
                 }));
             }

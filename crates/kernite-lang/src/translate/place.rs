@@ -85,6 +85,11 @@ impl Translator {
             Subject::Value(value @ (Value::Reference(_) | Value::Item | Value::Arguments(_))) => {
                 value
             }
+            Subject::Value(view @ Value::Record(Form::View, _)) => {
+                let copy = self.spill(view, "")?;
+                self.borrowed_views.extend(&copy.memories);
+                Value::Reference(copy)
+            }
             Subject::Value(value) => Value::Reference(self.spill(value, "")?),
         })
     }
@@ -135,8 +140,8 @@ impl Translator {
         let found = match &base {
             Subject::Value(Value::Arguments(fields)) => {
                 match fields.iter().find(|(field, _)| *field == name) {
-                    Some((_, Value::Scalar(_) | Value::Record(..) | Value::Array(_)))
-                        if mutability == Mutability::Mutable =>
+                    Some((_, value))
+                        if mutability == Mutability::Mutable && !value.holds_references() =>
                     {
                         return self.fail(format!(
                             "`{name}` is held by value, so a kernel cannot write to it"
@@ -284,6 +289,13 @@ impl Translator {
         target: Option<FactId>,
         mutability: Mutability,
     ) -> Flow<Subject> {
+        if let Some(Form::View) = base.form() {
+            let view = self.view(base)?;
+            return match index {
+                Value::Array(_) => self.element_of_view(&view, index).map(Subject::Place),
+                _ => self.subscript(Subject::Place(view.elements), index, target, mutability),
+            };
+        }
         if base.form().is_some() {
             return self.index_by_operator(base, index, mutability);
         }

@@ -8,7 +8,7 @@ use crate::facts::{Function, Overload};
 use crate::syntax::Expr;
 use kernite_ir::{Builder, Label, Location, MemoryId};
 use std::any::TypeId;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// Why a kernel that rustc accepted cannot be translated.
@@ -50,6 +50,9 @@ pub(super) struct Translator {
     /// The number of branches and loops around the current point.
     pub nesting: usize,
     pub uses_groups: bool,
+    pub uses_subgroups: bool,
+    /// The copies of fields that are views, made so that they can be borrowed.
+    pub borrowed_views: HashSet<MemoryId>,
 }
 
 /// A function or a closure that is being translated.
@@ -108,6 +111,8 @@ impl Translator {
             tables: HashMap::new(),
             nesting: 0,
             uses_groups: false,
+            uses_subgroups: false,
+            borrowed_views: HashSet::new(),
         }
     }
 

@@ -5,6 +5,7 @@ use super::Buffer;
 use crate::Element;
 use kernite_lang::args::{Argument, By, Field, FieldType, Hold};
 use kernite_lang::expansion::BufferMethods;
+use kernite_lang::expansion::view::ToIter;
 
 // SAFETY: one field and one argument, a storage of `T`s. It is written only through a field that
 // is not `Shared`, and then the kernel's exclusive borrow covers the `Buffer`.
@@ -27,3 +28,4 @@ unsafe impl<T: Element> Field<By<'b'>> for Buffer<T> {
 }
 
 impl<T: Element> BufferMethods for Buffer<T> {}
+impl<T: Element> ToIter<T> for Buffer<T> {}

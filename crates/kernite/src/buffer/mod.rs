@@ -78,6 +78,12 @@ impl<T: Element> Buffer<T> {
         self.storage.write(0..self.len())
     }
 
+    /// An iterator over the elements. Outside kernels, it reads as indexing does.
+    #[track_caller]
+    pub fn iter(&self) -> std::slice::Iter<'_, T> {
+        self[..].iter()
+    }
+
     /// One element, without moving the rest.
     ///
     /// # Errors

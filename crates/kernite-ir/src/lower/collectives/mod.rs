@@ -1,63 +1,71 @@
 //! Collectives become the trees that [`Collective`] describes, in group memory, with barriers.
 
+mod emulated;
 mod warps;
 
+use super::Meetings;
 use crate::rewrite::{Copier, Pass};
 use crate::{
-    Address, Binary, Builder, Collective, Compare, Expr, Input, Layout, Memory, MemoryId,
-    MessageId, Program, Scalar, Space, Statement, Unary, Value, WARP,
+    Address, Binary, Builder, Collective, Compare, Expr, Layout, Memory, MemoryId, MessageId,
+    Program, Scalar, Space, Statement, Unary, Value, WARP,
 };
 
-/// With `shuffles`, a group of whole warps does the steps within a warp in registers.
-pub(crate) fn collectives(program: &Program, shuffles: bool) -> Program {
-    Copier::new(program).run(&mut Collectives { shuffles, scratch: None })
+/// Where warps meet in hardware, their shuffles and ballots stay, and do the steps within a warp.
+pub(crate) fn collectives(program: &Program, meetings: Meetings) -> Program {
+    Copier::new(program).run(&mut Collectives { meetings, scratch: None })
 }
 
 struct Collectives {
-    shuffles: bool,
+    meetings: Meetings,
     /// Room for any scalar from each item of the group.
     scratch: Option<MemoryId>,
 }
 
 impl Pass for Collectives {
     fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
-        if let Statement::Let(value) = *statement
-            && let Expr::Collective(op, operand, place) = copy.source[value].expr
-        {
-            let (own, b) = (copy.value(operand), &mut copy.builder);
-            let scratch = *self.scratch.get_or_insert_with(|| scratch(b));
-            let (index, count) = (b.local_index(), b.local_count());
-            let tree = Tree { scratch, place, ty: b.ty(own), index, count };
-            let whole = |count: &u64| self.shuffles && count.is_multiple_of(WARP as u64);
-            let warps = b.program().constant(count).filter(whole).map(|count| count / WARP as u64);
-            let result = match (op, warps) {
-                (Collective::Reduce(op), Some(warps)) => tree.reduce_in_warps(b, op, own, warps),
-                (Collective::Reduce(op), None) => tree.reduce(b, op, own),
-                (_, Some(_)) if tree.ty.is_integer() => tree.prefix_sum_in_warps(b, own),
-                _ => tree.prefix_sum(b, own),
-            };
-            copy.bind(value, result);
-        } else {
-            copy.statement(self, statement);
+        match *statement {
+            Statement::Let(value) if let expr @ Expr::Collective(..) = copy.source[value].expr => {
+                let expr = expr.map(|operand| copy.value(operand));
+                let result = self.lower(&mut copy.builder, expr);
+                copy.bind(value, result);
+            }
+            Statement::WarpBarrier(place) if self.meetings == Meetings::AtBarriers => {
+                copy.builder.effect(Statement::Barrier(place));
+            }
+            _ => copy.statement(self, statement),
         }
     }
 }
 
-fn scratch(b: &mut Builder) -> MemoryId {
-    let [x, y, z] = [0, 1, 2].map(|dim| b.input(Input::GroupSize(dim)));
-    let plane = b.define(Scalar::U64, Expr::Binary(Binary::Mul, x, y));
-    let mut items = b.define(Scalar::U64, Expr::Binary(Binary::Mul, plane, z));
-    let threads = b.local_count();
-    if let Some(threads) = b.program().constant(threads) {
-        items = b.constant(Scalar::U64, threads);
+impl Collectives {
+    fn lower(&mut self, b: &mut Builder, collective: Expr) -> Value {
+        let Expr::Collective(op, own, place) = collective else { unreachable!() };
+        let scratch = *self.scratch.get_or_insert_with(|| {
+            let (element, space) = (Layout::Scalar(Scalar::U64), Space::Group(b.group_items()));
+            b.memory(Memory { name: "scratch".into(), element, space })
+        });
+        let (index, count) = (b.local_index(), b.local_count());
+        let is_of_warp = matches!(op, Collective::Warp(_)) && self.meetings == Meetings::InRounds;
+        let barrier = if is_of_warp { Statement::WarpBarrier } else { Statement::Barrier };
+        let tree = Tree { scratch, barrier, place, ty: b.ty(own), index, count };
+        let shuffles = self.meetings == Meetings::InHardware;
+        let whole = |count: &u64| shuffles && count.is_multiple_of(WARP as u64);
+        let warps = b.program().constant(count).filter(whole).map(|count| count / WARP as u64);
+        match (op, warps) {
+            (Collective::Warp(op), _) if shuffles => tree.in_registers(b, op, own),
+            (Collective::Warp(op), _) => tree.in_memory(b, op, own),
+            (Collective::Reduce(op), Some(warps)) => tree.reduce_in_warps(b, op, own, warps),
+            (Collective::Reduce(op), None) => tree.reduce(b, op, own),
+            (_, Some(_)) if tree.ty.is_integer() => tree.prefix_sum_in_warps(b, own),
+            _ => tree.prefix_sum(b, own),
+        }
     }
-    let (element, space) = (Layout::Scalar(Scalar::U64), Space::Group(items));
-    b.memory(Memory { name: "scratch".into(), element, space })
 }
 
 #[derive(Clone, Copy)]
 struct Tree {
     scratch: MemoryId,
+    barrier: fn(MessageId) -> Statement,
     place: MessageId,
     ty: Scalar,
     index: Value,
@@ -137,11 +145,15 @@ impl Tree {
         result
     }
 
+    fn lane(self, b: &mut Builder) -> Value {
+        b.binary_with(Binary::And, self.index, WARP as u64 - 1)
+    }
+
     fn load(self, b: &mut Builder, index: Value) -> Value {
         b.emit(self.ty, Expr::Load(Address { memory: self.scratch, index }))
     }
 
     fn wait(self, b: &mut Builder) {
-        b.effect(Statement::Barrier(self.place));
+        b.effect((self.barrier)(self.place));
     }
 }

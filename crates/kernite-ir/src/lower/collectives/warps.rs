@@ -1,7 +1,9 @@
 //! Collectives of a group of whole warps, whose threads can read each other's registers.
 
 use super::Tree;
-use crate::{Address, Binary, Builder, Collective, Compare, Expr, Layout, Memory, Scalar, Space};
+use crate::{
+    Address, Binary, Builder, Collective, Compare, Expr, InWarp, Layout, Memory, Scalar, Space,
+};
 use crate::{Value, WARP};
 
 /// The distances between the lanes that the steps of a tree pair, from the least.
@@ -10,6 +12,21 @@ fn steps() -> impl DoubleEndedIterator<Item = u8> {
 }
 
 impl Tree {
+    pub(super) fn in_registers(self, b: &mut Builder, op: InWarp, own: Value) -> Value {
+        match op {
+            InWarp::Reduce(op) => self.across_warp(b, op, own),
+            InWarp::PrefixSum => {
+                let (inclusive, zero) = (self.scan_warp(b, own), b.constant(self.ty, 0));
+                if self.ty.is_integer() {
+                    return b.binary(Binary::Sub, inclusive, own);
+                }
+                let (earlier, is_first) = self.earlier(b, inclusive, 1);
+                b.select(is_first, zero, earlier)
+            }
+            _ => b.emit(Scalar::U32, Expr::Collective(Collective::Warp(op), own, self.place)),
+        }
+    }
+
     /// The tree's first steps pair the same lanes of different warps, so each lane of the first
     /// warp does those by itself.
     pub(super) fn reduce_in_warps(
@@ -46,16 +63,8 @@ impl Tree {
 
     /// Of integers, whose sums are the same by any tree.
     pub(super) fn prefix_sum_in_warps(self, b: &mut Builder, own: Value) -> Value {
-        let lane = b.binary_with(Binary::And, self.index, WARP as u64 - 1);
+        let (lane, inclusive) = (self.lane(b), self.scan_warp(b, own));
         let warp = b.binary_with(Binary::Shr, self.index, WARP.ilog2().into());
-        let inclusive = steps().fold(own, |sum, step| {
-            let earlier = self.shuffle(b, Collective::ShiftUp(step), sum);
-            let (both, is_alone) = (
-                b.binary(Binary::Add, earlier, sum),
-                b.compare_with(Compare::Lt, lane, step.into()),
-            );
-            b.select(is_alone, sum, both)
-        });
         let is_last = b.compare_with(Compare::Eq, lane, WARP as u64 - 1);
         b.when(is_last, |b| b.store(Address { memory: self.scratch, index: warp }, inclusive));
         self.wait(b);
@@ -70,25 +79,34 @@ impl Tree {
         self.release(b, result)
     }
 
+    /// Which of two zeroes is the least may depend on their order, so all take the first lane's.
     fn across_warp(self, b: &mut Builder, op: Binary, own: Value) -> Value {
-        steps().rev().fold(own, |own, step| {
-            let other = self.shuffle(b, Collective::Butterfly(step), own);
+        let all = steps().rev().fold(own, |own, step| {
+            let partner = b.binary_with(Binary::Xor, self.index, step.into());
+            let other = self.shuffle(b, own, partner);
             b.binary(op, own, other)
+        });
+        let first = b.constant(Scalar::I32, 0);
+        if self.ty.is_float() && op != Binary::Add { self.shuffle(b, all, first) } else { all }
+    }
+
+    /// The inclusive prefix sums of the warp.
+    fn scan_warp(self, b: &mut Builder, own: Value) -> Value {
+        steps().fold(own, |sum, step| {
+            let (earlier, is_alone) = self.earlier(b, sum, step);
+            let both = b.binary(Binary::Add, earlier, sum);
+            b.select(is_alone, sum, both)
         })
     }
 
-    /// Moves a number of any type, 32 bits at a time.
-    fn shuffle(self, b: &mut Builder, how: Collective, value: Value) -> Value {
-        let (unsigned, bits) = (self.ty.unsigned(), b.reinterpret(value, self.ty.unsigned()));
-        let mut moved = b.constant(unsigned, 0);
-        for shift in (0..self.ty.bits().into()).step_by(32) {
-            let word = b.binary_with(Binary::Shr, bits, shift);
-            let word = b.cast(word, Scalar::U32);
-            let word = b.emit(Scalar::U32, Expr::Collective(how, word, self.place));
-            let word = b.cast(word, unsigned);
-            let word = b.binary_with(Binary::Shl, word, shift);
-            moved = b.binary(Binary::Or, moved, word);
-        }
-        b.reinterpret(moved, self.ty)
+    /// The `value` of the lane that lies `step` before the item's, and whether there is none.
+    fn earlier(self, b: &mut Builder, value: Value, step: u8) -> (Value, Value) {
+        let (lane, source) = (self.lane(b), b.binary_with(Binary::Sub, self.index, step.into()));
+        (self.shuffle(b, value, source), b.compare_with(Compare::Lt, lane, step.into()))
+    }
+
+    fn shuffle(self, b: &mut Builder, value: Value, lane: Value) -> Value {
+        let lane = b.cast(lane, Scalar::U32);
+        b.shuffle(value, lane, self.place)
     }
 }

@@ -19,7 +19,7 @@ const MAX_GUARD_VALUES: usize = 64;
 /// The coarse forms to build, the likeliest to be fastest first.
 pub(crate) fn coarsenings(program: &Program, effort: Effort) -> Vec<Coarsening> {
     let (usage, uses_groups) = (Usage::of(program), program.uses_groups);
-    let (mut statements, mut is_barred, mut is_planar) = (0, usage.prints, false);
+    let (mut statements, mut is_barred, mut is_planar) = (0, usage.prints || usage.warps, false);
     Statement::walk(&program.body, &mut |statement| {
         statements +=
             if let Statement::Let(value) = *statement { program.weight(value) } else { 1 };

@@ -144,7 +144,7 @@ impl Writer<'_> {
                 let family = if ty.size() == 8 { "atom" } else { "atomic" };
                 format!("{family}_{verb}(&{}, {operands})", self.place(at, ty, ""))
             }
-            Expr::Collective(how, word, _) => self.shuffle(how, word),
+            Expr::Collective(how, operand, _) => self.collective(how, operand),
         }
     }
 

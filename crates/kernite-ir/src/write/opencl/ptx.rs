@@ -2,7 +2,7 @@
 
 use super::types::type_name;
 use super::writer::Writer;
-use crate::{Address, Carried, Collective, Scalar, Space, Statement, Value, passes};
+use crate::{Address, Carried, Collective, InWarp, Scalar, Space, Statement, Value, passes};
 
 /// The most statements of a loop over a tile, in all its rounds, that are worth unrolling.
 const MAX_UNROLLED: u64 = 8192;
@@ -27,18 +27,24 @@ impl Writer<'_> {
         format!("{function}(&{}, {})", self.place(at, ty, ""), self.text(term))
     }
 
-    pub fn shuffle(&mut self, how: Collective, word: Value) -> String {
-        let (mode, by, edge) = match how {
-            Collective::Butterfly(mask) => ("bfly", mask, 31),
-            Collective::ShiftUp(distance) => ("up", distance, 0),
+    pub fn collective(&mut self, how: Collective, operand: Value) -> String {
+        match how {
+            Collective::Warp(InWarp::Shuffle(lane)) => {
+                let code = r#""shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(result) : "r"(word), "r"(lane)"#;
+                let function = self.assembly("uint", "warp_shuffle", "uint word, uint lane", code);
+                format!("{function}({}, {})", self.text(operand), self.text(lane))
+            }
+            Collective::Warp(InWarp::Ballot) => {
+                let code = r#""{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }" : "=r"(result) : "r"(vote)"#;
+                let function = self.assembly("uint", "warp_ballot", "uint vote", code);
+                format!("{function}({})", self.text(operand))
+            }
             _ => unreachable!("{how:?} has been lowered"),
-        };
-        let code = format!(
-            r#""shfl.sync.{mode}.b32 %0, %1, %2, {edge}, -1;" : "=r"(result) : "r"(word), "r"(by)"#
-        );
-        let function =
-            self.assembly("uint", &format!("shuffle_{mode}"), "uint word, uint by", &code);
-        format!("{function}({}, {by})", self.text(word))
+        }
+    }
+
+    pub fn warp_barrier(&mut self) {
+        self.line(r#"asm volatile("bar.warp.sync -1;" ::: "memory");"#);
     }
 
     /// Whether a loop of a few rounds computes from group memory alone. The compiler leaves a long

@@ -93,6 +93,7 @@ impl Writer<'_> {
             Statement::Barrier(_) => {
                 self.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
             }
+            Statement::WarpBarrier(_) => self.warp_barrier(),
             Statement::Fault(..)
             | Statement::Print(..)
             | Statement::Routine(..)

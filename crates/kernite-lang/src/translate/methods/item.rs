@@ -18,7 +18,14 @@ impl Translator {
         arguments: &[Value],
     ) -> Flow<Option<Value>> {
         let operands = self.scalars(arguments)?;
-        self.uses_groups |= !matches!(name, "global_id" | "global_size" | "pass");
+        let (asks_group, stood_for) = (
+            !matches!(name, "global_id" | "global_size" | "index" | "pass"),
+            self.builder().stood_for(),
+        );
+        if asks_group && stood_for.is_some() {
+            return self.fail(format!("the items of a reduction have no groups, so no `{name}`"));
+        }
+        self.uses_groups |= asks_group;
         if matches!(name, "barrier" | "local" | "local_slice") || collective(name).is_some() {
             self.forbid_in_routines()?;
         }
@@ -27,11 +34,25 @@ impl Translator {
         };
         let size =
             |size: fn(u8) -> Input| move |this: &mut Self, dim| this.builder().input(size(dim));
+        let stored = |this: &mut Self, position: u8| {
+            let at = this.builder().address(stood_for?, position.into());
+            Some(this.builder().emit(Scalar::U64, Expr::Load(at)))
+        };
+        let global_id =
+            |this: &mut Self, dim| stored(this, dim).unwrap_or_else(|| id(Id::Global)(this, dim));
         Ok(Some(match (name, &operands[..], produces) {
-            ("global_id", &[dim], _) => self.along(dim, id(Id::Global)),
+            ("global_id", &[dim], _) => self.along(dim, global_id),
+            ("index", [], Some(Type::Array(_, axes @ 1..=3))) => {
+                let ids = (0..axes as u8).rev().map(|dim| Value::Scalar(global_id(self, dim)));
+                let ids = ids.collect();
+                self.array(ids)?
+            }
+            ("subgroup", [], _) => self.subgroup(),
             ("local_id", &[dim], _) => self.along(dim, id(Id::Local)),
             ("group_id", &[dim], _) => self.along(dim, id(Id::Group)),
-            ("global_size", &[dim], _) => self.along(dim, size(Input::GlobalSize)),
+            ("global_size", &[dim], _) => self.along(dim, |this, dim| {
+                stored(this, 3 + dim).unwrap_or_else(|| size(Input::GlobalSize)(this, dim))
+            }),
             ("group_size", &[dim], _) => self.along(dim, size(Input::GroupSize)),
             ("group_count", &[dim], _) => self.along(dim, size(Input::GroupCount)),
             ("pass", [], _) => Value::Scalar(self.builder().emit(Scalar::U64, Expr::Id(Id::Pass))),

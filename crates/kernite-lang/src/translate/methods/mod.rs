@@ -8,7 +8,9 @@ mod float;
 mod integer;
 mod item;
 mod library;
+mod primitive;
 mod slice;
+mod subgroup;
 mod traits;
 
 use super::state::{Flow, Translator};
@@ -29,6 +31,12 @@ impl Translator {
         let result = match (&first, produces) {
             (_, Some(ty)) if !matches!(first, Subject::Value(Value::Item)) => {
                 self.conversion(name, &ty, arguments)?
+            }
+            _ if matches!(first.form(), Some(Form::Subgroup)) && name != "clone" => {
+                self.subgroup_method(name, first, &arguments[1..])?
+            }
+            _ if matches!(first.form(), Some(Form::View)) && name != "clone" => {
+                self.view_method(name, first, &arguments[1..])?
             }
             _ if let Some(result) = self.trait_method(name, &first, &arguments)? => Some(result),
             (Subject::Value(Value::Item), produces) => {
@@ -55,6 +63,12 @@ impl Translator {
                 self.atomic(name, place, operands)
             }
             ("atomic", "load", [value]) | ("std", "identity", [value]) => Ok(value.clone()),
+            ("view", "from", [source]) => self.view_from(source.clone()),
+            ("view", "lend", [field]) => match self.dereference(&Subject::Value(field.clone()))? {
+                Some(view) if view.form().is_some() => self.read(view),
+                _ => Ok(field.clone()),
+            },
+            ("primitive", ..) => self.primitive_function(name, arguments),
             ("library", ..) => self.library_function(name, arguments),
             ("std", "drop", _) => Ok(Value::unit()),
             ("std", "swap", [Value::Reference(a), Value::Reference(b)]) => self.swap(a, b),
@@ -66,7 +80,7 @@ impl Translator {
         }
     }
 
-    fn scalars(&mut self, values: &[Value]) -> Flow<Vec<ir::Value>> {
+    pub(super) fn scalars(&mut self, values: &[Value]) -> Flow<Vec<ir::Value>> {
         values.iter().map(|value| self.scalar(value.clone())).collect()
     }
 

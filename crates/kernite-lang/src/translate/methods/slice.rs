@@ -5,7 +5,7 @@ use crate::translate::state::{Flow, Translator};
 use crate::translate::value::{Place, Subject, Value};
 
 impl Translator {
-    pub(super) fn slice_method(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
+    pub fn slice_method(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let slice = self.slice_of(Subject::Value(arguments[0].clone()), Mutability::Shared)?;
         let (len, first) = (self.len(&slice), self.code.size(0).value);
         Ok(Some(match (name, &arguments[1..]) {

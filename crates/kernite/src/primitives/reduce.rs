@@ -1,0 +1,70 @@
+//! Reductions: each launch leaves the total of each tile, until there is one.
+
+use super::reduction::{Monoid, Of, Reduction, Stored};
+use super::tile::Tile;
+use crate::executor::Steps;
+use crate::{Buffer, Result, View, ViewMut, WorkItem, kernel};
+use kernite_lang::expansion::primitive::as_item;
+
+#[kernel(struct TileTotals)]
+fn tile_totals<R: Reduction>(
+    item: WorkItem,
+    reduction: &mut R,
+    size: [usize; 3],
+    len: usize,
+    mut totals: ViewMut<'_, R::Value>,
+) {
+    let mut tile = item.local_slice::<R::Value>(Tile::<Of<R>>::ROOM);
+    let [width, height, _] = size;
+    Tile::<Of<R>>::fill(item, &mut tile, len, |index| {
+        let id = match width == len {
+            true => [index, 0, 0],
+            false => [index % width, index / width % height, index / width / height],
+        };
+        as_item(id, size, |item: WorkItem| reduction.value(item))
+    });
+    if let Some(total) = Tile::<Of<R>>::total(item, &tile) {
+        totals[item.group_id(0)] = total;
+    }
+}
+
+/// Writes the total of each tile of a range of `size`.
+pub(super) fn each_tile<R: Reduction>(
+    steps: &mut Steps<'_>,
+    reduction: &mut R,
+    size: [usize; 3],
+    totals: ViewMut<'_, R::Value>,
+) -> Result<()> {
+    let len = size.iter().product();
+    steps.launch(&mut TileTotals { reduction, size, len, totals }, Tile::<Of<R>>::range(len))
+}
+
+pub(super) fn reduce<R: Reduction>(
+    steps: &mut Steps<'_>,
+    reduction: &mut R,
+    size: [usize; 3],
+    result: ViewMut<'_, R::Value>,
+) -> Result<()> {
+    let mut totals = match Tile::<Of<R>>::count(size.iter().product()) {
+        1 => return each_tile(steps, reduction, size, result),
+        tiles => Buffer::scratch(tiles),
+    };
+    each_tile(steps, reduction, size, (&mut totals).into())?;
+    // `value` may have written to its fields.
+    steps.commit();
+    total::<Of<R>>(steps, (&totals).into(), result)
+}
+
+pub(super) fn total<M: Monoid>(
+    steps: &mut Steps<'_>,
+    values: View<'_, M::Value>,
+    result: ViewMut<'_, M::Value>,
+) -> Result<()> {
+    let (size, stored) = ([values.len(), 1, 1], &mut Stored::<M>(values));
+    let mut totals = match Tile::<M>::count(values.len()) {
+        1 => return each_tile(steps, stored, size, result),
+        tiles => Buffer::scratch(tiles),
+    };
+    each_tile(steps, stored, size, (&mut totals).into())?;
+    total::<M>(steps, (&totals).into(), result)
+}
