@@ -1,6 +1,6 @@
 use kernite::prelude::*;
 
-fn half(x: f32) -> f32 {
+fn halve(x: f32) -> f32 {
     x / 2.0
 }
 
@@ -14,7 +14,7 @@ struct Scale<'a> {
 impl Kernel for Scale<'_> {
     fn run(&mut self, item: WorkItem) {
         let i = item.global_id(0);
-        self.data[i] = half(self.factor);
+        self.data[i] = halve(self.factor);
     }
 }
 

@@ -236,7 +236,8 @@ fn free_stub(Call { function, name, .. }: &Call, arguments: &TokenStream) -> Tok
         })
     };
     // A `use` cannot name a derived struct that shadows another, so constructors do without.
-    if is_capitalised(name) {
+    // Nor can it name one that shadows a crate, and `half` is one that kernels use.
+    if is_capitalised(name) || path.is_ident("half") {
         return matched(path.to_token_stream());
     }
     // The inner `use` imports the companion if there is one; if not, the stand-in shows through.

@@ -21,7 +21,8 @@ impl Lowering<'_> {
         }
         let Probe { in_copy, in_facts } = self.probes.probe(name.span());
         let (copy, items) = (self.function_value(path, &in_copy), &self.items);
-        let spelled = quote_spanned!(name.span()=> ::kernite::__private::spelled(#in_facts, &#path).fact_in_kernel());
+        let proved = self.proved(&name);
+        let spelled = quote_spanned!(name.span()=> ::kernite::__private::spelled(#in_facts #proved, &#path).fact_in_kernel());
         let fact = self.probes.fact(quote!({ #(#items)* __facts.push(#spelled); }));
         let name = name.unraw().to_string();
         *expr = Expr::Verbatim(copy);

@@ -14,6 +14,7 @@ macro_rules! elements {
             const FIELDS: &[&str] = &[$(stringify!($field)),*];
             assert!(size_of::<$ty>() == FIELDS.len() * size_of::<$part>());
 
+            #[diagnostic::do_not_recommend]
             impl Described for $ty {
                 fn __nominal() -> Nominal {
                     let offsets = (0..FIELDS.len()).map(|field| field * size_of::<$part>()).collect();
