@@ -485,3 +485,15 @@ fn ranges_and_iterators_may_have_names() {
         [inside as u32, copy[0] + copy[2]]
     });
 }
+
+#[test]
+fn a_function_may_be_named_like_a_crate() {
+    #[kernel]
+    fn rayon(word: u32) -> u32 {
+        word / 3
+    }
+
+    agree!(|i, data| -> u32 {
+        rayon(data[i]) + data[..i].iter().copied().map(rayon).count() as u32
+    });
+}

@@ -8,7 +8,7 @@ use super::lowering::{Context, Lowering, RECURSION};
 use super::method::is_inherent;
 use super::probes::Probe;
 use super::tokens::{
-    bare, is_capitalised, is_primitive, line, names_primitive, plain_name, stub_name,
+    bare, is_capitalised, is_primitive, line, names_crate, names_primitive, plain_name, stub_name,
 };
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -236,8 +236,8 @@ fn free_stub(Call { function, name, .. }: &Call, arguments: &TokenStream) -> Tok
         })
     };
     // A `use` cannot name a derived struct that shadows another, so constructors do without.
-    // Nor can it name one that shadows a crate, and `half` is one that kernels use.
-    if is_capitalised(name) || path.is_ident("half") {
+    // Nor can it name a companion that shadows a crate.
+    if is_capitalised(name) || path.get_ident().is_some_and(names_crate) {
         return matched(path.to_token_stream());
     }
     // The inner `use` imports the companion if there is one; if not, the stand-in shows through.

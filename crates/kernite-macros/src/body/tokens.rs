@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use std::sync::LazyLock;
 use syn::ext::IdentExt;
 use syn::{Expr, Ident, Type};
 
@@ -56,6 +57,17 @@ const PRIMITIVES: [&str; 16] = [
 
 pub fn names_primitive(name: &Ident) -> bool {
     PRIMITIVES.iter().any(|primitive| name == primitive)
+}
+
+/// Whether rustc, which runs this macro, has been given a crate of this name.
+pub fn names_crate(name: &Ident) -> bool {
+    static CRATES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let arguments = Vec::from_iter(std::env::args_os());
+        let given = arguments.windows(2).filter(|pair| pair[0] == "--extern");
+        let names = given.filter_map(|pair| pair[1].to_str()?.split('=').next());
+        names.chain(["core", "std"]).map(String::from).collect()
+    });
+    CRATES.iter().any(|known| name == known)
 }
 
 pub fn is_primitive(ty: &Type) -> bool {
