@@ -205,3 +205,44 @@ fn a_choice_between_functions_is_refused() {
     let result = on(&Device::cpu()).execute(&mut Choose { words: &mut [0] }, 1);
     assert_error(result, Unsupported, &["choose between functions", "closures.rs:"]);
 }
+
+#[kernel]
+struct Ticket(u32);
+
+#[kernel]
+fn redeem(ticket: Ticket) -> u32 {
+    ticket.0
+}
+
+#[test]
+fn a_variable_may_get_a_new_value_once_its_closure_is_done() {
+    agree!(|i, data| -> u32 {
+        let mut ticket = Ticket(1);
+        for round in 0..i as u32 {
+            data[..3].iter().for_each(|word| ticket = Ticket(ticket.0 * 3 + word));
+            ticket = Ticket(redeem(ticket) + round);
+        }
+        ticket.0
+    });
+}
+
+#[test]
+fn a_closure_that_may_own_what_is_replaced_is_refused() {
+    #[kernel(struct Spend)]
+    fn spend(_: WorkItem, word: &mut u32) {
+        let mut ticket = Ticket(*word);
+        let mut later = Some(|| {
+            ticket.0 += 1;
+            redeem(ticket)
+        });
+        for round in 0..*word {
+            if round == 1 {
+                *word += later.take().map_or(0, |later| later());
+            }
+            ticket = Ticket(round);
+            *word += ticket.0;
+        }
+    }
+    let result = on(&Device::cpu()).execute(&mut Spend { word: &mut 3 }, 1);
+    assert_error(result, Unsupported, &["make it a `move` closure", "closures.rs:"]);
+}

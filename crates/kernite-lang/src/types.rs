@@ -7,6 +7,7 @@ use crate::facts::{Function, Hidden, Link, Overload};
 use crate::syntax::{self, Op};
 use kernite_ir::Scalar;
 use std::any::TypeId;
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -140,6 +141,10 @@ pub(crate) struct Closure {
     pub function: Rc<Function>,
     /// The variable, or the field of one, that each part stands for.
     pub captures: Vec<(&'static syntax::Expr, Capture)>,
+    /// Whether a variable that it may have moved in has had a new value since.
+    pub is_stale: Cell<bool>,
+    /// Whether a call of it is being translated.
+    pub is_running: Cell<bool>,
 }
 
 /// How a closure holds something from around it.

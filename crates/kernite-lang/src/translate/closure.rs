@@ -1,12 +1,24 @@
 //! Closures, and calls of values.
 
-use super::capture::{Uses, captures};
+use super::capture::{Uses, captures, is_same_path, prefixes};
 use super::state::{Flow, Translator};
-use super::value::{Subject, Value};
+use super::value::{Place, Subject, Value};
 use crate::syntax::{self, Expr, Mutability};
 use crate::types::{Capture, Closure, Form, Type};
-use kernite_ir::Space;
+use kernite_ir::{MemoryId, Space};
 use std::rc::Rc;
+
+/// A variable, or a field of one, that a closure reaches through its place.
+///
+/// rustc may have moved it into the closure, which depends on what is `Copy`. That shows only if it
+/// then gets a new value and the closure is still called, which a borrow would forbid.
+pub(super) struct Loan {
+    closure: Rc<Closure>,
+    path: &'static Expr,
+    memories: Vec<MemoryId>,
+    /// The number of loops around the closure.
+    loops: usize,
+}
 
 impl Translator {
     pub fn closure(&mut self, syntax: &'static syntax::Closure) -> Flow<Value> {
@@ -17,10 +29,36 @@ impl Translator {
             modes.push((path, mode));
             parts.push(part);
         }
-        Ok(Value::record(
-            Form::Closure(Rc::new(Closure { syntax, function, captures: modes })),
-            parts,
-        ))
+        let closure = Rc::new(Closure {
+            syntax,
+            function,
+            captures: modes,
+            is_stale: false.into(),
+            is_running: false.into(),
+        });
+        for (&(path, mode), part) in closure.captures.iter().zip(&parts) {
+            if let (Capture::Place, Value::Reference(place)) = (mode, part)
+                && !matches!(place.ty, Type::Scalar(_))
+            {
+                let (closure, memories) = (closure.clone(), place.memories.clone());
+                self.loans.push(Loan { closure, path, memories, loops: self.loops.len() });
+            }
+        }
+        Ok(Value::record(Form::Closure(closure), parts))
+    }
+
+    /// Notes that `target`, which is at `place`, gets a new value.
+    pub fn end_loans(&mut self, target: &Expr, place: &Place) {
+        for Loan { closure, path, memories, loops } in &self.loans {
+            if *memories == place.memories
+                && prefixes(path).any(|it| is_same_path(it, target))
+                && !closure.is_running.get()
+                && !closure.is_stale.replace(true)
+            {
+                // The next round may call it.
+                self.loops.iter_mut().skip(*loops).take(1).for_each(|open| open.is_stale = true);
+            }
+        }
     }
 
     /// `callee(arguments)`
@@ -91,6 +129,13 @@ impl Translator {
             });
         }
         let syntax::Closure { parameters, body, line, .. } = closure.syntax;
-        self.enter(&closure.function, Some(captures), (parameters, body, *line), arguments)
+        if closure.is_stale.get() {
+            return self.fail("a variable that this closure took has had a new value since; make it a `move` closure");
+        }
+        let was_running = closure.is_running.replace(true);
+        let result =
+            self.enter(&closure.function, Some(captures), (parameters, body, *line), arguments);
+        closure.is_running.set(was_running);
+        result
     }
 }

@@ -163,7 +163,10 @@ impl Translator {
                 Ok(())
             }
             _ => match self.locate(target, Mutability::Mutable)? {
-                Subject::Place(place) => self.store(&place, value),
+                Subject::Place(place) => {
+                    self.end_loans(target, &place);
+                    self.store(&place, value)
+                }
                 // References to references do not all survive; see `Value`.
                 Subject::Value(_) if matches!(target, Expr::Deref(..)) => self.fail(
                     "this reference cannot be re-pointed through another; assign to it by its name",

@@ -1,5 +1,6 @@
 //! The state of a translation. The other modules each add the rules of one part of the language.
 
+use super::closure::Loan;
 use super::code::Code;
 use super::outline::Outlines;
 use super::pointee::{Apart, Loop, References};
@@ -38,6 +39,7 @@ pub(super) struct Translator {
     pub exits: Vec<Exit>,
     pub references: References,
     pub aparts: Vec<Apart>,
+    pub loans: Vec<Loan>,
     /// The open loops, outermost first.
     pub loops: Vec<Loop>,
     /// The operators of generic types that some function's bounds have proved.
@@ -104,6 +106,7 @@ impl Translator {
             exits: Vec::new(),
             references: References::default(),
             aparts: Vec::new(),
+            loans: Vec::new(),
             loops: Vec::new(),
             overloads: HashMap::new(),
             outlines,
