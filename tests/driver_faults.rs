@@ -6,7 +6,7 @@ mod shim;
 mod support;
 
 use kernite::prelude::*;
-use kernite::{ErrorKind, OpenClSource, ProfileRegistry, ProfileReport};
+use kernite::{ErrorKind, OpenClSource, Primitives, ProfileRegistry, ProfileReport, View, ViewMut};
 use shim::sweep::{Sweep, Trial};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -233,4 +233,55 @@ fn buffers_as_they_are_pinned() {
 fn staged_slices() {
     let sweep = Sweep::warm().briefly().leaking_rings().after(shim::pretend_discrete);
     sweep.run(|trial| add_slices(&executor(trial), trial, LARGE, 1));
+}
+
+/// Runs `work` under the fault, on a queue and on ones. It gives the right result or one error, and
+/// the queue then works again.
+fn queued(
+    trial: &Trial,
+    expected: u32,
+    work: impl Fn(&kernite::Queue, &mut Buffer<u32>) -> kernite::Result<u32>,
+) {
+    let (queue, mut x) = (executor(trial).queue(), Buffer::from(vec![1; LEN]));
+    let (result, end) = trial.under_fault(|| (work(&queue, &mut x), queue.finish()));
+    match (result, end) {
+        (Ok(found), Ok(())) => assert_eq!(found, expected),
+        (Err(error), _) | (_, Err(error)) => {
+            let is_named = matches!(
+                error.kind(),
+                ErrorKind::Driver | ErrorKind::OutOfMemory | ErrorKind::Build
+            );
+            assert!(trial.is_faulty() && is_named, "{error}");
+        }
+    }
+    queue.finish().unwrap();
+    x.fill(1).unwrap();
+    assert_eq!(work(&queue, &mut x).unwrap(), expected);
+    queue.finish().unwrap();
+}
+
+#[test]
+fn launches_and_views_on_a_queue() {
+    Sweep::warm().run(|trial| {
+        queued(trial, 2 * 7 + 1, |queue, x| {
+            let mut y = Buffer::zeroed(LEN);
+            queue.enqueue(&mut Accumulate { x, y: &mut y }, LEN)?;
+            ViewMut::from(&mut *x).slice(100..)?.fill(7)?;
+            (0..2).try_for_each(|_| queue.enqueue(&mut Accumulate { x, y: &mut y }, LEN))?;
+            let mut last = Buffer::zeroed(1);
+            ViewMut::from(&mut last).copy_from(View::from(&y).slice(LEN - 1..)?)?;
+            Ok(last.get(0)?[1])
+        });
+    });
+}
+
+#[test]
+fn primitives() {
+    Sweep::warm().briefly().run(|trial| {
+        queued(trial, (0..LEN as u32).sum(), |queue, x| {
+            let mut starts = vec![0; LEN];
+            queue.prefix_sum(&*x, &mut starts)?;
+            queue.sum(&starts)
+        });
+    });
 }

@@ -46,6 +46,17 @@ fn mandelbrot_writes_a_picture_and_a_row_for_each_device() {
 }
 
 #[test]
+fn fluid_mixes_its_layers() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(printed(example("fluid", folder.path(), &["60"])).contains("SortByKey"));
+    let picture = image::open(folder.path().join("fluid.png")).unwrap().into_rgb8();
+    let is_dyed = |x, y| picture[(x, y)][0] > 135;
+    assert!(is_dyed(30, 30) && !is_dyed(30, 0));
+    // The edge of the band was straight.
+    assert!((0..60).any(|y| (1..60).any(|x| is_dyed(x, y) != is_dyed(0, y))));
+}
+
+#[test]
 fn blur_softens_an_edge_and_keeps_hidden_colours_out() {
     let folder = tempfile::tempdir().unwrap();
     let halves = |x, _| if x < 30 { Rgba([255, 0, 0, 255]) } else { Rgba([0, 255, 0, 0]) };

@@ -5,7 +5,7 @@ mod shim;
 mod support;
 
 use kernite::prelude::*;
-use kernite::{ErrorKind, Pending, ProfileRegistry, Status};
+use kernite::{ErrorKind, Pending, Primitives, ProfileRegistry, Status, View, ViewMut};
 use rayon::prelude::*;
 use std::sync::Barrier;
 use std::time::Duration;
@@ -299,6 +299,35 @@ fn mixed_calls([device, cpu]: &[Executor; 2], len: usize) {
     }
 }
 
+/// A queue's share of the soak: launches, views, primitives and a fault.
+fn queued_calls(executor: &Executor, len: usize) {
+    let (queue, mut bump, mut starts) =
+        (executor.queue(), Bump(Buffer::zeroed(len)), Buffer::zeroed(len));
+    (0..3).for_each(|_| queue.enqueue(&mut bump, len).unwrap());
+    ViewMut::from(&mut bump.0).slice(1..).unwrap().fill(1).unwrap();
+    queue.prefix_sum(&bump.0, &mut starts).unwrap();
+    assert_eq!(queue.sum(View::from(&starts).slice(..3).unwrap()).unwrap(), 3 + 4);
+    let fault = queue.enqueue(&mut bump, len + 1).and_then(|()| queue.finish());
+    assert_eq!(fault.unwrap_err().kind(), ErrorKind::KernelFault);
+}
+
+#[test]
+fn memory_does_not_grow_with_the_length_of_a_queue() {
+    shim::behind(|| {
+        let (queue, mut bump) = (on(&opencl().unwrap()).queue(), Bump(Buffer::zeroed(64)));
+        let mut stretch = |launches: u32| {
+            (0..launches).for_each(|_| queue.enqueue(&mut bump, 64).unwrap());
+            [shim::HANDLES.get(), status("VmRSS")]
+        };
+        let (before, after) = (stretch(5000), stretch(50_000));
+        assert!(
+            after[0] < before[0] + 5000 && after[1] < before[1] + 4096,
+            "{before:?}, {after:?}"
+        );
+        assert_eq!(bump.0.get(63).unwrap(), 55_000);
+    });
+}
+
 #[test]
 fn a_soak_leaves_memory_threads_and_handles_flat() {
     shim::behind(|| {
@@ -309,7 +338,11 @@ fn a_soak_leaves_memory_threads_and_handles_flat() {
         let stretch = |count: usize| {
             for round in 0..count * 100 {
                 let len = [1 << 20, 1 << 16].get(round % 100).copied();
-                mixed_calls(&executors, len.unwrap_or(64 + round % 5 * 100));
+                let len = len.unwrap_or(64 + round % 5 * 100);
+                mixed_calls(&executors, len);
+                if round % 10 == 1 {
+                    queued_calls(&executors[round / 10 % 2], len);
+                }
             }
             [status("Threads"), shim::HANDLES.get(), status("VmRSS")]
         };

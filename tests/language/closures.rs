@@ -1,4 +1,5 @@
 //! Closures, paths to functions, and the methods of `Option`, `Result` and `Ordering`.
+#![expect(clippy::unnecessary_lazy_evaluations, reason = "under test")]
 
 use crate::support::{assert_error, on};
 use kernite::ErrorKind::Unsupported;
@@ -36,7 +37,7 @@ fn closures_capture_by_reference_and_by_move() {
         let frozen = move |x: u32| x ^ base;
         base += 100;
         let mut note = |x: u32| {
-            if x % 5 == 0 {
+            if x.is_multiple_of(5) {
                 return;
             }
             seen[x as usize % 3] += x + base;

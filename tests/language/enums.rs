@@ -245,7 +245,7 @@ fn imported_variants_in_braces_mean_what_rustc_says() {
 
     agree!(|i, data| -> u32 {
         use Term::{Minus as Plus, Plus as Minus};
-        match if i % 3 == 0 {
+        match if i.is_multiple_of(3) {
             Term::Minus { by: 1 }
         } else if i % 3 == 1 {
             Plus { by: 2 }

@@ -1,4 +1,5 @@
 //! Iterators as values: sources, adapters and consumers.
+#![expect(clippy::double_ended_iterator_last, clippy::manual_repeat_n, reason = "under test")]
 
 use kernite::{Float, Number, kernel};
 use std::iter;
@@ -136,7 +137,8 @@ fn the_functions_of_iter_are_sources() {
         });
         [
             digest(iter::successors(Some(i as u32), collatz)),
-            digest(iter::once(4).chain(digits).chain(iter::repeat(2).take(i % 3))),
+            digest(iter::once(4).chain(digits).chain(iter::repeat(2).take(i % 3)))
+                ^ digest(iter::repeat_n(7, i % 4).rev()),
             digest(iter::zip(powers, &data[..i]).map(|(a, b)| a ^ b)),
             digest((data[i] % 9..).take_while(|n| n * n < 50)),
         ]

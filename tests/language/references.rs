@@ -1,4 +1,5 @@
 //! References and sub-slices, into every kind of memory.
+#![expect(clippy::explicit_auto_deref, reason = "under test")]
 
 use crate::every_device;
 use crate::support::{assert_error, on};
@@ -254,7 +255,7 @@ fn an_option_that_starts_as_a_known_none_keeps_its_reference_between_rounds() {
 fn a_reference_is_re_pointed_through_one_that_a_branch_chose() {
     agree!(|i, data| -> [u32; 2] {
         let (mut p, mut q) = (&data[0], &data[1]);
-        *(if i % 2 == 0 { &mut p } else { &mut q }) = &TABLE[i % 5];
+        *(if i.is_multiple_of(2) { &mut p } else { &mut q }) = &TABLE[i % 5];
         [*p, *q]
     });
 }

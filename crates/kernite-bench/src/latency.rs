@@ -1,4 +1,4 @@
-//! What a launch costs on a GPU beside plain `ocl` calls: alone, and among many passes.
+//! What a launch costs on a GPU beside plain `ocl` calls: alone, in a queue, and among many passes.
 #![allow(unsafe_code)]
 
 use crate::measure::{medians, on, wall};
@@ -45,6 +45,17 @@ pub fn run() -> Result<()> {
         };
         let times = medians(51, [&mut by_hand, &mut by_kernite])?;
         print_row(&format!("one call, {with} counters"), times, CALLS);
+
+        let queue = executor.queue();
+        let mut by_hand = || wall(|| theirs.launch_and_wait(CALLS));
+        let mut by_kernite = || {
+            wall(|| {
+                (0..CALLS).try_for_each(|_| queue.enqueue(&mut ours, ITEMS))?;
+                Ok(queue.finish()?)
+            })
+        };
+        let times = medians(51, [&mut by_hand, &mut by_kernite])?;
+        print_row(&format!("a queue of {CALLS}, {with} counters"), times, CALLS);
 
         let range = NdRange::new(ITEMS).passes(PASSES as usize);
         let mut by_hand = || wall(|| theirs.launch_and_wait(PASSES));

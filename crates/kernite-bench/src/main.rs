@@ -17,6 +17,7 @@ mod measure;
 mod output;
 mod plain;
 mod policy;
+mod primitives;
 mod recording;
 mod scale;
 mod selection;
@@ -44,6 +45,8 @@ const SECTIONS: &[Section] = &[
     ("build", build::run),
     ("idioms-cpu", idioms::on_cpu),
     ("idioms-gpu", idioms::on_gpu),
+    ("primitives-cpu", primitives::on_cpu),
+    ("primitives-gpu", primitives::on_gpu),
     ("wide-cpu", wide::on_cpu),
     ("wide-gpu", wide::on_gpu),
 ];

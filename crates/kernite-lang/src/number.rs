@@ -200,6 +200,7 @@ macro_rules! number {
         impl Sealed for $ty {
             const __SCALAR: Scalar = Scalar::$scalar;
             const __EMPTY_SUM: Self = -0.0_f32 as $ty;
+            #[allow(clippy::cast_nan_to_int, reason = "integers take the other arm")]
             const __EMPTY_EXTREMES: [Self; 2] = match Scalar::$scalar.is_float() {
                 true => [f32::NAN as $ty; 2],
                 false => [<$ty>::MAX, <$ty>::MIN],

@@ -22,6 +22,7 @@ type Sub = &'static Expr;
 #[derive(Debug)]
 pub struct Function {
     pub name: &'static str,
+    pub module: &'static str,
     pub file: &'static str,
     pub line: Line,
     pub slots: usize,

@@ -11,7 +11,7 @@ use super::nominal::Described;
 use super::probe::diverge;
 use crate::facts::Target;
 use crate::library::sources::{
-    array_from_fn, from_fn, once, repeat, repeat_with, successors, take, zip,
+    array_from_fn, from_fn, once, repeat, repeat_n, repeat_with, successors, take, zip,
 };
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -68,6 +68,7 @@ pub struct NoArrayCompanion<T, const N: usize, A> {
 
 impl<T, const N: usize, A> NoArrayCompanion<T, N, A> {
     /// Its stub.
+    #[expect(clippy::type_complexity, reason = "every stub has this shape")]
     pub fn stub_in_kernel<F, G, M>(
         self,
         _: (A,),
@@ -172,6 +173,8 @@ callable! {
         array::from_fn::<T, N, F> => twin!(array_from_fn<N>);
     [T] (T,) => iter::Once<T>, [(W) -> iter::Once<W>]: iter::once::<T> => twin!(once);
     [T: Clone] (T,) => iter::Repeat<T>, [(W) -> iter::Repeat<W>]: iter::repeat::<T> => twin!(repeat<T>);
+    [T: Copy] (T, usize) => iter::RepeatN<T>, [(W, usize) -> iter::RepeatN<W>]:
+        iter::repeat_n::<T> => twin!(repeat_n<T>);
     [T, F: FnMut() -> T] (F,) => iter::RepeatWith<F>, [(fn() -> W) -> iter::RepeatWith<fn() -> W>]:
         iter::repeat_with::<T, F> => twin!(repeat_with);
     [T, F: FnMut() -> Option<T>] (F,) => iter::FromFn<F>, [(fn() -> Option<W>) -> iter::FromFn<fn() -> Option<W>>]:

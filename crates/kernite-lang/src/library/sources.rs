@@ -52,6 +52,11 @@ pub fn repeat<T: Clone>(item: T) -> Counted {
 }
 
 #[library]
+pub fn repeat_n<T: Copy>(item: T, count: usize) -> Counted {
+    counted(0..count, move |_: usize| item)
+}
+
+#[library]
 pub fn repeat_with(make: fn() -> Any) -> Items {
     adapter(
         make,

@@ -196,12 +196,14 @@ impl Translator {
         }
         let (caller, site) = (self.active, self.code.site.get());
         let location = Location { file: syntax.file, line };
+        // Nobody wrote the call of `run`, nor that of a function by the kernel that it declares.
+        // The calls that a primitive makes mean nothing to the user either.
+        let is_primitive = |it: &Frame| it.function.syntax.module.starts_with("kernite::");
+        let is_entry =
+            self.frames.get(caller).is_none_or(is_primitive) || location == site.location;
         self.code.site.set(match syntax.is_library {
             true => Site { is_in_library: true, ..site },
-            // Nobody wrote the call of `run`, nor that of a function by the kernel that it declares.
-            false if self.frames.is_empty() || location == site.location => {
-                Site { location, is_in_library: false, ..site }
-            }
+            false if is_entry => Site { location, is_in_library: false, ..site },
             false => self.code.called(captures.is_none().then_some(syntax.name), location),
         });
         let result = self.merged(|this, exit| {

@@ -107,7 +107,8 @@ pub fn twin(
             use ::core::option::Option::{None, Some};
             use ::kernite::__private::syntax::*;
             Function {
-                name: #name, file: ::core::file!(), line: #line, slots: #slots, is_library: #is_library,
+                name: #name, module: ::core::module_path!(), file: ::core::file!(), line: #line,
+                slots: #slots, is_library: #is_library,
                 parameters: &[#(#parameters),*], body: #body,
             }
         };

@@ -37,7 +37,10 @@ impl Queue {
             let run = Run { items: items as u64, ..Run::empty(info.clone(), Instant::now()) };
             let call = Call { row: Some(row), run, rest: steps.parts };
             let error = match outcome {
-                Ok(result) => return Ok(done = Some((call, result))),
+                Ok(result) => {
+                    done = Some((call, result));
+                    return Ok(());
+                }
                 Err(error) => error,
             };
             // Those of its launches that failed are blamed on it as the backlog comes to them.
