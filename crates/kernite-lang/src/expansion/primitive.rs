@@ -22,6 +22,6 @@ intrinsics! {
 
     /// The bits of `number`, with zeroes above them.
     pub fn bits_of[T: Number](number: T) -> u64 {
-        T::__SCALAR.unsigned().wrap(number.__canonical())
+        const { T::__SCALAR.unsigned() }.wrap(number.__canonical())
     }
 }

@@ -54,6 +54,8 @@ pub trait Reduction: KernelArgs {
 pub(super) trait Monoid {
     type Value: Element;
     const IDENTITY: Self::Value;
+    /// Whether every tree is known to give the same bits.
+    const IS_EXACT: bool = false;
 
     fn combine(left: Self::Value, right: Self::Value) -> Self::Value;
 }
@@ -76,6 +78,7 @@ pub(super) struct Addition<T>(PhantomData<T>);
 impl<T: Number> Monoid for Addition<T> {
     type Value = T;
     const IDENTITY: T = T::__EMPTY_SUM;
+    const IS_EXACT: bool = !T::__SCALAR.is_float();
 
     #[inline]
     fn combine(left: T, right: T) -> T {
@@ -90,6 +93,7 @@ pub(super) struct Extreme<T, const IS_GREATEST: bool>(PhantomData<T>);
 impl<T: Number, const IS_GREATEST: bool> Monoid for Extreme<T, IS_GREATEST> {
     type Value = T;
     const IDENTITY: T = T::__EMPTY_EXTREMES[IS_GREATEST as usize];
+    const IS_EXACT: bool = !T::__SCALAR.is_float();
 
     #[inline]
     #[expect(clippy::eq_op, reason = "it tells a NaN")]

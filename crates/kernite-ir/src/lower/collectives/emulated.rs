@@ -9,7 +9,7 @@ impl Tree {
         if op == InWarp::Ballot {
             let [vote, position] = [own, lane].map(|value| b.cast(value, Scalar::U32));
             let bit = b.binary(Binary::Shl, vote, position);
-            return Self { ty: Scalar::U32, ..self }.in_memory(b, InWarp::Reduce(Binary::Add), bit);
+            return self.in_memory(b, InWarp::Reduce(Binary::Add), bit);
         }
         self.publish(b, own);
         let first = b.exact(Binary::Sub, self.index, lane);

@@ -6,19 +6,21 @@ mod warps;
 use super::Meetings;
 use crate::rewrite::{Copier, Pass};
 use crate::{
-    Address, Binary, Builder, Collective, Compare, Expr, Layout, Memory, MemoryId, MessageId,
-    Program, Scalar, Space, Statement, Unary, Value, WARP,
+    Address, Binary, Builder, Collective, Compare, Expr, InWarp, Layout, Memory, MemoryId,
+    MessageId, Program, Scalar, Space, Statement, Unary, Value, WARP,
 };
+use std::collections::HashMap;
 
 /// Where warps meet in hardware, their shuffles and ballots stay, and do the steps within a warp.
 pub(crate) fn collectives(program: &Program, meetings: Meetings) -> Program {
-    Copier::new(program).run(&mut Collectives { meetings, scratch: None })
+    Copier::new(program).run(&mut Collectives { meetings, scratch: HashMap::new() })
 }
 
 struct Collectives {
     meetings: Meetings,
-    /// Room for any scalar from each item of the group.
-    scratch: Option<MemoryId>,
+    /// Room for a scalar from each item of the group. Warps may be at different collectives at once,
+    /// so theirs is apart for each type, and from the group's under `None`.
+    scratch: HashMap<Option<Scalar>, MemoryId>,
 }
 
 impl Pass for Collectives {
@@ -40,14 +42,17 @@ impl Pass for Collectives {
 impl Collectives {
     fn lower(&mut self, b: &mut Builder, collective: Expr) -> Value {
         let Expr::Collective(op, own, place) = collective else { unreachable!() };
-        let scratch = *self.scratch.get_or_insert_with(|| {
-            let (element, space) = (Layout::Scalar(Scalar::U64), Space::Group(b.group_items()));
-            b.memory(Memory { name: "scratch".into(), element, space })
-        });
         let (index, count) = (b.local_index(), b.local_count());
         let is_of_warp = matches!(op, Collective::Warp(_)) && self.meetings == Meetings::InRounds;
+        let ty = if op == Collective::Warp(InWarp::Ballot) { Scalar::U32 } else { b.ty(own) };
+        let owner = is_of_warp.then(|| ty.unsigned());
+        let scratch = *self.scratch.entry(owner).or_insert_with(|| {
+            let element = Layout::Scalar(owner.unwrap_or(Scalar::U64));
+            let space = Space::Group(b.group_items());
+            b.memory(Memory { name: "scratch".into(), element, space })
+        });
         let barrier = if is_of_warp { Statement::WarpBarrier } else { Statement::Barrier };
-        let tree = Tree { scratch, barrier, place, ty: b.ty(own), index, count };
+        let tree = Tree { scratch, barrier, place, ty, index, count };
         let shuffles = self.meetings == Meetings::InHardware;
         let whole = |count: &u64| shuffles && count.is_multiple_of(WARP as u64);
         let warps = b.program().constant(count).filter(whole).map(|count| count / WARP as u64);

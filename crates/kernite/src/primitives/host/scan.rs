@@ -17,6 +17,9 @@ fn middle(len: usize) -> usize {
 }
 
 pub(super) fn total<M: Monoid>(values: &[M::Value]) -> M::Value {
+    if M::IS_EXACT && values.len() <= BLOCK {
+        return values.iter().copied().fold(M::IDENTITY, M::combine);
+    }
     if let Ok(whole) = <&[_; Leaves::LEN]>::try_from(values) {
         return Leaves::total::<M>(whole);
     }
@@ -49,15 +52,24 @@ fn scan<M: Monoid>(input: &[M::Value], output: &mut [M::Value], before: M::Value
     M::combine(first, scan::<M>(rest, high, M::combine(before, first)))
 }
 
+/// As [`scan`], but one value after the other where the tree makes no difference.
+fn scan_block<M: Monoid>(input: &[M::Value], output: &mut [M::Value], mut before: M::Value) {
+    if M::IS_EXACT {
+        for (place, &value) in output.iter_mut().zip(input) {
+            (*place, before) = (before, M::combine(before, value));
+        }
+        output[input.len()..].fill(before);
+    } else if !output.is_empty() {
+        scan::<M>(input, output, before);
+    }
+}
+
 /// Threads take blocks in order. Each adds its own up, waits for the totals of those before it, and
 /// scans it. So memory is read once, and a block that is waited for is always being worked on.
 pub(super) fn exclusive<M: Monoid>(input: &[M::Value], output: &mut [M::Value], first: M::Value) {
     let threads = rayon::current_num_threads().min(output.len() / (2 * BLOCK));
     if threads < 2 {
-        if !output.is_empty() {
-            scan::<M>(input, output, first);
-        }
-        return;
+        return scan_block::<M>(input, output, first);
     }
     let blocks = Mutex::new(output.chunks_mut(BLOCK).enumerate());
     let (joined, totals) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
@@ -70,7 +82,7 @@ pub(super) fn exclusive<M: Monoid>(input: &[M::Value], output: &mut [M::Value], 
             }
             let before = join::<M>(&mut totals.lock(), position, own, first);
             joined.store(position + 1, Ordering::Release);
-            scan::<M>(input, output, before);
+            scan_block::<M>(input, output, before);
         }
     });
 }

@@ -75,8 +75,7 @@ fn sort_cached<'a, T: Number, U: Element>(
     } else {
         let differing = differing(pairs.keys, pairs.keys[0]);
         for shift in (0..u64::BITS).step_by(8).filter(|shift| (differing >> shift) as u8 != 0) {
-            let places = &mut spare.places(&[count(pairs.keys, shift)])[0];
-            scatter(pairs.keys, pairs.values, shift, places);
+            spare.sort_from(&pairs, shift);
             (pairs, spare, move_over) = (spare, pairs, !move_over);
         }
     }
@@ -125,6 +124,19 @@ impl<'a, T: Number, U: Copy> Pairs<'a, T, U> {
             }
         }
         all
+    }
+
+    /// Takes the pairs of `other`, in the order of one digit.
+    fn sort_from(&mut self, other: &Pairs<T, U>, shift: u32) {
+        let mut next = count(other.keys, shift);
+        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let (keys, values) =
+            (&mut self.keys[..other.keys.len()], &mut self.values[..other.keys.len()]);
+        for (&key, &value) in other.keys.iter().zip(&*other.values) {
+            let next = &mut next[digit(key, shift)];
+            (keys[*next], values[*next]) = (key, value);
+            *next += 1;
+        }
     }
 
     fn copy_from(&mut self, other: &Pairs<T, U>) {
