@@ -71,7 +71,7 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// Each trial comes after a healthy run.
+    /// Each trial comes after healthy runs.
     pub fn warm() -> Self {
         Self { is_cold: false, is_brief: false, leaks_rings: false, set_up: || {} }
     }
@@ -134,7 +134,10 @@ impl Sweep {
         let run_healthy = || scenario(&Trial { falls_back, failure: None });
 
         (self.set_up)();
-        let before = (!self.is_cold).then(run_healthy).map(|()| shim::Handles::now());
+        // A kernel's first launches try each of its forms, which keep handles of their own.
+        let before = (!self.is_cold)
+            .then(|| (0..4).for_each(|_| run_healthy()))
+            .map(|()| shim::Handles::now());
         let trials = if self.is_cold {
             1
         } else if leaks {

@@ -23,6 +23,8 @@ pub(crate) struct Dispatch<'a> {
     pub can_fall_back: bool,
     /// That of the queue, if the call is in one.
     pub backlog: Option<&'a Arc<Backlog>>,
+    /// The name of the primitive that the call is a step of, which its errors go by.
+    pub primitive: Option<Arc<str>>,
     /// Whether the launches have been left there.
     pub is_deferred: bool,
     progress: &'a Progress,
@@ -30,7 +32,15 @@ pub(crate) struct Dispatch<'a> {
 
 impl<'a> Dispatch<'a> {
     pub fn new(range: NdRange, recorder: Recorder, progress: &'a Progress) -> Self {
-        Self { range, recorder, can_fall_back: false, backlog: None, is_deferred: false, progress }
+        Self {
+            range,
+            recorder,
+            can_fall_back: false,
+            backlog: None,
+            primitive: None,
+            is_deferred: false,
+            progress,
+        }
     }
 
     /// Lets the earlier calls of the queue end, ahead of one that does not join them.

@@ -17,6 +17,8 @@ struct Details {
     touched_data: bool,
     /// Whether a `Buffer` could not be fetched, which says nothing of the device that wanted it.
     is_of_source: bool,
+    /// Whether the message names a kernel and a device.
+    is_blamed: bool,
 }
 
 /// The sort of an [`Error`].
@@ -50,7 +52,13 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         let message = message.to_string();
-        Self(Box::new(Details { kind, message, touched_data: false, is_of_source: false }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            touched_data: false,
+            is_of_source: false,
+            is_blamed: false,
+        }))
     }
 
     pub(crate) fn fault(kernite_ir::Fault { item, cause, location }: kernite_ir::Fault) -> Self {
@@ -71,6 +79,14 @@ impl Error {
     pub(crate) fn context(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
         self
+    }
+
+    /// Names the call that failed, unless that is done.
+    pub(crate) fn blame(mut self, kernel: &str, device: impl fmt::Display) -> Self {
+        match std::mem::replace(&mut self.0.is_blamed, true) {
+            true => self,
+            false => self.context(format_args!("{kernel} on {device}")),
+        }
     }
 
     /// Adds a line to the message.

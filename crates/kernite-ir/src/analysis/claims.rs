@@ -136,6 +136,16 @@ impl Claims {
         Self { facts, inputs: vec![None; self.inputs.len()] }
     }
 
+    /// The same, with the inputs of `launch`.
+    pub fn upheld_at(&self, facts: &Facts, launch: &Launch) -> Self {
+        Self { inputs: self.shown_by(facts, launch).inputs, ..self.upheld_by(facts) }
+    }
+
+    /// Adds the claims about values that `other` makes.
+    pub fn unite(&mut self, other: &Self) {
+        self.facts.iter_mut().zip(&other.facts).for_each(|(own, other)| *own |= *other);
+    }
+
     /// Adds what later launches are likely to have in common with one of which `shown` hold: the
     /// checks that pass, and the size of the group.
     pub fn expect_like(&mut self, program: &Program, shown: &Self, common: &Self) {

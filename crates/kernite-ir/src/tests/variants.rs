@@ -57,3 +57,46 @@ fn a_better_variant_that_fails_to_build_is_reported_and_not_tried_again() {
         assert_eq!(choice.setback.as_deref(), Some("no room"));
     }
 }
+
+/// Runs each launch for its time in turn, and gives what `build` made for each in the last turn.
+fn in_turns<T: Clone>(
+    program: &Arc<Program>,
+    launches: [(u64, Duration); 2],
+    build: fn(&Program) -> T,
+) -> [T; 2] {
+    let variants = Variants::new(program.clone(), Goal::Checks);
+    let run = |(n, time)| {
+        let build = |variant: &Program, _| Ok::<_, &str>(build(variant));
+        let choice = variants.choose(&launch(program, 8, n), 0..8, build).unwrap();
+        variants.charge(&choice, time);
+        T::clone(&choice.build)
+    };
+    (0..10).map(|_| launches.map(run)).last().unwrap()
+}
+
+#[test]
+fn a_launch_that_takes_most_of_the_time_gets_a_variant_to_itself() {
+    let n = |variant: &Program| {
+        variant.fixed(Input::Field { field: 0, offset: 0, ty: crate::Scalar::U64 })
+    };
+    let short = Duration::from_micros(1);
+    assert_eq!(in_turns(&program(), [(3, LONG), (5, short)], n), [Some(3), None]);
+}
+
+#[test]
+fn a_shared_variant_keeps_the_proofs_of_code_that_only_some_launches_reach() {
+    let text = r#"message #0(0) at "test":1
+        %is_large: bool = lt(4_u64, value(n, 0, u64))
+        block 'done {
+            if %is_large {
+                %beyond: bool = le(len(y), global_id(0))
+                if %beyond { fault #0 }
+                store @y[global_id(0)] = 1_u32
+                jump 'done
+            }
+            jump 'done
+        }"#;
+    let is_checked = |variant: &Program| variant.to_string().contains("fault #");
+    let turn = Duration::from_millis(7);
+    assert_eq!(in_turns(&parse("", text).into(), [(5, turn), (3, turn)], is_checked), [false; 2]);
+}

@@ -194,19 +194,19 @@ impl Executor {
             return Err(Failure { error: error.context(&blueprint.short_name), device: None });
         }
         let choice = self.choose(blueprint, kernel, &mut dispatch, account);
-        let mut tried = None;
-        let outcome =
-            self.first_able(&blueprint.short_name, choice.as_ref(), |device, has_next| {
-                tried = Some(device);
-                dispatch.begin_attempt();
-                dispatch.can_fall_back = has_next;
-                dispatch.reach(0)?;
-                if dispatch.range.is_empty() {
-                    dispatch.begin_execution();
-                    return dispatch.reach(dispatch.range.passes);
-                }
-                route::run(device.backend, ty, kernel, &mut dispatch)
-            });
+        let (mut tried, primitive) = (None, dispatch.primitive.clone());
+        let name = primitive.as_deref().unwrap_or(&blueprint.short_name);
+        let outcome = self.first_able(name, choice.as_ref(), |device, has_next| {
+            tried = Some(device);
+            dispatch.begin_attempt();
+            dispatch.can_fall_back = has_next;
+            dispatch.reach(0)?;
+            if dispatch.range.is_empty() {
+                dispatch.begin_execution();
+                return dispatch.reach(dispatch.range.passes);
+            }
+            route::run(device.backend, ty, kernel, &mut dispatch)
+        });
         let (device, fallbacks) = outcome.map_err(|error| {
             note_buffers(&kernel.arguments(blueprint), account, |_| ());
             Failure { error, device: tried.map(|device| device.as_ref().clone()) }
@@ -217,8 +217,7 @@ impl Executor {
         let mut run =
             Run { items, fallbacks, choice, ..dispatch.recorder.stop(device.as_ref().clone()) };
         // Once the clock has stopped, because it logs.
-        run.fallbacks
-            .extend(slow_path.map(|reason| fall_back(&blueprint.short_name, device, reason)));
+        run.fallbacks.extend(slow_path.map(|reason| fall_back(name, device, reason)));
         if device.gpu().is_some() || run.timeline.has_transfers() {
             // Launches alone need no names, which spares a tiny call an allocation.
             let is_named = !run.timeline.has_only_launches();
@@ -265,7 +264,7 @@ impl Executor {
                     fallbacks.push(fall_back(kernel, device, reason.to_string()));
                 }
                 Err(error) => {
-                    let error = error.context(format_args!("{kernel} on {device}"));
+                    let error = error.blame(kernel, device);
                     let note = |error: Error, earlier| error.note(format!("passed over {earlier}"));
                     return Err(fallbacks.iter().fold(error, note));
                 }

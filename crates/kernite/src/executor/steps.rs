@@ -7,12 +7,14 @@ use crate::dispatch::Progress;
 use crate::{Device, Error, ErrorKind, Kernel, NdRange, Result, output};
 use kernite_profile::recording::{Run, short_name};
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Instant;
 
 /// One attempt at such a run.
 pub(crate) struct Steps<'a> {
     queue: &'a Queue,
     row: Row,
+    name: Arc<str>,
     /// Has only the device of this attempt.
     executor: Executor,
     parts: VecDeque<Option<Run>>,
@@ -27,12 +29,18 @@ impl Queue {
         mut work: impl FnMut(&mut Steps<'_>) -> Result<T>,
     ) -> Result<T> {
         self.record()?;
-        let (row, name) = (Row::of::<K>(), short_name(std::any::type_name::<K>()));
+        let (row, name) = (Row::of::<K>(), Arc::from(short_name(std::any::type_name::<K>())));
         let (mut tried, mut done) = (None, None);
         let outcome = self.executor.first_able(&name, None, |device, _| {
             let executor = Executor { devices: [device.clone()].into(), ..self.executor.clone() };
-            let mut steps =
-                Steps { queue: self, row, executor, parts: VecDeque::new(), is_committed: false };
+            let mut steps = Steps {
+                queue: self,
+                row,
+                name: Arc::clone(&name),
+                executor,
+                parts: VecDeque::new(),
+                is_committed: false,
+            };
             let (outcome, info) = (work(&mut steps), tried.insert(device.as_ref().clone()));
             let run = Run { items: items as u64, ..Run::empty(info.clone(), Instant::now()) };
             let call = Call { row: Some(row), run, rest: steps.parts };
@@ -78,7 +86,8 @@ impl Steps<'_> {
     pub fn launch<K: Kernel>(&mut self, kernel: &mut K, range: impl Into<NdRange>) -> Result<()> {
         let (progress, executor) = (Progress::default(), &self.executor);
         let account = || (self.row.account)(&executor.registry);
-        let dispatch = self.queue.dispatch(range.into(), &progress);
+        let mut dispatch = self.queue.dispatch(range.into(), &progress);
+        dispatch.primitive = Some(self.name.clone());
         let run = || executor.run(KernelType::of::<K>(), kernel, dispatch, &account);
         let Ran { run, is_deferred } = output::redirect(None, run).map_err(|it| it.error)?;
         self.parts.extend([Some(run)].into_iter().chain(is_deferred.then_some(None)));

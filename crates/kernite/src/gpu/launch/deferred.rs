@@ -16,6 +16,8 @@ use std::sync::Arc;
 pub(super) struct Launches {
     pub gpu: &'static Gpu,
     pub blueprint: &'static Blueprint,
+    /// As [`Dispatch::primitive`].
+    pub primitive: Option<Arc<str>>,
     pub variants: &'static translated::Cache,
     pub plan: Arc<Plan>,
     pub range: NdRange,
@@ -77,9 +79,9 @@ impl Job for Launches {
 
     fn error(&self, cause: Result<&[u64]>) -> Error {
         let fault = |words| decode_fault(self.plan.program(), words).expect("the record holds one");
-        let (kernel, device) = (&self.blueprint.short_name, &self.gpu.properties.info);
+        let kernel = self.primitive.as_deref().unwrap_or(&self.blueprint.short_name);
         let error = cause.map_or_else(|error| error, |words| Error::fault(fault(words)));
-        error.context(format_args!("{kernel} on {device}"))
+        error.blame(kernel, &self.gpu.properties.info)
     }
 
     fn ended(&self, timeline: &Timeline) {

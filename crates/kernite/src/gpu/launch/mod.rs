@@ -106,8 +106,10 @@ impl Builds {
         let (plan, range) = (Arc::new(plan), dispatch.range);
         let bindings = Bindings::allocate(gpu, arguments, &plan)?;
         if let Some(backlog) = dispatch.backlog {
-            let (blueprint, plan) = (self.blueprint, plan.clone());
-            let launches = Launches { gpu, blueprint, variants: translated, plan, range };
+            let (blueprint, plan, primitive) =
+                (self.blueprint, plan.clone(), dispatch.primitive.clone());
+            let launches =
+                Launches { gpu, blueprint, primitive, variants: translated, plan, range };
             if launches.can_stay_behind(&bindings) {
                 return launches.leave_in(backlog, bindings, dispatch);
             }

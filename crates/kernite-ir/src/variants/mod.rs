@@ -5,6 +5,8 @@
 //! Once launches have run for as long as a build takes, a variant is *tailored* to all that they
 //! had in common, down to the values of their inputs.
 
+mod window;
+
 use crate::analysis::{Claims, Facts, guess, overwritten, prove};
 use crate::{Goal, Launch, Pipeline, Program, Usage};
 use parking_lot::Mutex;
@@ -14,13 +16,12 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
+use window::{Ideal, Window};
 
 /// The most variants that are tailored, and the most others besides the one that claims nothing.
 const MAX_VARIANTS: usize = 4;
 /// The number of recent launches whose choice is remembered.
 const REMEMBERED: usize = 8;
-/// No variant is tailored to launches that have run for less.
-const MIN_PATIENCE: Duration = Duration::from_millis(10);
 
 /// The builds, of type `T`, of one program.
 pub struct Variants<T> {
@@ -50,7 +51,7 @@ pub struct Choice<T> {
     /// The error that kept a faster variant from being built, if one would suit the launch.
     pub setback: Option<String>,
     /// All that holds of the launch, unless the build claims as much.
-    ideal: Option<Arc<Claims>>,
+    ideal: Option<Arc<Ideal>>,
 }
 
 struct Built<T> {
@@ -63,18 +64,6 @@ struct Recent<T> {
     launch: Launch,
     columns: Range<usize>,
     choice: Arc<Choice<T>>,
-}
-
-/// The launches since a variant was last considered, as far as they could have been faster.
-#[derive(Default)]
-struct Window {
-    /// What holds of all of them, and of the last.
-    claims: Option<(Claims, Arc<Claims>)>,
-    spent: Duration,
-    /// How long the last build took.
-    cost: Duration,
-    /// Each window is longer than the last, lest a program that keeps changing keep building.
-    earlier: u32,
 }
 
 impl<T> Variants<T> {
@@ -134,7 +123,8 @@ impl<T> Variants<T> {
     pub fn remembered(&self, launch: &Launch, columns: &Range<usize>) -> Option<Arc<Choice<T>>> {
         let recent = self.recent.lock();
         let Recent { choice, .. } = recent.iter().find(|it| self.is_of(it, launch, columns))?;
-        (choice.ideal.is_none() || !self.is_due.load(Relaxed)).then(|| choice.clone())
+        let is_next = |ideal: &Ideal| self.is_due.load(Relaxed) && self.window.lock().suits(ideal);
+        (!choice.ideal.as_deref().is_some_and(is_next)).then(|| choice.clone())
     }
 
     /// The build for the items of `launch` whose global id in dimension 0 is in `columns`, which is
@@ -174,15 +164,7 @@ impl<T> Variants<T> {
     /// Counts the time for which `choice` ran towards a tailored variant.
     pub fn charge(&self, choice: &Choice<T>, time: Duration) {
         let Some(ideal) = choice.ideal.as_ref().filter(|_| !time.is_zero()) else { return };
-        let mut window = self.window.lock();
-        let (shared, last) =
-            window.claims.get_or_insert_with(|| ((**ideal).clone(), ideal.clone()));
-        if !Arc::ptr_eq(last, ideal) {
-            shared.intersect(ideal);
-            *last = ideal.clone();
-        }
-        window.spent += time;
-        if window.spent >= window.cost.max(MIN_PATIENCE) * (window.earlier + 1) {
+        if self.window.lock().charge(ideal, time) {
             self.is_due.store(true, Relaxed);
         }
     }
@@ -193,8 +175,10 @@ impl<T> Variants<T> {
         facts: &Facts,
         launch: &Launch,
         build: impl FnOnce(&Program, bool) -> Result<T, E>,
-    ) -> Result<(Arc<T>, Option<Claims>), E> {
-        let ideal = self.particular.shown_by(facts, launch);
+    ) -> Result<(Arc<T>, Option<Ideal>), E> {
+        let shown = self.particular.shown_by(facts, launch);
+        let (most, upheld) = ((true, shown.count()), self.particular.upheld_at(facts, launch));
+        let ideal = Ideal { shown, upheld };
         let mut built = self.built.lock();
         let fitting = built.iter().filter(|known| known.claims.hold(facts, launch));
         let rank =
@@ -202,25 +186,25 @@ impl<T> Variants<T> {
         let best = fitting.map(|known| (rank(known), known.build.clone())).max_by_key(|it| it.0);
         let Some((mut rank, mut best)) = best else {
             let claims = match built.iter().filter(|known| !known.is_tailored).count() {
-                0 => self.first_claims(facts, &ideal),
+                0 => self.first_claims(facts, &ideal.shown),
                 1..MAX_VARIANTS => self.typical.upheld_by(facts),
                 _ => Claims::none(&self.program),
             };
             return Ok((self.build(&mut built, claims, false, build)?, Some(ideal)));
         };
-        if rank < (true, ideal.count())
+        if rank < most
             && let Some(claims) = self.close_window(&ideal)
-            && rank < (true, claims.count())
+            && let tailored = (true, claims.shown_by(facts, launch).count())
+            && rank < tailored
         {
             // The launch can do without this build, so its failure only ends the trying.
-            let tailored = (true, claims.count());
             match self.build(&mut built, claims, true, build) {
                 Ok(new) => (rank, best) = (tailored, new),
                 Err(error) => _ = self.setback.set(error.to_string()),
             }
             self.recent.lock().clear();
         }
-        Ok((best, (rank < (true, ideal.count())).then_some(ideal)))
+        Ok((best, (rank < most).then_some(ideal)))
     }
 
     fn first_claims(&self, facts: &Facts, ideal: &Claims) -> Claims {
@@ -229,14 +213,11 @@ impl<T> Variants<T> {
         claims
     }
 
-    /// If it is time for another variant, what its launches have in common with one more.
-    fn close_window(&self, ideal: &Claims) -> Option<Claims> {
-        (self.is_due.swap(false, Relaxed) && self.setback.get().is_none()).then_some(())?;
+    /// The claims of another variant, if it is time for one that suits such a launch.
+    fn close_window(&self, ideal: &Ideal) -> Option<Claims> {
         let mut window = self.window.lock();
-        (window.spent, window.earlier) = (Duration::ZERO, window.earlier + 1);
-        let (mut claims, _) = window.claims.take()?;
-        claims.intersect(ideal);
-        Some(claims)
+        let is_due = window.suits(ideal) && self.is_due.swap(false, Relaxed);
+        (is_due && self.setback.get().is_none()).then(|| window.close(ideal))
     }
 
     fn build<E>(
