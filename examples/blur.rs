@@ -2,6 +2,7 @@
 
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgba32FImage};
 use kernite::prelude::*;
+use kernite::{View, ViewMut};
 use std::error::Error;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
@@ -16,40 +17,37 @@ const SIGMA: f32 = 3.0;
 type Pixel = [f32; 4];
 
 /// A Gaussian blur along one axis; the edges of the picture are repeated.
-#[derive(KernelArgs)]
-struct Blur<'a, const AXIS: usize> {
+#[kernel(struct Blur)]
+fn blur_along<const AXIS: usize>(
+    item: WorkItem,
     weights: [f32; 2 * RADIUS + 1],
-    from: &'a Buffer<Pixel>,
-    to: &'a mut Buffer<Pixel>,
-}
-
-#[kernel]
-impl<const AXIS: usize> Kernel for Blur<'_, AXIS> {
-    fn run(&mut self, item: WorkItem) {
-        let (here, width) = ([item.global_id(0), item.global_id(1)], item.global_size(0));
-        let mut sum = [0.0; 4];
-        for (tap, &weight) in self.weights.iter().enumerate() {
-            let mut at = here;
-            at[AXIS] = (here[AXIS] + tap).saturating_sub(RADIUS).min(item.global_size(AXIS) - 1);
-            for (sum, channel) in sum.iter_mut().zip(self.from[at[1] * width + at[0]]) {
-                *sum += weight * channel;
-            }
-        }
-        self.to[here[1] * width + here[0]] = sum;
-    }
+    from: View<'_, Pixel, 2>,
+    mut to: ViewMut<'_, Pixel, 2>,
+) {
+    let here = item.index();
+    to[here] = weights.iter().enumerate().fold([0.0; 4], |sum, (tap, weight)| {
+        let mut at = here;
+        at[AXIS] = (here[AXIS] + tap).saturating_sub(RADIUS).min(from.shape()[AXIS] - 1);
+        std::array::from_fn(|channel| sum[channel] + weight * from[at][channel])
+    });
 }
 
 fn blur(executor: &Executor, picture: &mut Rgba32FImage) -> kernite::Result<()> {
     let bell: [f32; _] =
         std::array::from_fn(|tap| (-0.5 * (tap.abs_diff(RADIUS) as f32 / SIGMA).powi(2)).exp());
     let weights = bell.map(|height| height / bell.iter().sum::<f32>());
-    let size = [picture.width() as usize, picture.height() as usize];
+    let shape = [picture.height() as usize, picture.width() as usize];
 
     let mut pixels: Buffer<Pixel> =
         picture.pixels().map(|&image::Rgba([r, g, b, a])| [r * a, g * a, b * a, a]).collect();
-    let mut across = Buffer::zeroed(pixels.len());
-    executor.execute(&mut Blur::<0> { weights, from: &pixels, to: &mut across }, size)?;
-    executor.execute(&mut Blur::<1> { weights, from: &across, to: &mut pixels }, size)?;
+    let mut spare = Buffer::zeroed(pixels.len());
+    let (mut whole, mut across) =
+        (ViewMut::from(&mut pixels).reshape(shape)?, ViewMut::from(&mut spare).reshape(shape)?);
+    let range = whole.range();
+    executor
+        .execute(&mut Blur::<1> { weights, from: whole.view(), to: (&mut across).into() }, range)?;
+    executor
+        .execute(&mut Blur::<0> { weights, from: across.view(), to: (&mut whole).into() }, range)?;
     for (pixel, &[r, g, b, a]) in picture.pixels_mut().zip(pixels.read()?) {
         pixel.0 = if a > 0.0 { [r / a, g / a, b / a, a] } else { [0.0; 4] };
     }

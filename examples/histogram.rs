@@ -6,30 +6,20 @@ const BINS: usize = 256;
 const GROUP: usize = 64;
 const ITEMS: usize = 256 * GROUP;
 
-#[derive(KernelArgs)]
-struct Histogram<'a> {
-    bytes: &'a [u8],
-    counts: &'a mut [u32; BINS],
-    total: &'a mut u32,
-}
-
-#[kernel]
-impl Kernel for Histogram<'_> {
-    fn run(&mut self, item: WorkItem) {
-        // Each group counts on its own first, so that few atomics contend for the result.
-        let mut counts = item.local::<u32, BINS>();
-        let mut sum = 0;
-        for i in (item.global_id(0)..self.bytes.len()).step_by(item.global_size(0)) {
-            atomic::add(&mut counts[usize::from(self.bytes[i])], 1);
-            sum += u32::from(self.bytes[i]);
-        }
-        let sum = item.group_sum(sum);
-        for bin in (item.local_id(0)..BINS).step_by(item.group_size(0)) {
-            atomic::add(&mut self.counts[bin], counts[bin]);
-        }
-        if item.local_id(0) == 0 {
-            atomic::add(self.total, sum);
-        }
+#[kernel(struct Histogram)]
+fn histogram(item: WorkItem, bytes: &[u8], counts: &mut [u32; BINS], total: &mut u32) {
+    // Each group counts on its own first, so that few atomics contend for the result.
+    let (mut own, mut sum) = (item.local::<u32, BINS>(), 0);
+    for &byte in bytes.iter().skip(item.global_id(0)).step_by(item.global_size(0)) {
+        atomic::add(&mut own[usize::from(byte)], 1);
+        sum += u32::from(byte);
+    }
+    let sum = item.group_sum(sum);
+    for bin in (item.local_id(0)..BINS).step_by(item.group_size(0)) {
+        atomic::add(&mut counts[bin], own[bin]);
+    }
+    if item.local_id(0) == 0 {
+        atomic::add(total, sum);
     }
 }
 

@@ -19,12 +19,9 @@ struct Life {
 impl Kernel for Life {
     fn run(&mut self, item: WorkItem) {
         let (x, y, now) = (item.global_id(0), item.global_id(1), item.pass() % 2);
-        let mut alive = 0;
-        for row in y + SIDE - 1..y + SIDE + 2 {
-            for column in x + SIDE - 1..x + SIDE + 2 {
-                alive += u32::from(self.worlds[cell(now, column, row)]);
-            }
-        }
+        let around = |centre: usize| centre + SIDE - 1..centre + SIDE + 2;
+        let cells = around(y).flat_map(|row| around(x).map(move |column| cell(now, column, row)));
+        let alive = cells.filter(|&cell| self.worlds[cell]).count();
         self.worlds[cell(1 - now, x, y)] =
             alive == 3 || (alive == 4 && self.worlds[cell(now, x, y)]);
     }

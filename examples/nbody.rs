@@ -47,23 +47,16 @@ struct Body {
     velocity: Vec3,
 }
 
-#[derive(KernelArgs)]
-struct Step<'a> {
-    now: &'a Buffer<Body>,
-    next: &'a mut Buffer<Body>,
-}
-
-#[kernel]
-impl Kernel for Step<'_> {
-    fn run(&mut self, item: WorkItem) {
-        let Body { position, mut velocity } = self.now[item.global_id(0)];
-        for other in &self.now[..] {
-            let towards = other.position + position * -1.0;
-            let inverse = (towards.length_squared() + SOFTENING).sqrt().recip();
-            velocity = velocity + towards * (DT / BODIES as f32 * inverse.powi(3));
-        }
-        self.next[item.global_id(0)] = Body { position: position + velocity * DT, velocity };
-    }
+#[kernel(struct Step)]
+fn step(item: WorkItem, now: &Buffer<Body>, next: &mut Buffer<Body>) {
+    let Body { position, velocity } = now[item.global_id(0)];
+    let pull = |other: &Body| {
+        let towards = other.position + position * -1.0;
+        let inverse = (towards.length_squared() + SOFTENING).sqrt().recip();
+        towards * (DT / BODIES as f32 * inverse.powi(3))
+    };
+    let velocity = now.iter().map(pull).fold(velocity, Vec3::add);
+    next[item.global_id(0)] = Body { position: position + velocity * DT, velocity };
 }
 
 fn main() -> kernite::Result<()> {
@@ -73,10 +66,12 @@ fn main() -> kernite::Result<()> {
     let (mut now, mut next) = ((0..BODIES).map(at_rest).collect(), Buffer::zeroed(BODIES));
 
     let executor = Executor::new()?;
+    let queue = executor.queue();
     for _ in 0..STEPS {
-        executor.execute(&mut Step { now: &now, next: &mut next }, BODIES)?;
+        queue.enqueue(&mut Step { now: &now, next: &mut next }, BODIES)?;
         std::mem::swap(&mut now, &mut next);
     }
+    queue.finish()?;
 
     // The cloud has begun to fall inwards, and its momentum is still zero.
     let bodies = now.read()?;

@@ -2,19 +2,10 @@
 
 use kernite::prelude::*;
 
-#[derive(KernelArgs)]
-struct Saxpy<'a> {
-    a: f32,
-    x: &'a [f32],
-    y: &'a mut [f32],
-}
-
-#[kernel]
-impl Kernel for Saxpy<'_> {
-    fn run(&mut self, item: WorkItem) {
-        let i = item.global_id(0);
-        self.y[i] += self.a * self.x[i];
-    }
+#[kernel(struct Saxpy)]
+fn saxpy(item: WorkItem, a: f32, x: &[f32], y: &mut [f32]) {
+    let i = item.global_id(0);
+    y[i] += a * x[i];
 }
 
 fn main() -> kernite::Result<()> {

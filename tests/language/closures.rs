@@ -5,6 +5,7 @@ use crate::support::{assert_error, on};
 use kernite::ErrorKind::Unsupported;
 use kernite::prelude::*;
 use std::cmp::Ordering;
+use std::ops::{Add, Mul};
 
 #[kernel]
 fn compose<A, B, C>(f: impl Fn(A) -> B, g: impl Fn(B) -> C) -> impl Fn(A) -> C {
@@ -246,4 +247,69 @@ fn a_closure_that_may_own_what_is_replaced_is_refused() {
     }
     let result = on(&Device::cpu()).execute(&mut Spend { word: &mut 3 }, 1);
     assert_error(result, Unsupported, &["make it a `move` closure", "closures.rs:"]);
+}
+
+/// Its own `add` is not the operator's, and its own `mul` is not marked.
+#[kernel]
+#[derive(Clone, Copy)]
+struct Odd(u32);
+
+#[kernel]
+impl Odd {
+    fn add(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
+    }
+}
+
+impl Odd {
+    fn mul(self, _: Self) -> Self {
+        self
+    }
+}
+
+#[kernel]
+impl Add for Odd {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+#[kernel]
+impl Mul for Odd {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        Self(self.0 * other.0)
+    }
+}
+
+#[kernel]
+fn product<T: Copy + Mul<Output = T>>(first: T, rest: [T; 2]) -> T {
+    rest.into_iter().fold(first, T::mul)
+}
+
+#[test]
+fn an_operator_may_be_named_by_its_type() {
+    agree!(|i, data| -> [u32; 4] {
+        let odd = [Odd(data[i]), Odd(data[i + 1])];
+        let sum = data[..3].iter().fold(1, u32::add);
+        [
+            sum,
+            odd.into_iter().fold(Odd(7), Odd::add).0,
+            product(Odd(3), odd).0,
+            product(3, [sum; 2]),
+        ]
+    });
+}
+
+#[test]
+fn an_unmarked_method_is_not_taken_for_the_operator_of_its_name() {
+    #[kernel(struct Fold)]
+    fn fold(_: WorkItem, word: &mut u32) {
+        *word = [Odd(*word)].into_iter().fold(Odd(2), Odd::mul).0;
+    }
+    let result = on(&Device::cpu()).execute(&mut Fold { word: &mut 3 }, 1);
+    assert_error(result, Unsupported, &["mul", "closures.rs:"]);
 }

@@ -21,9 +21,9 @@ fn campaign(opencl_period: u64) -> Campaign {
 
 /// The name of every pass, which the pipeline tells for programs that take all its branches.
 fn passes() -> BTreeSet<&'static str> {
-    const ARRAY: &str = "memory @a: [u8; 2000] = private  store @a[global_id(0)] = 1_u8
+    const ARRAY: &str = "store @a[global_id(0)] = 1_u8
         %0: u8 = load @a[pass]  store @a[0_u64] = %0  print #0()";
-    let tables = r#"kernel "all" groups  message #0(0) at "":1"#;
+    let tables = r#"kernel "all" groups  memory @a: [u8; 2000] = private  message #0(0) at "":1"#;
     let mut names = BTreeSet::new();
     let mut observer = |pass, _: &Program| names.extend([pass]);
     let mut pipeline = Pipeline::observed(&mut observer);

@@ -35,7 +35,7 @@ mod write;
 
 pub use crate::args::{Argument, Field, FieldType, Hold};
 pub use crate::facts::{Constant, Function, Hidden, Target};
-pub use crate::library::Operators;
+pub use crate::library::{Operators, by_type};
 pub use crate::syntax;
 pub use crate::types::{Nominal, Placement, Type, Variant};
 pub use callee::*;

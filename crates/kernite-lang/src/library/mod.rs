@@ -22,7 +22,7 @@ mod sort;
 pub(crate) mod sources;
 mod text;
 
-pub use operators::Operators;
+pub use operators::{Operators, by_type};
 pub use random::Rng;
 
 /// The traits that hold the stubs.

@@ -90,7 +90,10 @@ impl Lowering<'_> {
         let (span, named) = (call.name.span(), Ident::new("__function", call.name.span()));
         let catch = if call.is_associated() {
             let stub = stub_path(&call);
-            quote_spanned!(span=> #probe.function_value(&#named, #stub);)
+            let operators = quote!(
+                use ::kernite::__private::by_type::*;
+            );
+            quote_spanned!(span=> { #operators #probe.function_value(&#named, #stub); })
         } else {
             let stub = free_stub(&call, &quote_spanned!(span=> __arguments));
             quote_spanned! {span=>
