@@ -213,3 +213,21 @@ fn a_cycle_of_nothing_ends_and_a_failed_fold_keeps_its_place() {
         [first, more, total.unwrap_or(5), words.len() as u32]
     });
 }
+
+#[test]
+fn nth_leaves_what_follows() {
+    agree!(|i, data| -> [u32; 6] {
+        let (mut parts, mut plain) = (data[..7].chunks(2), 3..i as u32);
+        let (mut last, mut back) = (250..=u8::MAX, (1..=i as u32).rev().step_by(3));
+        let mut signed = (-128..127_i8).step_by(50);
+        [
+            parts.nth(i % 6).map_or(0, |part| part[0]) ^ digest(parts.map(|part| part[0])),
+            plain.nth(i % 4).unwrap_or(9) + digest(plain),
+            last.nth(i % 8).map_or(9, u32::from) + digest(last.map(u32::from)),
+            back.nth(i % 3).unwrap_or(9) + back.nth(1).unwrap_or(9) * 7 + digest(back),
+            signed.nth(i % 8).unwrap_or(9) as u32 + digest(signed.map(|it| it as u32)),
+            // No loop would end.
+            (0..u64::MAX).nth(1 << 60 | i).unwrap() as u32,
+        ]
+    });
+}

@@ -121,7 +121,7 @@ impl Generator {
         let taken = match self.random.u8(..7) {
             0 | 1 if chain.is_double_ended => "rest.next_back().unwrap_or(9)",
             2 if chain.has_len => "rest.len() as u64",
-            3 => "rest.nth(i % 2).unwrap_or(8)",
+            3 => "rest.nth(i % 5).unwrap_or(8)",
             4 => "rest.find(|n| n % 2 == 1).map_or(7, |n| !n)",
             5 => "rest.by_ref().take(2).sum()",
             _ => "rest.next().unwrap_or_default()",

@@ -1,6 +1,6 @@
 //! The methods of `Iterator` that take its items.
 
-use super::native::{Items, along, as_counted, disguise, is_greater, remaining};
+use super::native::{Items, along, as_counted, disguise, is_greater, leap, remaining};
 use crate::Number;
 use crate::expansion::{Accumulates, Data, Function, operator};
 use kernite_macros::library;
@@ -27,6 +27,9 @@ impl<I: Iterator> I {
     }
 
     fn nth(&mut self, mut position: usize) -> Option<I::Item> {
+        if leap(self, position) {
+            return self.next();
+        }
         for item in self {
             if position == 0 {
                 return Some(item);

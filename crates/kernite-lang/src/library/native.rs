@@ -48,6 +48,8 @@ intrinsics! {
     pub fn counted_with[C, F, A, B](counts: C, rule: F, more: Any) -> Counted where [F: Fn(A) -> B] { diverge() }
     /// `iterator`, by whether it is counted. The translator knows, and takes only that arm.
     pub fn as_counted[I](iterator: I) -> Result<Counted, I> { diverge() }
+    /// Drops up to `count` items at once if `iterator` is counted, and tells whether it is.
+    pub fn leap[I](iterator: &mut I, count: usize) -> bool { diverge() }
     /// The count at this position.
     pub fn count_at[](counts: Counts, position: usize) -> Any { diverge() }
     /// Whether they have a step. That is a constant.

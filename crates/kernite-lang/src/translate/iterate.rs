@@ -192,6 +192,43 @@ impl Translator {
         self.count(counter, matches!(range, Subject::Place(_)).then_some(range), sink, item)
     }
 
+    /// Drops up to `count` items from the front of a counted iterator. Tells whether it is one.
+    pub fn leap(&mut self, iterator: Subject, count: ir::Value) -> Flow<bool> {
+        let iterator = self.look_through(iterator)?;
+        let range = match iterator.form() {
+            Some(Form::Counted) => self.part(&iterator, 0),
+            Some(Form::Range { .. }) => Some(iterator),
+            _ => None,
+        };
+        let Some(range @ Subject::Place(_)) = range else { return Ok(false) };
+        let (counter, code) = (self.counter(&range)?, &self.code);
+        let dropped = code.term(count).min(code.term(counter.len(code)));
+        let (last, any) = (counter.at(code, (dropped - 1).value), dropped.gt(0).value);
+        self.advance(&range, counter, last, any).map(|()| true)
+    }
+
+    /// Leaves in `range` what follows the `count` of its `counter`, if that `is_taken`.
+    fn advance(
+        &mut self,
+        range: &Subject,
+        counter: Counter,
+        count: ir::Value,
+        is_taken: ir::Value,
+    ) -> Flow<()> {
+        let (bound, done) = counter.after(&self.code, count);
+        for (position, value) in [(usize::from(counter.reversed), bound), (3, done)] {
+            if let Some(Subject::Place(place)) = self.part(range, position)
+                && place.ty.size() > 0
+            {
+                let old = self.load(&place).and_then(|old| self.scalar(old))?;
+                let [is_taken, value, old] = [is_taken, value, old].map(|it| self.code.term(it));
+                let new = is_taken.select(value, old).value;
+                self.store(&place, Value::Scalar(new))?;
+            }
+        }
+        Ok(())
+    }
+
     /// The loop of `counter`. What is left of it stands in `range` during each round.
     fn count(
         &mut self,
@@ -206,14 +243,7 @@ impl Translator {
             let (over, count) = counter.enter(&this.code, state[0]);
             this.leave_if(over, sink.exit)?;
             if let Some(range) = range {
-                let (bound, done) = counter.after(&this.code, count);
-                for (position, value) in [(usize::from(counter.reversed), bound), (3, done)] {
-                    if let Some(Subject::Place(place)) = this.part(range, position)
-                        && place.ty.size() > 0
-                    {
-                        this.store(&place, Value::Scalar(value))?;
-                    }
-                }
+                this.advance(range, counter, count, this.code.truth(true).value)?;
             }
             item(this, count).and_then(|item| this.give(sink, item))?;
             this.leave_if(counter.is_last(&this.code, count), sink.exit)?;

@@ -119,25 +119,33 @@ impl Queue {
         self.unrecorded.borrow_mut().push_back(call);
     }
 
-    /// Ends a call. If an earlier one has failed meanwhile, that is what the caller is told.
+    /// Ends a call. If it has failed and so has an earlier one, the caller is told of the earlier.
+    /// A call that is under way gives neither, as one that does must have run nothing.
     pub(super) fn conclude<T>(&self, row: Row, outcome: Result<T, Failure>) -> Result<T> {
-        self.record()?;
+        match outcome {
+            Ok(_) => self.record_ended(),
+            Err(_) => self.record()?,
+        }
         outcome.map_err(|failure| failure.counted(&(row.account)(&self.executor.registry)))
     }
 
-    /// Records the calls that are known to have ended, up to one that has failed.
+    /// Records the calls that are known to have ended, up to one that has failed, and fails then.
     pub(super) fn record(&self) -> Result<()> {
+        self.record_ended();
+        let Some(error) = self.backlog.take_failure() else { return Ok(()) };
+        if let Some(Call { row: Some(row), run, .. }) = self.unrecorded.take().pop_front() {
+            (row.account)(&self.executor.registry).failed(Some(&run.device));
+        }
+        Err(error)
+    }
+
+    fn record_ended(&self) {
         // Observers may use the queue, so nothing of it is borrowed while they run.
         while let Some(Call { row, run, .. }) = self.next_ended() {
             if let Some(row) = row {
                 (row.record)(&self.executor.registry, run);
             }
         }
-        let Some(error) = self.backlog.take_failure() else { return Ok(()) };
-        if let Some(Call { row: Some(row), run, .. }) = self.unrecorded.take().pop_front() {
-            (row.account)(&self.executor.registry).failed(Some(&run.device));
-        }
-        Err(error)
     }
 
     fn next_ended(&self) -> Option<Call> {

@@ -23,12 +23,14 @@ pub(crate) struct Steps<'a> {
 
 impl Queue {
     /// Runs `work` on the first device that can do it, as one run of `K` with so many items.
-    pub(crate) fn run_steps<K: ?Sized, T>(
+    /// It `waits` if it gives the host a result.
+    pub(crate) fn run_steps<K: ?Sized, T: Default>(
         &self,
         items: usize,
+        waits: bool,
         mut work: impl FnMut(&mut Steps<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.record()?;
+        if waits { self.finish() } else { self.record() }?;
         let (row, name) = (Row::of::<K>(), Arc::from(short_name(std::any::type_name::<K>())));
         let (mut tried, mut done) = (None, None);
         let outcome = self.executor.first_able(&name, None, |device, _| {
@@ -53,6 +55,11 @@ impl Queue {
             };
             // Those of its launches that failed are blamed on it as the backlog comes to them.
             let has_failed = self.backlog.wait().is_err();
+            if has_failed && !waits && !call.rest.is_empty() {
+                // It has run in part, so the next call is the one to give the failure.
+                done = Some((call, T::default()));
+                return Ok(());
+            }
             self.add(Call { row: call.row.filter(|_| has_failed), ..call });
             Err(if steps.is_committed { error.having_touched_data() } else { error })
         });

@@ -91,9 +91,11 @@ pub trait Primitives: Sealed {
             Err(error) => queue.refuse::<R, _>(error),
             Ok(()) if result.len() != 1 => queue
                 .refuse::<R, _>(format_args!("its result needs 1 element, not {}", result.len())),
-            Ok(()) => queue.run_steps::<R, _>(range.size.iter().product(), |steps| {
-                reduce::reduce(steps, reduction, range.size, (&mut result).into())
-            }),
+            Ok(()) => queue.run_steps::<R, _>(
+                range.size.iter().product(),
+                !result.view().is_resident(),
+                |steps| reduce::reduce(steps, reduction, range.size, (&mut result).into()),
+            ),
         })
     }
 
@@ -105,7 +107,7 @@ pub trait Primitives: Sealed {
     ) -> Result<()> {
         let mut output: ViewMut<_> = output.into();
         self.__on_queue(|queue| {
-            queue.run_steps::<R, _>(output.len(), |steps| {
+            queue.run_steps::<R, _>(output.len(), !output.view().is_resident(), |steps| {
                 scan::inclusive(steps, reduction, (&mut output).into())
             })
         })
@@ -136,12 +138,14 @@ pub trait Primitives: Sealed {
         let (input, mut output): (View<T>, ViewMut<T>) = (input.into(), output.into());
         let (len, room) = (input.len(), output.len());
         self.__on_queue(|queue| match room.checked_sub(len) {
-            Some(0 | 1) => {
-                queue.run_steps::<rows::PrefixSum<T>, _>(len, |steps| match is_cpu(steps) {
+            Some(0 | 1) => queue.run_steps::<rows::PrefixSum<T>, _>(
+                len,
+                !output.view().is_resident(),
+                |steps| match is_cpu(steps) {
                     true => host::prefix_sum(steps, input, (&mut output).into()),
                     false => scan::prefix_sum(steps, input, (&mut output).into()),
-                })
-            }
+                },
+            ),
             _ => queue.refuse::<rows::PrefixSum<T>, _>(format_args!(
                 "an input of {len} elements needs an output of as many or one more, not {room}"
             )),
@@ -152,13 +156,15 @@ pub trait Primitives: Sealed {
     fn sort<'b, T: Number>(&self, keys: impl Into<ViewMut<'b, T>>) -> Result<()> {
         let mut keys: ViewMut<T> = keys.into();
         self.__on_queue(|queue| {
-            queue.run_steps::<rows::Sort<T>, _>(keys.len(), |steps| match is_cpu(steps) {
-                true => host::sort::<T, u8>(steps, (&mut keys).into(), None),
-                false => sort::sort::<T, u8, false>(
-                    steps,
-                    (&mut keys).into(),
-                    (&mut crate::Buffer::default()).into(),
-                ),
+            queue.run_steps::<rows::Sort<T>, _>(keys.len(), !keys.view().is_resident(), |steps| {
+                match is_cpu(steps) {
+                    true => host::sort::<T, u8>(steps, (&mut keys).into(), None),
+                    false => sort::sort::<T, u8, false>(
+                        steps,
+                        (&mut keys).into(),
+                        (&mut crate::Buffer::default()).into(),
+                    ),
+                }
             })
         })
     }
@@ -171,10 +177,15 @@ pub trait Primitives: Sealed {
     ) -> Result<()> {
         let (mut keys, mut values): (ViewMut<T>, ViewMut<U>) = (keys.into(), values.into());
         let (len, count) = (keys.len(), values.len());
+        let waits = !keys.view().is_resident() || !values.view().is_resident();
         self.__on_queue(|queue| match len == count {
-            true => queue.run_steps::<rows::SortByKey<T, U>, _>(len, |steps| match is_cpu(steps) {
-                true => host::sort(steps, (&mut keys).into(), Some((&mut values).into())),
-                false => sort::sort::<T, U, true>(steps, (&mut keys).into(), (&mut values).into()),
+            true => queue.run_steps::<rows::SortByKey<T, U>, _>(len, waits, |steps| {
+                match is_cpu(steps) {
+                    true => host::sort(steps, (&mut keys).into(), Some((&mut values).into())),
+                    false => {
+                        sort::sort::<T, U, true>(steps, (&mut keys).into(), (&mut values).into())
+                    }
+                }
             }),
             false => queue.refuse::<rows::SortByKey<T, U>, _>(format_args!(
                 "there are {len} keys but {count} values"
@@ -194,7 +205,7 @@ pub trait Primitives: Sealed {
             (input.into(), keep.into(), output.into());
         let (len, flags) = (input.len(), keep.len());
         self.__on_queue(|queue| match len == flags {
-            true => queue.run_steps::<rows::Select<T>, _>(len, |steps| match is_cpu(steps) {
+            true => queue.run_steps::<rows::Select<T>, _>(len, true, |steps| match is_cpu(steps) {
                 true => host::select(steps, input, keep, (&mut output).into()),
                 false => select::select(steps, input, keep, (&mut output).into()),
             }),
@@ -236,5 +247,5 @@ fn total<Row, M: Monoid>(
         _ if is_cpu(steps) => host::total::<M>(steps, input).map(Some),
         _ => reduce::total::<M>(steps, input, (&mut result).into()).map(|()| Some(result[0])),
     };
-    on.__on_queue(|queue| queue.run_steps::<Row, _>(input.len(), work))
+    on.__on_queue(|queue| queue.run_steps::<Row, _>(input.len(), true, work))
 }

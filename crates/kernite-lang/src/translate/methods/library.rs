@@ -48,6 +48,11 @@ impl Translator {
                     _ => Value::result(yes, Value::Absent, iterator.clone()),
                 }
             }
+            ("leap", [_, count]) => {
+                let count = self.scalar(count.clone())?;
+                let is_counted = self.leap(subject(0), count)?;
+                self.code.truth(is_counted).into()
+            }
             ("count_at", [_, position]) => {
                 let (counter, position) =
                     (self.counter(&subject(0))?, self.scalar(position.clone())?);
