@@ -71,7 +71,10 @@ fn in_turns<T: Clone>(
         variants.charge(&choice, time);
         T::clone(&choice.build)
     };
-    (0..10).map(|_| launches.map(run)).last().unwrap()
+    for _ in 0..9 {
+        _ = launches.map(run);
+    }
+    launches.map(run)
 }
 
 #[test]
