@@ -6,7 +6,7 @@ mod shim;
 mod support;
 
 use kernite::prelude::*;
-use kernite::{ErrorKind, OpenClSource, ProfileRegistry, ProfileReport, Stage};
+use kernite::{ErrorKind, OpenClSource, Primitives, ProfileRegistry, ProfileReport, Stage};
 use support::{assert_error, devices, on, opencl};
 
 // The numbers of OpenCL's queries.
@@ -240,6 +240,20 @@ fn too_little_group_memory_is_found_before_the_launch() {
         answer_number(KERNEL_LOCAL_MEM_SIZE, 4096);
         check::<false>();
         check::<true>();
+    });
+}
+
+#[test]
+fn a_sort_fits_the_least_group_memory_that_opencl_allows() {
+    shim::behind(|| {
+        answer_number(LOCAL_MEM_SIZE, 32 << 10);
+        let key = |place: u32| place.wrapping_mul(40_503) as u16;
+        let mut places = Vec::from_iter(0..5000);
+        let (mut keys, mut sorted) = (Vec::from_iter((0..5000).map(key)), places.clone());
+        let Some(device) = opencl() else { return };
+        on(&device).sort_by_key(&mut keys, &mut places).unwrap();
+        sorted.sort_by_key(|&place| key(place));
+        assert_eq!(places, sorted);
     });
 }
 

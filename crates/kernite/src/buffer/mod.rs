@@ -10,6 +10,7 @@ pub(crate) use storage::Storage;
 pub(crate) use transfers::Fill;
 
 use crate::memory::{HostCopy, Pattern};
+use crate::recorder::Recorder;
 use crate::{Element, Error, ErrorKind, Result};
 use copies::Filler;
 use std::fmt;
@@ -95,6 +96,17 @@ impl<T: Element> Buffer<T> {
             return Err(Error::new(ErrorKind::InvalidRange, cause));
         }
         self.storage.get(index)
+    }
+
+    /// The element at `index`, as the field `name` of the call that `recorder` times.
+    pub(crate) fn get_in_call(
+        &self,
+        recorder: &mut Recorder,
+        name: &'static str,
+        index: usize,
+    ) -> Result<T> {
+        self.storage.fetch_to_host(recorder, name, index..index + 1)?;
+        self.get(index)
     }
 
     /// Sets every element to `value`. Only the value travels, to whichever side next needs the data.

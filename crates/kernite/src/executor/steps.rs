@@ -4,7 +4,8 @@ use super::queue::{Call, Queue, Row};
 use super::{Executor, Failure, Ran};
 use crate::catalog::KernelType;
 use crate::dispatch::Progress;
-use crate::{Device, Error, ErrorKind, Kernel, NdRange, Result, output};
+use crate::recorder::Recorder;
+use crate::{Buffer, Device, Element, Error, ErrorKind, Kernel, NdRange, Result, output};
 use kernite_profile::recording::{Run, short_name};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -99,5 +100,19 @@ impl Steps<'_> {
         let Ran { run, is_deferred } = output::redirect(None, run).map_err(|it| it.error)?;
         self.parts.extend([Some(run)].into_iter().chain(is_deferred.then_some(None)));
         Ok(())
+    }
+
+    /// Waits for the launches so far, and reads one element that they wrote.
+    pub fn download<T: Element>(
+        &mut self,
+        name: &'static str,
+        from: &Buffer<T>,
+        index: usize,
+    ) -> Result<T> {
+        self.queue.backlog.wait()?;
+        let mut recorder = Recorder::start(self.executor.device_counters);
+        let element = from.get_in_call(&mut recorder, name, index)?;
+        self.parts.push_back(Some(recorder.stop(self.device().as_ref().clone())));
+        Ok(element)
     }
 }

@@ -245,7 +245,12 @@ fn total<Row, M: Monoid>(
     let work = |steps: &mut Steps<'_>| match input.len() {
         0 => Ok(None),
         _ if is_cpu(steps) => host::total::<M>(steps, input).map(Some),
-        _ => reduce::total::<M>(steps, input, (&mut result).into()).map(|()| Some(result[0])),
+        _ => {
+            let work = |steps: &mut Steps<'_>, result: ViewMut<'_, _>| {
+                reduce::total::<M>(steps, input, result)
+            };
+            staging::writing_one(steps, (&mut result).into(), work).map(|()| Some(result[0]))
+        }
     };
     on.__on_queue(|queue| queue.run_steps::<Row, _>(input.len(), true, work))
 }

@@ -1,6 +1,7 @@
 //! Reductions: each launch leaves the total of each tile, until there is one.
 
 use super::reduction::{Monoid, Of, Reduction, Stored};
+use super::staging;
 use super::tile::Tile;
 use crate::executor::Steps;
 use crate::{Buffer, Result, View, ViewMut, WorkItem, kernel};
@@ -45,14 +46,17 @@ pub(super) fn reduce<R: Reduction>(
     size: [usize; 3],
     result: ViewMut<'_, R::Value>,
 ) -> Result<()> {
-    let mut totals = match Tile::<Of<R>>::count(size.iter().product()) {
-        1 => return each_tile(steps, reduction, size, result),
-        tiles => Buffer::scratch(tiles),
-    };
-    each_tile(steps, reduction, size, (&mut totals).into())?;
-    // `value` may have written to its fields.
-    steps.commit();
-    total::<Of<R>>(steps, (&totals).into(), result)
+    staging::writing_one(steps, result, |steps, result| {
+        let tiles = Tile::<Of<R>>::count(size.iter().product());
+        if tiles == 1 {
+            return each_tile(steps, reduction, size, result).map(|()| steps.commit());
+        }
+        let mut totals = Buffer::scratch(tiles);
+        each_tile(steps, reduction, size, (&mut totals).into())?;
+        // `value` may have written to its fields.
+        steps.commit();
+        total::<Of<R>>(steps, (&totals).into(), result)
+    })
 }
 
 pub(super) fn total<M: Monoid>(

@@ -54,6 +54,8 @@ pub trait Reduction: KernelArgs {
 pub(super) trait Monoid {
     type Value: Element;
     const IDENTITY: Self::Value;
+    /// What an exclusive scan starts with. The identity of a sum of floats is `-0.0`.
+    const FIRST: Self::Value = Self::IDENTITY;
     /// Whether every tree is known to give the same bits.
     const IS_EXACT: bool = false;
 
@@ -78,6 +80,7 @@ pub(super) struct Addition<T>(PhantomData<T>);
 impl<T: Number> Monoid for Addition<T> {
     type Value = T;
     const IDENTITY: T = T::__EMPTY_SUM;
+    const FIRST: T = T::ZERO;
     const IS_EXACT: bool = !T::__SCALAR.is_float();
 
     #[inline]

@@ -15,8 +15,8 @@ fn scan_tiles<M: Monoid>(
     starts: View<'_, M::Value>,
     mut output: ViewMut<'_, M::Value>,
 ) {
-    let (mut tile, start) =
-        (item.local_slice::<M::Value>(Tile::<M>::ROOM), starts[item.group_id(0)]);
+    let mut tile = item.local_slice::<M::Value>(Tile::<M>::ROOM);
+    let start = starts.get([item.group_id(0)]).copied().unwrap_or(M::FIRST);
     Tile::<M>::fill(item, &mut tile, input.len(), |index| input[index]);
     Tile::<M>::scan::<false>(item, &mut tile, start);
     drain::<M>(item, &tile, output.as_mut_slice());
@@ -28,8 +28,8 @@ fn scan_tiles_in_place<M: Monoid, const INCLUSIVE: bool>(
     starts: View<'_, M::Value>,
     mut values: ViewMut<'_, M::Value>,
 ) {
-    let (mut tile, start) =
-        (item.local_slice::<M::Value>(Tile::<M>::ROOM), starts[item.group_id(0)]);
+    let mut tile = item.local_slice::<M::Value>(Tile::<M>::ROOM);
+    let start = starts.get([item.group_id(0)]).copied().unwrap_or(M::FIRST);
     Tile::<M>::fill(item, &mut tile, values.len(), |index| values[index]);
     Tile::<M>::scan::<INCLUSIVE>(item, &mut tile, start);
     drain::<M>(item, &tile, values.as_mut_slice());
@@ -82,7 +82,7 @@ pub(super) fn inclusive<R: Reduction>(
         reduce::each_tile(steps, keeping, [len, 1, 1], (&mut starts).into())?;
         // `value` may have written to its fields.
         steps.commit();
-        in_place::<Of<R>>(steps, (&mut starts).into(), R::IDENTITY)?;
+        in_place::<Of<R>>(steps, (&mut starts).into())?;
         let kernel = &mut ScanTilesInPlace::<Of<R>, true> { starts: (&starts).into(), values };
         steps.launch(kernel, Tile::<Of<R>>::range(len))
     })
@@ -99,24 +99,20 @@ pub(super) fn prefix_sum<T: Number>(
     }
     staging::reading(steps, input, |steps, input| {
         staging::writing(steps, output, false, |steps, output| {
-            let starts = starts::<Addition<T>>(steps, input, len, T::ZERO)?;
+            let starts = starts::<Addition<T>>(steps, input, len)?;
             let kernel = &mut ScanTiles::<Addition<T>> { input, starts: (&starts).into(), output };
             steps.launch(kernel, Tile::<Addition<T>>::range(len))
         })
     })
 }
 
-/// Replaces each of `values` by `first` joined with all that precede it.
+/// Replaces each of `values` by `M::FIRST` joined with all that precede it.
 pub(super) fn in_place<M: Monoid>(
     steps: &mut Steps<'_>,
-    mut values: ViewMut<'_, M::Value>,
-    first: M::Value,
+    values: ViewMut<'_, M::Value>,
 ) -> Result<()> {
     let len = values.len();
-    if len == 1 {
-        return values.fill(first);
-    }
-    let starts = starts::<M>(steps, values.view(), len, first)?;
+    let starts = starts::<M>(steps, values.view(), len)?;
     steps.launch(
         &mut ScanTilesInPlace::<M, false> { starts: (&starts).into(), values },
         Tile::<M>::range(len),
@@ -124,17 +120,16 @@ pub(super) fn in_place<M: Monoid>(
 }
 
 /// What comes before each tile of `len` values, of which only the last may be missing from `input`.
+/// It is empty for a single tile.
 fn starts<M: Monoid>(
     steps: &mut Steps<'_>,
     input: View<'_, M::Value>,
     len: usize,
-    first: M::Value,
 ) -> Result<Buffer<M::Value>> {
-    let mut starts = Buffer::scratch(Tile::<M>::count(len));
+    let tiles @ 2.. = Tile::<M>::count(len) else { return Ok(Buffer::default()) };
     // The last tile's total comes before none.
-    if let whole @ 1.. = (starts.len() - 1) * Tile::<M>::LEN {
-        let totals = (&mut starts).into();
-        reduce::each_tile(steps, &mut Stored::<M>(input.slice(..whole)?), [whole, 1, 1], totals)?;
-    }
-    in_place::<M>(steps, (&mut starts).into(), first).map(|()| starts)
+    let (mut starts, whole) = (Buffer::scratch(tiles), (tiles - 1) * Tile::<M>::LEN);
+    let totals = (&mut starts).into();
+    reduce::each_tile(steps, &mut Stored::<M>(input.slice(..whole)?), [whole, 1, 1], totals)?;
+    in_place::<M>(steps, (&mut starts).into()).map(|()| starts)
 }

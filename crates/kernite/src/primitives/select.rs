@@ -1,29 +1,31 @@
-//! Selection: a scan of the flags tells each element that is kept where to go.
+//! Selection: a scan of each tile's count tells where its elements go.
+//!
+//! A thread packs a stretch of the flags into bits. Then neighbouring threads move neighbouring
+//! elements, and count the bits below their own.
 
-use super::reduction::{Addition, Reduction};
-use super::tile::Tile;
-use super::{reduce, scan, staging};
+use super::reduction::Addition;
+use super::{scan, staging};
 use crate::executor::Steps;
-use crate::{
-    Buffer, Element, Error, ErrorKind, KernelArgs, Result, View, ViewMut, WorkItem, kernel,
-};
+use crate::{Buffer, Element, Error, ErrorKind, NdRange, Result, View, ViewMut, WorkItem, kernel};
 
-type Places = Tile<Addition<usize>>;
+const THREADS: usize = 256;
+/// The flags of a stretch. They fill the low half of a word, and the number before them the high.
+const EACH: usize = 16;
+const TILE: usize = EACH * THREADS;
 
-#[derive(KernelArgs)]
-struct Kept<'a>(View<'a, bool>);
-
+/// The thread's stretch of `keep`, which is not empty.
 #[kernel]
-impl Reduction for Kept<'_> {
-    type Value = usize;
-    const IDENTITY: usize = 0;
+fn stretch(item: WorkItem, keep: &[bool]) -> u32 {
+    let (first, last) = (item.global_id(0) * EACH, keep.len() - 1);
+    let flag = |index: usize| keep[index.min(last)] & (index <= last);
+    (0..EACH).fold(0, |bits, bit| bits | u32::from(flag(first + bit)) << bit)
+}
 
-    fn value(&mut self, item: WorkItem) -> usize {
-        usize::from(self.0[item.global_id(0)])
-    }
-
-    fn combine(left: usize, right: usize) -> usize {
-        left + right
+#[kernel(struct CountKept)]
+fn count_kept(item: WorkItem, keep: View<'_, bool>, mut counts: ViewMut<'_, usize>) {
+    let count = item.group_sum(stretch(item, keep.as_slice()).count_ones());
+    if item.local_id(0) == 0 {
+        counts[item.group_id(0)] = count as usize;
     }
 }
 
@@ -35,16 +37,21 @@ fn select_tiles<T: Element>(
     starts: View<'_, usize>,
     mut output: ViewMut<'_, T>,
 ) {
-    let (mut places, start) = (item.local_slice::<usize>(Places::ROOM), starts[item.group_id(0)]);
-    Places::fill(item, &mut places, keep.len(), |index| usize::from(keep[index]));
-    Places::scan::<false>(item, &mut places, start);
-    Places::each(item, keep.len(), |slot, index| {
-        let Some(index) = index else { return };
-        let element = input[index];
-        if keep[index] {
-            output[places[slot]] = element;
+    let (mut stretches, thread) = (item.local::<u32, THREADS>(), item.local_id(0));
+    let (first, start) = (item.group_id(0) * TILE, starts[item.group_id(0)]);
+    let own = stretch(item, keep.as_slice());
+    stretches[thread] = own | item.group_prefix_sum(own.count_ones()) << EACH;
+    item.barrier();
+    // With no checks between them, a thread's loads are all under way at once.
+    let (last, last_place, bit) = (input.len() - 1, output.len() - 1, 1 << (thread % EACH));
+    for round in 0..EACH {
+        let position = round * THREADS + thread;
+        let (element, word) = (input[last.min(first + position)], stretches[position / EACH]);
+        if word & bit != 0 {
+            let before = (word >> EACH) + (word & (bit - 1)).count_ones();
+            output[last_place.min(start + before as usize)] = element;
         }
-    });
+    }
 }
 
 /// The error of an output that has no room for all that are kept.
@@ -59,18 +66,18 @@ pub(super) fn select<T: Element>(
     keep: View<'_, bool>,
     output: ViewMut<'_, T>,
 ) -> Result<usize> {
+    let tiles @ 1.. = keep.len().div_ceil(TILE) else { return Ok(0) };
+    let range = NdRange::new(tiles * THREADS).group(THREADS);
     staging::reading(steps, keep, |steps, keep| {
-        let (tiles, mut kept) = (Places::count(keep.len()), [0]);
         let mut starts = Buffer::scratch(tiles + 1);
-        reduce::each_tile(steps, &mut Kept(keep), [keep.len(), 1, 1], (&mut starts).into())?;
-        scan::in_place::<Addition<usize>>(steps, (&mut starts).into(), 0)?;
-        staging::copy(steps, View::from(&starts).slice(tiles..)?, (&mut kept).into())?;
-        let [kept] = kept;
+        steps.launch(&mut CountKept { keep, counts: (&mut starts).into() }, range)?;
+        scan::in_place::<Addition<usize>>(steps, (&mut starts).into())?;
+        let kept = steps.download("kept", &starts, tiles)?;
         check_room(kept, output.len())?;
         if kept > 0 {
             staging::writing(steps, output.slice(..kept)?, false, |steps, output| {
-                let kernel = &mut SelectTiles { input, keep, starts: (&starts).into(), output };
-                steps.launch(kernel, Places::range(keep.len()))
+                let starts = (&starts).into();
+                steps.launch(&mut SelectTiles { input, keep, starts, output }, range)
             })?;
         }
         Ok(kept)

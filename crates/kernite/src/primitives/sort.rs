@@ -17,18 +17,28 @@ use std::marker::PhantomData;
 /// The number of digits, and of the threads of a group.
 pub(super) const RADIX: usize = 256;
 const SUBGROUPS: usize = RADIX / Subgroup::SIZE;
-/// Enough to fill a large GPU several times over, and few enough for their counts to be small.
-const MAX_GROUPS: usize = 2048;
+/// Enough to fill a large GPU, and few enough for their counts to be small.
+const GROUPS: usize = 512;
+/// The most keys of a span, whose counts are `u32`s.
+const MAX_SPAN: usize = 1 << 31;
 /// The most keys that a thread holds.
-const MAX_EACH: usize = 16;
-/// The group memory that is left for a tile, of the 32 KiB that every full OpenCL device has.
-const TILE_BYTES: usize = 15 << 10;
+const MAX_EACH: usize = 20;
+/// The group memory that every full OpenCL device has, and that most GPUs have.
+const SMALL: usize = 32 << 10;
+const LARGE: usize = 48 << 10;
+/// What a group needs besides its tile.
+const TABLE_BYTES: usize = 17 << 10;
 
-/// The sizes for keys of type `T`, which are moved with values if they `CARRY` any.
-struct Keys<T, const CARRY: bool>(PhantomData<T>);
+/// The sizes for keys of type `T`, which are moved with values if they `CARRY` any, in so many
+/// `BYTES` of group memory.
+///
+/// A tile is as large as fits. Each digit's run in it ends in writes to parts of a sector of
+/// memory, and those take most of a launch's time.
+struct Keys<T, const CARRY: bool, const BYTES: usize>(PhantomData<T>);
 
-impl<T: Number, const CARRY: bool> Keys<T, CARRY> {
-    const EACH: usize = match TILE_BYTES / RADIX / (size_of::<T>() + if CARRY { 2 } else { 0 }) {
+impl<T: Number, const CARRY: bool, const BYTES: usize> Keys<T, CARRY, BYTES> {
+    const SIZE: usize = size_of::<T>() + if CARRY { size_of::<u16>() } else { 0 };
+    const EACH: usize = match (BYTES - TABLE_BYTES) / RADIX / Self::SIZE {
         fit @ ..MAX_EACH => fit,
         _ => MAX_EACH,
     };
@@ -86,7 +96,7 @@ fn count_digits<T: Number>(
 
 /// Moves each key and its value to the place that one of its digits gives it.
 #[derive(KernelArgs)]
-struct Scatter<'a, T: Number, U: Element, const CARRY: bool> {
+struct Scatter<'a, T: Number, U: Element, const CARRY: bool, const BYTES: usize> {
     keys: View<'a, T>,
     values: View<'a, U>,
     span: usize,
@@ -98,30 +108,34 @@ struct Scatter<'a, T: Number, U: Element, const CARRY: bool> {
 }
 
 #[kernel]
-impl<T: Number, U: Element, const CARRY: bool> Kernel for Scatter<'_, T, U, CARRY> {
+impl<T: Number, U: Element, const CARRY: bool, const BYTES: usize> Kernel
+    for Scatter<'_, T, U, CARRY, BYTES>
+{
     fn run(&mut self, item: WorkItem) {
         // For each sub-group and digit: the lanes that have it now, and how many keys have had it.
         let mut peers = item.local::<[u32; RADIX], SUBGROUPS>();
         let mut counts = item.local::<[u16; RADIX], SUBGROUPS>();
         // For each digit, from a key's place in the tile to that in the output.
         let mut distances = item.local::<usize, RADIX>();
-        let mut tile = item.local_slice::<T>(Keys::<T, CARRY>::TILE);
-        let mut sources = item.local_slice::<u16>(Keys::<T, CARRY>::SOURCES);
+        let mut tile = item.local_slice::<T>(Keys::<T, CARRY, BYTES>::TILE);
+        let mut sources = item.local_slice::<u16>(Keys::<T, CARRY, BYTES>::SOURCES);
 
         let (sub, thread, shift) = (item.subgroup(), item.local_id(0), self.shift);
-        let (each, last_place) = (Keys::<T, CARRY>::EACH, Keys::<T, CARRY>::TILE - 1);
+        let (each, last_place) = (Keys::<T, CARRY, BYTES>::EACH, Keys::<T, CARRY, BYTES>::TILE - 1);
+        // No index ever passes `last` or `last_place`, but a `min` spares the group its checks.
         let (start, last) = (item.group_id(0) * self.span, self.keys.len() - 1);
         let end = self.keys.len().min(start + self.span);
         let mut next = self.starts[thread * item.group_count(0) + item.group_id(0)];
-        for first in (start..end).step_by(Keys::<T, CARRY>::TILE) {
+        for first in (start..end).step_by(Keys::<T, CARRY, BYTES>::TILE) {
             // A sub-group has consecutive keys. Those past the end get the last digit, and stay last.
-            let source = |round: usize| (sub.id() * each + round) * Subgroup::SIZE + sub.lane();
+            let source = sub.id() * each * Subgroup::SIZE + sub.lane();
+            let (from, left) = (first + source, end.saturating_sub(first + source));
             let digit_at = |round: usize, key: T| {
-                if first + source(round) < end { digit(key, shift) } else { RADIX - 1 }
+                if round * Subgroup::SIZE < left { digit(key, shift) } else { RADIX - 1 }
             };
             let (mut own, mut ranks) = ([T::ZERO; MAX_EACH], [0; MAX_EACH]);
             for (round, key) in own[..each].iter_mut().enumerate() {
-                *key = self.keys[(first + source(round)).min(last)];
+                *key = self.keys[last.min(from + round * Subgroup::SIZE)];
             }
             for round in 0..each {
                 let digit = digit_at(round, own[round]);
@@ -142,11 +156,10 @@ impl<T: Number, U: Element, const CARRY: bool> Kernel for Scatter<'_, T, U, CARR
 
             for round in 0..each {
                 let before = counts[sub.id()][digit_at(round, own[round])];
-                // The bound is never reached, but spares the group a vote on a check.
-                let place = usize::from(before + ranks[round]).min(last_place);
+                let place = last_place.min((u32::from(before) + ranks[round]) as usize);
                 tile[place] = own[round];
                 if CARRY {
-                    sources[place] = source(round) as u16;
+                    sources[place] = (source + round * Subgroup::SIZE) as u16;
                 }
             }
             item.barrier();
@@ -154,12 +167,13 @@ impl<T: Number, U: Element, const CARRY: bool> Kernel for Scatter<'_, T, U, CARR
             for counts in counts.iter_mut() {
                 counts[thread] = 0;
             }
+            let left = end.saturating_sub(first + thread);
             for round in 0..each {
                 let place = round * RADIX + thread;
-                let (key, is_real) = (tile[place], first + place < end);
-                let index = distances[digit(key, shift)].wrapping_add(place);
+                let (key, is_real) = (tile[place], round * RADIX < left);
+                let index = last.min(distances[digit(key, shift)].wrapping_add(place));
                 if CARRY {
-                    let value = self.values[(first + usize::from(sources[place])).min(last)];
+                    let value = self.values[last.min(first + usize::from(sources[place]))];
                     if is_real {
                         self.sorted_values[index] = value;
                     }
@@ -175,16 +189,16 @@ impl<T: Number, U: Element, const CARRY: bool> Kernel for Scatter<'_, T, U, CARR
 
 /// Counts the keys of a sub-group's lanes, each at its own digit, and gives the number before it.
 #[kernel]
-fn count(sub: Subgroup, peers: &mut u32, count: &mut u16) -> u16 {
+fn count(sub: Subgroup, peers: &mut u32, count: &mut u16) -> u32 {
     atomic::or(peers, 1 << sub.lane());
     sub.barrier();
-    let (all, before) = (*peers, *count);
+    let (all, before) = (*peers, u32::from(*count));
     sub.barrier();
     if all >> sub.lane() == 1 {
-        (*peers, *count) = (0, before + all.count_ones() as u16);
+        (*peers, *count) = (0, (before + all.count_ones()) as u16);
     }
     sub.barrier();
-    before + (all & ((1 << sub.lane()) - 1)).count_ones() as u16
+    before + (all & ((1 << sub.lane()) - 1)).count_ones()
 }
 
 /// Unless they `CARRY` them, `values` is empty.
@@ -198,7 +212,10 @@ pub(super) fn sort<T: Number, U: Element, const CARRY: bool>(
     }
     staging::writing(steps, keys, true, |steps, keys| {
         staging::writing(steps, values, true, |steps, values| {
-            sort_in_place::<T, U, CARRY>(steps, keys, values)?;
+            match steps.device().limits().local_memory >= LARGE {
+                true => sort_in_place::<T, U, CARRY, LARGE>(steps, keys, values),
+                false => sort_in_place::<T, U, CARRY, SMALL>(steps, keys, values),
+            }?;
             // From here, keys and values come home one after the other.
             steps.commit();
             Ok(())
@@ -206,12 +223,13 @@ pub(super) fn sort<T: Number, U: Element, const CARRY: bool>(
     })
 }
 
-fn sort_in_place<T: Number, U: Element, const CARRY: bool>(
+fn sort_in_place<T: Number, U: Element, const CARRY: bool, const BYTES: usize>(
     steps: &mut Steps<'_>,
     mut keys: ViewMut<'_, T>,
     mut values: ViewMut<'_, U>,
 ) -> Result<()> {
-    let span = keys.len().div_ceil(MAX_GROUPS).next_multiple_of(Keys::<T, CARRY>::TILE);
+    let span =
+        keys.len().div_ceil(GROUPS).min(MAX_SPAN).next_multiple_of(Keys::<T, CARRY, BYTES>::TILE);
     let threads = keys.len().div_ceil(span) * RADIX;
     let (range, mut starts) = (NdRange::new(threads).group(RADIX), Buffer::scratch(threads));
     let (mut spare_keys, mut spare_values) =
@@ -222,10 +240,10 @@ fn sort_in_place<T: Number, U: Element, const CARRY: bool>(
         let (keys, values) = (from.0.view(), from.1.view());
         steps
             .launch(&mut CountDigits { keys, span, shift, counts: (&mut starts).into() }, range)?;
-        scan::in_place::<Addition<usize>>(steps, (&mut starts).into(), 0)?;
+        scan::in_place::<Addition<usize>>(steps, (&mut starts).into())?;
         let (starts, sorted_keys, sorted_values) =
             ((&starts).into(), (&mut to.0).into(), (&mut to.1).into());
-        let scatter = Scatter::<T, U, CARRY> {
+        let scatter = Scatter::<T, U, CARRY, BYTES> {
             keys,
             values,
             span,

@@ -52,3 +52,17 @@ pub(super) fn writing<T: Element>(
     work(steps, (&mut staged).into())?;
     copy(steps, (&staged).into(), output)
 }
+
+/// Lends the one element of `result` to a launch that writes it.
+pub(super) fn writing_one<T: Element>(
+    steps: &mut Steps<'_>,
+    mut result: ViewMut<'_, T>,
+    work: impl FnOnce(&mut Steps<'_>, ViewMut<'_, T>) -> Result<()>,
+) -> Result<()> {
+    if !would_travel(steps, result.view()) {
+        return work(steps, result);
+    }
+    let mut staged = Buffer::scratch(1);
+    work(steps, (&mut staged).into())?;
+    result.fill(steps.download("result", &staged, 0)?)
+}
