@@ -139,7 +139,7 @@ pub(crate) trait Stream: Send {
     /// that has been dropped.
     unsafe fn launch(&mut self, function: &dyn Function, grid: &Grid) -> Result<()>;
 
-    /// Tells the device of the commands so far.
+    /// Sees to it that the commands so far run without a wait for them.
     fn flush(&self) -> Result<()>;
 
     /// Waits for one transfer.

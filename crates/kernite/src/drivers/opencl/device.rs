@@ -111,10 +111,7 @@ impl Driver for Device {
         let profiling = (clock == Clock::Device).then_some(core::QUEUE_PROFILING_ENABLE);
         let create = || core::create_command_queue(context, self.id, profiling);
         let handle = Handle::create("clCreateCommandQueue", create)?;
-        // An event adds a sixth to a tiny launch, but by the specification nothing else tells of
-        // its failure. NVIDIA's `clFinish` does.
-        let launches_need_events = clock == Clock::Device || !self.quirks.is_nvidia;
-        Ok(Box::new(CommandQueue::new(handle, launches_need_events)))
+        Ok(Box::new(CommandQueue::new(handle, clock, self.quirks)))
     }
 
     fn compile(

@@ -3,11 +3,12 @@
 //! This goes through `ocl::ffi`: `ocl::core` would need host memory as `&[u8]`, which padding is
 //! not, and allocates for each counter that it reads.
 
+use super::device::Quirks;
 use super::handle::{Handle, buffer};
 use super::program::Kernel;
 use super::status;
 use crate::Result;
-use crate::drivers::{Counters, Function, Grid, Place, Stream};
+use crate::drivers::{Clock, Counters, Function, Grid, Place, Stream};
 use crate::memory::{Destination, Source};
 use ocl::core;
 use ocl::ffi::{self, cl_command_queue, cl_event};
@@ -16,6 +17,7 @@ use std::ptr::{null, null_mut, slice_from_raw_parts, slice_from_raw_parts_mut};
 pub(super) struct CommandQueue {
     handle: Handle<core::CommandQueue>,
     launches_need_events: bool,
+    needs_flushing: bool,
     /// The position in `events` of each command's event, if it has one.
     commands: Vec<Option<usize>>,
     /// Each is a reference that the queue owns.
@@ -26,8 +28,14 @@ pub(super) struct CommandQueue {
 unsafe impl Send for CommandQueue {}
 
 impl CommandQueue {
-    pub fn new(handle: Handle<core::CommandQueue>, launches_need_events: bool) -> Self {
-        Self { handle, launches_need_events, commands: Vec::new(), events: Vec::new() }
+    pub fn new(handle: Handle<core::CommandQueue>, clock: Clock, quirks: Quirks) -> Self {
+        // An event adds a sixth to a tiny launch, but by the specification nothing else tells of
+        // its failure. NVIDIA's `clFinish` does.
+        let launches_need_events = clock == Clock::Device || !quirks.is_nvidia;
+        // A flush adds as much again, and on Linux NVIDIA's driver starts a command without one.
+        let needs_flushing = !(quirks.is_nvidia && cfg!(target_os = "linux"));
+        let (commands, events) = Default::default();
+        Self { handle, launches_need_events, needs_flushing, commands, events }
     }
 
     /// Calls `enqueue`, which calls `function`, with the queue and the place for an event.
@@ -65,6 +73,11 @@ impl CommandQueue {
         })
     }
 
+    fn submit(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        status::check("clFlush", unsafe { ffi::clFlush(self.handle.as_ptr()) })
+    }
+
     fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
         status::check("clFinish", unsafe { ffi::clFinish(self.handle.as_ptr()) })
@@ -93,13 +106,13 @@ impl Stream for CommandQueue {
     unsafe fn start_write(&mut self, from: *const [u8], to: Place<'_>) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.enqueue_write(false, from, to) }?;
-        self.flush()
+        self.submit()
     }
 
     unsafe fn start_read(&mut self, from: Place<'_>, to: *mut [u8]) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.enqueue_read(false, from, to) }?;
-        self.flush()
+        self.submit()
     }
 
     fn fill(&mut self, pattern: &[u8], (to, at): Place<'_>, bytes: usize) -> Result<()> {
@@ -131,8 +144,7 @@ impl Stream for CommandQueue {
     }
 
     fn flush(&self) -> Result<()> {
-        // SAFETY: the queue is live.
-        status::check("clFlush", unsafe { ffi::clFlush(self.handle.as_ptr()) })
+        if self.needs_flushing { self.submit() } else { Ok(()) }
     }
 
     fn wait_for(&mut self, command: usize) -> Result<()> {
