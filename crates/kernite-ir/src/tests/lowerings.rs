@@ -150,6 +150,20 @@ fn rounds_are_for_barriers_that_may_be_missed() {
 }
 
 #[test]
+fn nvidia_gives_the_bits_of_a_computed_nan_as_the_host_could() {
+    let is_mended = |operation: &str| {
+        let text = format!(
+            "%0: f32 = load @z[0_u64]  %1: f32 = {operation}
+             %2: u32 = bitcast(%1)  store @y[0_u64] = %2"
+        );
+        let options = crate::Options { has_ptx: true, ..crate::Options::default() };
+        crate::opencl::write(&parse("", &text), options).text.contains("0x7fc00000u")
+    };
+    assert!(is_mended("add(%0, %0)") && is_mended("sqrt(%0)"));
+    assert!(!is_mended("abs(%0)") && !is_mended("load @z[1_u64]"));
+}
+
+#[test]
 fn a_driver_is_not_shown_a_wide_shift_by_31() {
     let source = |operation: &str| {
         let text = format!("%0: u64 = {operation}  %1: f32 = cast(%0)  store @z[0_u64] = %1");

@@ -140,6 +140,26 @@ fn a_test_moves_to_the_jumps_that_settle_it() {
     snapshot("thread_jumps", "", text, passes::thread_jumps);
 }
 
+#[test]
+fn a_jump_that_makes_a_variant_goes_to_its_arm() {
+    let text = r#"
+        %0: u32 = load @x[global_id(0)]
+        block 'made -> (%tag: u32, %field: u32) {
+            %small: bool = lt(%0, 7_u32)
+            if %small { jump 'made(0_u32, 0_u32) }
+            jump 'made(1_u32, %0)
+        }
+        block 'match -> (%result: u32) {
+            %is_first: bool = eq(%tag, 0_u32)
+            if %is_first { jump 'match(5_u32) }
+            %1: u32 = mul(%field, 3_u32)
+            jump 'match(%1)
+        }
+        store @y[global_id(0)] = %result
+    "#;
+    snapshot("thread_match", "", text, passes::thread_jumps);
+}
+
 /// The sum of `x[INDEX]` for each `%i` below `n`.
 const SUM: &str = r#"
     message #0(0) at "test":1

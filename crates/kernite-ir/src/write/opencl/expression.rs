@@ -105,6 +105,13 @@ impl Writer<'_> {
                     a.strip_prefix("(ulong)").filter(|_| is_ambient).unwrap_or(&a)
                 )
             }
+            // NVIDIA's arithmetic gives a NaN with every bit of its payload set, which Rust rules
+            // out on the host. Code that rounds by adding to the bits would carry into the sign.
+            Expr::Bitcast(a) if self.has_ptx && self.is_computed_f32(a) => {
+                let result = "as_uint(x) == 0x7fffffffu ? 0x7fc00000u : as_uint(x)";
+                let function = self.function("uint", "bits_of_result", "float x", result);
+                format!("as_{name}({})", self.call(&function, &[a]))
+            }
             Expr::Bitcast(a) => self.call(&format!("as_{name}"), &[a]),
             Expr::Load(at) => {
                 // Another item may write here, and C could then read it again after its check.
@@ -146,6 +153,18 @@ impl Writer<'_> {
             }
             Expr::Collective(how, operand, _) => self.collective(how, operand),
         }
+    }
+
+    /// Whether `value` is an `f32` whose NaNs have any payload that Rust allows, not a given one.
+    fn is_computed_f32(&self, value: Value) -> bool {
+        let Definition { ty, expr, .. } = &self.program[value];
+        *ty == Scalar::F32
+            && match *expr {
+                Expr::Unary(op, _) => !matches!(op, Unary::Neg | Unary::Abs),
+                Expr::Binary(op, ..) => op != Binary::Copysign,
+                Expr::MulAdd(..) => true,
+                _ => false,
+            }
     }
 
     /// The place of the scalar of type `ty` at `at`.
