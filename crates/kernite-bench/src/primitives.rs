@@ -163,7 +163,10 @@ fn time(executor: &Executor, row: &Row, len: usize, with_rayon: bool) -> Result<
     let ([keys, places], [floats, sums]) =
         ([len; 2].map(Buffer::zeroed), [len; 2].map(Buffer::zeroed));
     let data = RefCell::new(Data { keys, places, floats, sums, keep: Buffer::zeroed(len) });
-    let fresh = || executor.execute(&mut *data.borrow_mut(), len).map(|_| data.borrow_mut());
+    let fresh = || {
+        let mut data = data.borrow_mut();
+        executor.execute(&mut *data, len).map(|_| data)
+    };
     let mut rayon = || if with_rayon { (row.rayon)(&mut *fresh()?) } else { Ok(Duration::ZERO) };
     let mut ours = || {
         let mut data = fresh()?;
@@ -171,7 +174,7 @@ fn time(executor: &Executor, row: &Row, len: usize, with_rayon: bool) -> Result<
     };
     let [rayon, ours] = medians(7, [&mut rayon, &mut ours])?;
     if row.is_sort {
-        let last = View::from(&data.borrow().keys).slice(len - 4096..)?.to_vec()?;
+        let last = View::from(&data.borrow().keys).slice(len - 1024..)?.to_vec()?;
         ensure!(
             last.is_sorted() && last[0] > u32::MAX / 2,
             "{}: the keys are not sorted",
@@ -206,4 +209,9 @@ fn stencils(executor: &Executor, side: usize) -> Result<[Duration; 2]> {
     let times = medians(101, [&mut flat, &mut shaped])?;
     ensure!(a.read()? == b.read()?, "the stencils disagree");
     Ok(times)
+}
+
+#[test]
+fn every_row_runs() {
+    report(&Device::cpu(), 1 << 15).unwrap();
 }

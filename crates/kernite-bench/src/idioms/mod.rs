@@ -2,16 +2,16 @@
 
 mod pairs;
 
-use crate::measure::{geometric_mean, medians, ms, on};
+use crate::measure::{Side, geometric_mean, medians, ms, on};
 use crate::output::outln;
 use anyhow::{Result, ensure};
 use kernite::{Buffer, Device, Executor, Kernel, Stage};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The numbers that each item reads.
 const ROW: usize = 256;
-/// How long a pair runs before it is timed, as kernite builds better code for what runs often.
-const WARMING: Duration = Duration::from_millis(500);
+/// The kernel time of each side before it is timed, as kernite builds better code for what runs long.
+const WARMING: Duration = Duration::from_millis(300);
 
 /// The inputs of every pair, which hold whole numbers so that the sides agree to the bit.
 struct Data {
@@ -52,9 +52,11 @@ impl Data {
     /// The kernel times of two sides, once both are warm.
     fn time(&self, mut plain: impl Kernel, mut idiom: impl Kernel) -> Result<[Duration; 2]> {
         let (mut plain, mut idiom) = (|| self.run(&mut plain), || self.run(&mut idiom));
-        let start = Instant::now();
-        while self.rounds > 1 && start.elapsed() < WARMING {
-            plain().and(idiom())?;
+        for side in [&mut plain as Side, &mut idiom] {
+            let mut time = Duration::ZERO;
+            while self.rounds > 1 && time < WARMING {
+                time += side()?;
+            }
         }
         medians(self.rounds, [&mut plain, &mut idiom])
     }

@@ -9,12 +9,12 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 const WORKLOADS: [(&str, &str, &str); 6] = [
-    ("Triad", "triad", include_str!("workloads/triad.rs")),
-    ("Mandelbrot", "mandelbrot", include_str!("workloads/mandelbrot.rs")),
-    ("Nbody", "nbody", include_str!("workloads/nbody.rs")),
-    ("BlackScholes", "black_scholes", include_str!("workloads/black_scholes.rs")),
-    ("Convolve", "convolve", include_str!("workloads/convolve.rs")),
-    ("Matmul", "matmul", include_str!("workloads/matmul.rs")),
+    ("Triad", "triad", include_str!("../workloads/triad.rs")),
+    ("Mandelbrot", "mandelbrot", include_str!("../workloads/mandelbrot.rs")),
+    ("Nbody", "nbody", include_str!("../workloads/nbody.rs")),
+    ("BlackScholes", "black_scholes", include_str!("../workloads/black_scholes.rs")),
+    ("Convolve", "convolve", include_str!("../workloads/convolve.rs")),
+    ("Matmul", "matmul", include_str!("../workloads/matmul.rs")),
 ];
 
 pub fn run() -> Result<()> {
@@ -65,6 +65,7 @@ pub fn run() -> Result<()> {
             )?,
         );
     }
+    report("idiomatic", build(include_str!("idiomatic.rs"), Some("Screen"))?);
     report("sha256", build(&sha256()?, Some("Sha256"))?);
     Ok(())
 }
