@@ -131,6 +131,7 @@ fn comparison(program: &Program, op: Compare, a: Value, b: Value) -> Option<Fold
     let (least, greatest) = ty.range();
     let holds = match op {
         _ if a == b => matches!(op, Compare::Eq | Compare::Le),
+        Compare::Eq if ty == Scalar::Bool && bound(b, 1) => return Some(Folded::Value(a)),
         Compare::Le if bound(a, least) || bound(b, greatest) => true,
         Compare::Lt if bound(b, least) || bound(a, greatest) => false,
         _ => return None,

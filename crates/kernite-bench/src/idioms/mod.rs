@@ -2,7 +2,7 @@
 
 mod pairs;
 
-use crate::measure::{Side, geometric_mean, medians, ms, on};
+use crate::measure::{geometric_mean, medians, ms, on};
 use crate::output::outln;
 use anyhow::{Result, ensure};
 use kernite::{Buffer, Device, Executor, Kernel, Stage};
@@ -10,7 +10,8 @@ use std::time::Duration;
 
 /// The numbers that each item reads.
 const ROW: usize = 256;
-/// The kernel time of each side before it is timed, as kernite builds better code for what runs long.
+/// kernite builds better code for a kernel that has run for as long as its build took. So before a
+/// side is timed, it runs for this much longer than its builds.
 const WARMING: Duration = Duration::from_millis(300);
 
 /// The inputs of every pair, which hold whole numbers so that the sides agree to the bit.
@@ -51,14 +52,19 @@ impl Data {
 
     /// The kernel times of two sides, once both are warm.
     fn time(&self, mut plain: impl Kernel, mut idiom: impl Kernel) -> Result<[Duration; 2]> {
-        let (mut plain, mut idiom) = (|| self.run(&mut plain), || self.run(&mut idiom));
-        for side in [&mut plain as Side, &mut idiom] {
-            let mut time = Duration::ZERO;
-            while self.rounds > 1 && time < WARMING {
-                time += side()?;
-            }
+        self.warm(&mut plain)?;
+        self.warm(&mut idiom)?;
+        medians(self.rounds, [&mut || self.run(&mut plain), &mut || self.run(&mut idiom)])
+    }
+
+    fn warm(&self, kernel: &mut impl Kernel) -> Result<()> {
+        let (mut time, mut wanted) = (Duration::ZERO, WARMING);
+        while self.rounds > 1 && time < wanted {
+            let report = self.executor.execute(kernel, self.items)?;
+            time += report.time(Stage::Kernel);
+            wanted += report.time(Stage::Compile);
         }
-        medians(self.rounds, [&mut plain, &mut idiom])
+        Ok(())
     }
 
     fn run(&self, kernel: &mut impl Kernel) -> Result<Duration> {
