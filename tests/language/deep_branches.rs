@@ -4,13 +4,20 @@ use crate::every_device;
 use crate::support::on;
 use kernite::prelude::*;
 
+/// rustc checks a thousand of these far faster than as many `const` blocks.
+struct Number<const N: u32>;
+
+impl<const N: u32> Number<N> {
+    const IT: u32 = N;
+}
+
 /// Doubles the arms for each `x`, and then makes them the chain of `else if`s in `tier`.
 macro_rules! chain {
     ([x $($more:tt)*] $($limit:expr),*) => { chain!([$($more)*] $(2 * $limit, 2 * $limit + 1),*); };
     ([] $($limit:expr),*) => {
         #[kernel]
         fn tier(value: u32) -> u32 {
-            $(if value <= const { $limit } { value ^ const { 7 * $limit } } else)* { value / 2 }
+            $(if value <= Number::<{ $limit }>::IT { value ^ Number::<{ 7 * $limit }>::IT } else)* { value / 2 }
         }
     };
 }

@@ -10,7 +10,8 @@ fn on_a_usual_stack(test: impl FnOnce() + Send + 'static) {
 
 #[test]
 fn long_arrays_are_compared_by_a_loop() {
-    const PAGE: usize = 16384;
+    // rustc takes quadratic time over a constant pattern.
+    const PAGE: usize = 2048;
 
     #[derive(KernelArgs)]
     struct Compare(Vec<[u8; PAGE]>, Vec<[bool; 5]>);
