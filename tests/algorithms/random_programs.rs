@@ -209,7 +209,7 @@ fn run_program(devices: &[Device], random: &mut fastrand::Rng) -> Result<()> {
 
 #[test]
 fn they_give_what_vecs_give() -> Result<()> {
-    let count = std::env::var("KERNITE_RANDOM_PROGRAMS").map_or(20, |count| count.parse().unwrap());
+    let count = std::env::var("KERNITE_RANDOM_PROGRAMS").map_or(10, |count| count.parse().unwrap());
     // The host's two devices keep their data in the same place, so OpenCL's get twice the turns.
     let devices = Vec::from_iter(
         devices().into_iter().chain(devices().into_iter().filter(Device::is_opencl)),

@@ -44,7 +44,7 @@ fn passes() -> BTreeSet<&'static str> {
 
 #[test]
 fn every_form_of_a_random_program_agrees_with_the_interpreter() {
-    let Findings { tally, failures } = campaign(8).programs(0..120);
+    let Findings { tally, failures } = campaign(16).programs(0..120);
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     let forms = ["specialise", "no upload", "a plain form", "a coarse form", "a call that faults"];
     let variants = ["checked", "typical", "tailored", "interior tailored"];
@@ -56,6 +56,6 @@ fn every_form_of_a_random_program_agrees_with_the_interpreter() {
 
 #[test]
 fn every_form_of_a_random_body_agrees_with_the_body_as_written() {
-    let Findings { failures, .. } = campaign(4).bodies(&Vec::from_iter(BODIES));
+    let Findings { failures, .. } = campaign(8).bodies(&Vec::from_iter(BODIES));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
