@@ -1,4 +1,4 @@
-//! Fails each OpenCL call in turn, and checks that a kernel is applied exactly once or not at all.
+//! Fails each call of a driver in turn, and checks that a kernel is applied exactly once or not at all.
 #![cfg(target_os = "linux")]
 #![allow(unsafe_code)]
 
@@ -14,7 +14,7 @@ const LEN: usize = 300;
 /// Just enough to be staged.
 const LARGE: usize = 1 << 20;
 
-/// `y += x`, as `x` counts from 0. The index is loaded so that the device has a fault to look for.
+/// `y += x` for the first [`LEN`], as `x` counts from 0. The index is loaded so that the device has a fault to look for.
 #[derive(KernelArgs)]
 struct Add {
     x: Vec<u32>,
@@ -41,7 +41,10 @@ impl Add {
             Verdict::Intact => 0,
             Verdict::Spoiled(text) => return assert!(text.contains("download of `y`"), "{text}"),
         };
-        assert!(self.y.iter().zip(0..).all(|(&y, i)| y == 7 + times * i), "{result:?}");
+        assert!(
+            self.y.iter().zip(0..).all(|(&y, i)| y == 7 + times * i * u32::from(i < LEN as u32)),
+            "{result:?}"
+        );
     }
 }
 
@@ -68,7 +71,7 @@ enum Verdict {
 
 /// Checks what every outcome owes: a fallback is reported, and an error names kernel and device.
 fn judge(trial: &Trial, kernel: &str, result: &kernite::Result<ProfileReport>) -> Verdict {
-    let device = Device::find("opencl").unwrap();
+    let device = shim::device().unwrap();
     let text = match result {
         Ok(report) => {
             let fell_back = report.device() != device.as_ref();
@@ -92,12 +95,12 @@ fn judge(trial: &Trial, kernel: &str, result: &kernite::Result<ProfileReport>) -
 }
 
 fn executor(trial: &Trial) -> Executor {
-    let devices = Device::find("opencl").into_iter().chain(trial.falls_back.then(Device::cpu));
+    let devices = shim::device().into_iter().chain(trial.falls_back.then(Device::cpu));
     Executor::with_devices(devices).with_registry(ProfileRegistry::new())
 }
 
 fn add_slices(executor: &Executor, trial: &Trial, len: usize, passes: u32) {
-    let (mut add, range) = (Add::new(len), NdRange::new(len).passes(passes as usize));
+    let (mut add, range) = (Add::new(len), NdRange::new(LEN).passes(passes as usize));
     shim::watch(if trial.falls_back { &add.x } else { &add.y });
     let result = trial.under_fault(|| executor.execute(&mut add, range));
     add.check(trial, result, passes);
@@ -141,7 +144,7 @@ fn discovery_and_the_first_build() {
     Sweep::cold().run(|trial| {
         let mut add = Add::new(LEN);
         let result = trial.under_fault(|| executor(trial).execute(&mut add, LEN));
-        match Device::find("opencl") {
+        match shim::device() {
             Ok(_) => add.check(trial, result, 1),
             Err(error) => {
                 assert!(error.to_string().contains("left out"), "{error}");
@@ -170,7 +173,7 @@ fn a_build_of_hand_written_source() {
             Some(unsafe { OpenClSource::new(text, "k") })
         }
     }
-    Sweep::warm().briefly().run(|trial| {
+    Sweep::warm().briefly().of_opencl().run(|trial| {
         OTHER_TEXT.store(trial.is_faulty(), Relaxed);
         let (executor, mut double) = (executor(trial), Double(vec![3; LEN]));
         let result = trial.under_fault(|| executor.execute(&mut double, LEN));
@@ -200,7 +203,7 @@ fn passes_without_counters() {
 #[test]
 fn launches_without_events() {
     const VENDOR: u32 = 0x102C;
-    let sweep = Sweep::warm().after(|| shim::answer(VENDOR, "NVIDIA Corporation"));
+    let sweep = Sweep::warm().of_opencl().after(|| shim::answer(VENDOR, "NVIDIA Corporation"));
     sweep.run(|t| accumulate(&executor(t).with_device_counters(false), t, LEN, 1, false));
 }
 

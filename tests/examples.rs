@@ -28,6 +28,7 @@ fn those_without_files_succeed() {
         ("slow_runs", "slow"),
         ("existing_opencl", "Download"),
         ("profile_tour", "split"),
+        ("repair", "repair.rs:13: a strided access"),
     ] {
         assert!(printed(example(name, &std::env::temp_dir(), &[])).contains(words), "{name}");
     }

@@ -92,7 +92,7 @@ fn without_f64_only_the_kernels_that_need_it_leave() {
 }
 
 #[test]
-fn without_denormals_only_fast_math_stays() {
+fn without_infinities_only_fast_math_stays() {
     #[derive(KernelArgs)]
     struct Fast(Vec<f32>);
     #[kernel(fast_math)]
@@ -102,11 +102,11 @@ fn without_denormals_only_fast_math_stays() {
         }
     }
     shim::behind(|| {
-        answer_number(SINGLE_FP_CONFIG, 0b110);
+        answer_number(SINGLE_FP_CONFIG, 0b101);
         let mut double = Double(vec![f32::from_bits(1)]);
         let alone = on(&opencl().unwrap()).execute(&mut double, 1);
-        assert_error(alone, ErrorKind::Unsupported, &["denormals", "fast_math"]);
-        assert_fell_back(&with_fallback().execute(&mut double, 1).unwrap(), &["denormals"]);
+        assert_error(alone, ErrorKind::Unsupported, &["infinities", "fast_math"]);
+        assert_fell_back(&with_fallback().execute(&mut double, 1).unwrap(), &["infinities"]);
         assert_eq!(double.0[0].to_bits(), 2);
         assert_stayed(&with_fallback().execute(&mut Fast(vec![1.0]), 1).unwrap());
         assert_stayed(&add(&with_fallback(), 2).unwrap());
@@ -150,6 +150,8 @@ fn an_empty_platform_and_odd_versions_hide_nothing() {
         shim::answer(VERSION, "OpenCL 2.1-beta");
         shim::answer(DRIVER_VERSION, b"\xff\xfe \0\0");
         assert_stayed(&add(&with_fallback(), 2).unwrap());
+        let error = Device::find("radeon").unwrap_err();
+        assert!(error.to_string().contains("RUSTICL_ENABLE"), "{error}");
     });
 }
 

@@ -1,6 +1,6 @@
 //! Every device gives the bits that the same expression gives on the host in a release build.
 
-use crate::support::{devices, on};
+use crate::support::{devices, is_refused, on};
 use kernite::prelude::*;
 use std::fmt::Debug;
 
@@ -31,7 +31,7 @@ macro_rules! check {
             out: &'a mut [$r],
         }
         #[kernel]
-        #[allow(unused_variables, clippy::unnecessary_cast)]
+        #[allow(unused_variables, clippy::unnecessary_cast, clippy::neg_multiply)]
         impl Kernel for Table<'_> {
             fn run(&mut self, item: WorkItem) {
                 let i = item.global_id(0);
@@ -44,7 +44,7 @@ macro_rules! check {
                 )+
             }
         }
-        #[allow(unused_variables, clippy::unnecessary_cast)]
+        #[allow(unused_variables, clippy::unnecessary_cast, clippy::neg_multiply)]
         let rows: &[(&str, fn($t, $t) -> $r)] =
             &[$((stringify!($($e)*), |$a, $b| first!($($host,)? $($e)*))),+];
         let overflows = cfg!(debug_assertions) && !concat!("" $($(, stringify!($host))?)+).is_empty();
@@ -52,7 +52,9 @@ macro_rules! check {
         for device in devices().iter().filter(|d| !(overflows && **d == Device::sequential())) {
             let mut out = vec![<$r>::default(); rows.len() * left.len()];
             let mut kernel = Table { left: &left, right: &right, out: &mut out };
-            on(device).execute(&mut kernel, left.len()).expect(device.name());
+            if is_refused(device, on(device).execute(&mut kernel, left.len())) {
+                continue;
+            }
             for ((text, host), row) in rows.iter().zip(out.chunks(left.len())) {
                 for ((&a, &b), &got) in left.iter().zip(&right).zip(row) {
                     let want = host(a, b);
@@ -223,6 +225,15 @@ macro_rules! float_tests {
 }
 
 float_tests!(of_f32: f32, of_f64: f64);
+
+#[test]
+fn a_negation_in_nested_extremes_keeps_its_sign() {
+    check!(pairs(&[0, 1, -1, 7, -9, 100, -100]), |a, b: i32| -> i32,
+        { a.max(-b).max(3 - a) }, { (a + 1).min(-b).min(b + 5) }, { a.abs().max(b) },
+        { (a * -1).max(b).max(b * b - 50) }, { (if a < -b { -b } else { a }).max(b - 7) },
+        { (0..a & 3).fold(b - 200, |best, k| best.max(k - a).max(k - b)) },
+    );
+}
 
 #[test]
 fn a_widened_product_keeps_its_high_bits() {

@@ -1,7 +1,7 @@
 //! Branches that nest far deeper than a thread's stack could follow.
 
 use crate::every_device;
-use crate::support::on;
+use crate::support::{is_refused, on};
 use kernite::prelude::*;
 
 /// rustc checks a thousand of these far faster than as many `const` blocks.
@@ -38,7 +38,9 @@ fn a_chain_of_512_branches_runs_on_a_thread_of_the_usual_stack() {
         let values = Vec::from_iter((500..1100).step_by(7));
         for device in every_device() {
             let mut kernel = Tiers(values.clone());
-            on(&device).execute(&mut kernel, values.len()).unwrap();
+            if is_refused(&device, on(&device).execute(&mut kernel, values.len())) {
+                continue;
+            }
             assert_eq!(kernel.0, Vec::from_iter(values.iter().copied().map(tier)), "on {device}");
         }
     };

@@ -1,7 +1,7 @@
 //! Group memory, collectives, atomics and the race checker.
 
 use crate::every_device;
-use crate::support::{assert_error, on};
+use crate::support::{assert_error, is_refused, on};
 use kernite::prelude::*;
 use kernite::{Atomic, ErrorKind, Integer, Number};
 
@@ -85,7 +85,9 @@ impl<T: Atomic> Kernel for Tally<T> {
 fn check_tally<T: Atomic>() {
     for device in every_device() {
         let mut kernel = Tally([0, 100, 50, 50, 0, 0, 0, 0, 0].map(Number::cast).into());
-        on(&device).execute(&mut kernel, NdRange::new(96).group(32)).unwrap();
+        if is_refused(&device, on(&device).execute(&mut kernel, NdRange::new(96).group(32))) {
+            continue;
+        }
         let t: Vec<T> = kernel.0;
         let expected = [4656, 4, 1, 96, 4656, 1, 1].map(Number::cast::<T>);
         assert_eq!([t[0], t[1], t[2], t[3], t[4] + t[5], t[7], t[8]], expected, "on {device}");
@@ -118,7 +120,9 @@ fn bitwise_atomics_reach_the_top_bits() {
     for device in every_device() {
         let (mut narrow, mut wide) = ([0, u32::MAX, 0], [0, -1_i64, 0]);
         on(&device).execute(&mut Bits(&mut narrow), 4).unwrap();
-        on(&device).execute(&mut Bits(&mut wide), 4).unwrap();
+        if is_refused(&device, on(&device).execute(&mut Bits(&mut wide), 4)) {
+            continue;
+        }
         assert_eq!(
             (narrow, wide),
             ([7 << 29, !(7 << 29), 3 << 29], [7 << 61, !(7 << 61), 3 << 61]),

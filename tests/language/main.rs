@@ -12,6 +12,8 @@ mod control;
 mod debugging;
 mod deep_branches;
 mod enums;
+mod flawed_floats;
+mod float_functions;
 mod foreign;
 mod groups;
 mod iterators;

@@ -1,6 +1,7 @@
 //! The numeric methods that `arithmetic` and the random kernels leave out.
 
-use crate::{every_device, support::on};
+use crate::every_device;
+use crate::support::{is_refused, on};
 use kernite::prelude::*;
 use kernite::{Float, Number};
 
@@ -115,7 +116,9 @@ fn check_transcendentals<T: Float>() {
     let inputs: Vec<T> = (1..200).map(|i| (0.001 * f64::from(i * i)).cast()).collect();
     for device in every_device() {
         let mut kernel = Transcendentals(inputs.clone(), vec![[T::ZERO; FUNCTIONS]; inputs.len()]);
-        on(&device).execute(&mut kernel, inputs.len()).unwrap();
+        if is_refused(&device, on(&device).execute(&mut kernel, inputs.len())) {
+            continue;
+        }
         for (&x, results) in inputs.iter().zip(kernel.1) {
             for (function, (got, exact)) in results.into_iter().zip(transcendentals(x)).enumerate()
             {

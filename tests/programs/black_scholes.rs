@@ -94,7 +94,7 @@ const PUT: Contract = Contract { is_call: false, ..CALL };
 
 #[test]
 fn prices_match_the_textbook() -> kernite::Result<()> {
-    for device in devices() {
+    for device in accurate_devices() {
         let mut prices = [0.0; 2];
         let mut kernel = Price { contracts: &[CALL, PUT], volatility: 0.2, prices: &mut prices };
         Executor::on(device.clone()).execute(&mut kernel, 2)?;
@@ -112,7 +112,7 @@ fn implied_volatility_inverts_the_price() -> kernite::Result<()> {
         .map(|i| Contract { is_call: i % 2 == 0, strike: 30.0 + 0.1 * i as f64, ..CALL })
         .collect();
     let n = contracts.len();
-    for device in devices() {
+    for device in accurate_devices() {
         let executor = Executor::on(device.clone());
         let (mut prices, mut volatilities) = (vec![0.0; n], vec![0.0; n]);
         executor.execute(
@@ -130,10 +130,15 @@ fn implied_volatility_inverts_the_price() -> kernite::Result<()> {
 
 #[test]
 fn a_negative_volatility_is_a_fault() {
-    for device in devices() {
+    for device in accurate_devices() {
         let mut kernel = Price { contracts: &[CALL], volatility: -0.2, prices: &mut [0.0] };
         let kind =
             Executor::on(device.clone()).execute(&mut kernel, 1).err().map(|error| error.kind());
         assert_eq!(kind, Some(kernite::ErrorKind::KernelFault), "on {device}");
     }
+}
+
+/// Mesa's functions of `f64` are refused.
+fn accurate_devices() -> impl Iterator<Item = Device> {
+    devices().into_iter().filter(|device| !device.__lowering().is_some_and(|it| it.for_mesa))
 }

@@ -131,7 +131,7 @@ fn recovers_a_polynomial_solution() -> kernite::Result<()> {
         .unzip();
     // One matrix serves every device in turn.
     let matrix = poisson(side);
-    for device in devices() {
+    for device in devices().into_iter().filter(|device| device.limits().atomics_64) {
         let solution = solve(&Executor::on(device.clone()), &matrix, &b)?;
         for (i, (u, exact)) in solution.iter().zip(&exact).enumerate() {
             assert!((u - exact).abs() < 1e-11, "unknown {i} is {u}, not {exact}, on {device}");

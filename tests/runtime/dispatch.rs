@@ -301,7 +301,11 @@ fn the_variable_selects_a_device_whatever_its_case_and_spaces() {
 fn without_an_opencl_platform_the_cpu_runs() {
     let empty = tempfile::tempdir().unwrap();
     isolated(
-        &[("OCL_ICD_VENDORS", empty.path().to_str().unwrap()), ("OCL_ICD_FILENAMES", "")],
+        &[
+            ("OCL_ICD_VENDORS", empty.path().to_str().unwrap()),
+            ("OCL_ICD_FILENAMES", ""),
+            ("KERNITE_CUDA_LIBRARY", "absent"),
+        ],
         || {
             assert_eq!(increment(&Executor::new().unwrap()).device(), Device::cpu().as_ref());
             assert_eq!(Device::all(), [Device::cpu(), Device::sequential()]);

@@ -3,9 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod advice;
 mod buffers;
 mod dispatch;
+mod explain;
+mod mistakes;
 mod observers;
+mod offsets;
 mod registry;
 mod timing;
 

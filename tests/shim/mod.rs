@@ -1,4 +1,5 @@
-//! Builds and drives `shim.c`, an OpenCL library that counts calls, fails them and lies to order.
+//! Drives libraries that count calls, fail them and lie to order: `shim.c`, which stands in front of
+//! OpenCL, and the simulator of CUDA.
 #![allow(unsafe_code)]
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
@@ -8,15 +9,29 @@ use crate::support;
 use kernite::Device;
 use libloading::Library;
 use std::env;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 use tempfile::TempDir;
 
-const VARIABLE: &str = "KERNITE_OPENCL_LIBRARY";
+/// What a library stands in for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Api {
+    OpenCl,
+    Cuda,
+}
+
+/// What names the library of each.
+const VARIABLES: [&str; 2] = ["KERNITE_OPENCL_LIBRARY", "KERNITE_CUDA_LIBRARY"];
+const NO_LIBRARY: &str = "no-such-library";
 
 /// A built library, which lasts until this is dropped.
-pub struct Shim(TempDir);
+pub struct Shim {
+    pub api: Api,
+    path: PathBuf,
+    _folder: Option<TempDir>,
+}
 
 impl Shim {
     /// `None` if there is no OpenCL to stand in front of.
@@ -27,20 +42,42 @@ impl Shim {
         let arguments = ["-shared", "-fPIC", "-O1", "shim.c", "-o", "shim.so", "-ldl"];
         let status = Command::new("cc").args(arguments).current_dir(&folder).status();
         assert!(status.expect("these tests need `cc`").success());
-        Some(Self(folder))
+        Some(Self { api: Api::OpenCl, path: folder.path().join("shim.so"), _folder: Some(folder) })
     }
 
-    /// Runs the calling test again, in a fresh process behind this library, and gives its output.
+    /// Cargo has built it beside the tests.
+    pub fn simulator() -> Self {
+        let path = env::current_exe().unwrap().with_file_name("libcuda_simulator.so");
+        Self { api: Api::Cuda, path, _folder: None }
+    }
+
+    pub fn of(api: Api) -> Option<Self> {
+        if api == Api::Cuda { Some(Self::simulator()) } else { Self::build() }
+    }
+
+    /// Runs the calling test again, in a fresh process that has this library as its only driver,
+    /// and gives its output.
     pub fn rerun(&self, variables: &[(&str, &str)]) -> String {
-        let path = self.0.path().join("shim.so");
-        let variables = [variables, &[(VARIABLE, path.to_str().unwrap())]].concat();
+        let (own, path) = (VARIABLES[self.api as usize], self.path.to_str().unwrap());
+        let libraries = VARIABLES.map(|name| (name, if name == own { path } else { NO_LIBRARY }));
+        let variables = [&libraries, variables, &[("SHIM", own)]].concat();
         support::isolated(&variables, || {}).expect("only the first process starts others")
     }
 }
 
 /// Whether this is a process that [`Shim::rerun`] started.
 pub fn is_loaded() -> bool {
-    env::var(VARIABLE).is_ok_and(|path| path.ends_with("shim.so"))
+    env::var_os("SHIM").is_some()
+}
+
+/// That of such a process.
+pub fn api() -> Api {
+    if env::var("SHIM").unwrap() == VARIABLES[Api::Cuda as usize] { Api::Cuda } else { Api::OpenCl }
+}
+
+/// The first device behind its library.
+pub fn device() -> kernite::Result<Device> {
+    Device::find(&format!("{:?}", api()))
 }
 
 /// Runs `body` in a fresh process behind the library. Call it once a test.
@@ -56,9 +93,10 @@ pub fn behind(body: impl FnOnce()) {
     }
 }
 
-// SAFETY: this is the library that `Shim::build` made, which kernite opens too.
-static LIBRARY: LazyLock<Library> =
-    LazyLock::new(|| unsafe { Library::new(env::var(VARIABLE).unwrap()) }.unwrap());
+static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+    // SAFETY: this is the library of a `Shim`, which kernite opens too.
+    unsafe { Library::new(env::var(VARIABLES[api() as usize]).unwrap()) }.unwrap()
+});
 
 // SAFETY: that is its signature in C, and any function may be given to it.
 unsafe extern "C" {
@@ -117,7 +155,16 @@ pub const LAUNCHES: Variable = Variable("launches");
 pub const WAITS: Variable = Variable("waits");
 pub const BUILDS: Variable = Variable("builds");
 
-/// Whether a platform without devices comes first.
+/// How many of the contexts, from the first that was made, refuse every command.
+pub const LOSSES: Variable = Variable("losses");
+/// Whether the counters tick in 125/3 ns.
+pub const APPLE_TICKS: Variable = Variable("apple_ticks");
+/// Whether a platform called rusticl comes first, with the devices of the next.
+pub const SECOND_DRIVER: Variable = Variable("second_driver");
+/// Whether the first of the [`TWINS`] shares the host's memory and is named for that, and the
+/// second has its own.
+pub const FIRST_IS_INTEGRATED: Variable = Variable("first_is_integrated");
+/// Whether a platform called rusticl comes first, without devices.
 pub const EMPTY_PLATFORM: Variable = Variable("empty_platform");
 /// Whether `OCL_ICD_FILENAMES`, which must be set, is split in place, as Khronos's loader does.
 pub const SPLITS_DRIVERS: Variable = Variable("splits_drivers");
@@ -132,6 +179,14 @@ pub const TEARS_DOWN: Variable = Variable("tears_down");
 /// Waits are held until this many threads are in one, which sets [`MET`].
 pub const COMPANY: Variable = Variable("company");
 pub const MET: Variable = Variable("met");
+
+// These are the simulator's alone. Zero is a healthy card of today.
+pub const DRIVER_VERSION: Variable = Variable("driver_version");
+pub const HAS_NO_CARD: Variable = Variable("has_no_card");
+/// The major number of its compute capability.
+pub const CAPABILITY: Variable = Variable("capability");
+pub const HAS_WATCHDOG: Variable = Variable("has_watchdog");
+pub const GRAPH_LAUNCHES: Variable = Variable("graph_launches");
 
 /// Sets the memory for [`DANGLING`].
 pub fn watch<T>(memory: &[T]) {
@@ -152,7 +207,9 @@ pub fn answer(query: u32, value: impl AsRef<[u8]>) {
 /// Makes each device look as if a link lay between it and the host, so that kernite stages and pins.
 pub fn pretend_discrete() {
     const HOST_UNIFIED_MEMORY: u32 = 0x1035;
-    answer(HOST_UNIFIED_MEMORY, 0_u32.to_ne_bytes());
+    if api() == Api::OpenCl {
+        answer(HOST_UNIFIED_MEMORY, 0_u32.to_ne_bytes());
+    }
 }
 
 /// The handles that were alive at some time.

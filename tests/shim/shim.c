@@ -17,9 +17,10 @@ atomic_long countdown, persists, status, fails_commands, fired;
 atomic_long handles, bytes, budget, pins, pieces, launches, waits, builds;
 atomic_long watched_start, watched_end, dangling;
 atomic_long empty_platform, twins, first_twin_has_no_context, builds_fail, company, met;
-atomic_long tears_down, splits_drivers;
+atomic_long tears_down, splits_drivers, losses, apple_ticks, second_driver, first_is_integrated;
 
 enum { WAIT_LIST_ERROR = -14, USE_HOST_PTR = 8, MEM_FLAGS = 0x1101, MEM_SIZE = 0x1102 };
+enum { NAME = 0x102B, UNIFIED_MEMORY = 0x1035, QUEUE_CONTEXT = 0x1090 };
 
 static P library;
 __attribute__((constructor)) static void open_library(void) {
@@ -69,6 +70,20 @@ static int end_in_error(P queue, P *event) {
     return result;
 }
 
+/* Each context, in order of making. The first `losses` of them refuse every command. */
+static _Atomic(P) contexts[64];
+static atomic_int context_count;
+
+int clGetCommandQueueInfo(P, U, Z, P, P);
+
+static int is_lost(P queue) {
+    P context = NULL;
+    if (losses) REAL(clGetCommandQueueInfo)(queue, QUEUE_CONTEXT, sizeof context, &context, NULL);
+    for (int i = 0; i < losses; i++)
+        if (contexts[i] == context) return 1;
+    return 0;
+}
+
 /* ---- Made-up answers to queries ---- */
 
 static struct { U query; Z size; char value[256]; } answers[16];
@@ -78,6 +93,12 @@ void answer(U query, const char *value, Z size) {
     answers[answer_count].query = query;
     answers[answer_count].size = size;
     memcpy(answers[answer_count++].value, value, size);
+}
+
+static int give(const void *answer, Z bytes, P value, Z *size) {
+    if (value) memcpy(value, answer, bytes);
+    if (size) *size = bytes;
+    return 0;
 }
 
 static int has_answer(U query, Z room, P value, Z *size) {
@@ -95,12 +116,13 @@ static int has_answer(U query, Z room, P value, Z *size) {
 #define PLAIN(name, parameters, arguments, before) \
     int name parameters { if (call_fails()) return status; before; return REAL(name) arguments; }
 
-#define CREATE(name, parameters, arguments, before) \
+#define CREATE(name, parameters, arguments, before, ...) \
     P name parameters { \
         if (call_fails()) { *error = status; return NULL; } \
         before; \
         P made = REAL(name) arguments; \
         handles += made != NULL; \
+        __VA_ARGS__; \
         return made; \
     }
 
@@ -116,6 +138,7 @@ static int has_answer(U query, Z room, P value, Z *size) {
 #define ENQUEUE(name, parameters, arguments, before, on_failure) \
     int name parameters { \
         if (call_fails()) return status; \
+        if (is_lost(queue)) return -5; \
         if (command_fails()) { on_failure; return end_in_error(queue, event); } \
         before; \
         int result = REAL(name) arguments; \
@@ -125,14 +148,14 @@ static int has_answer(U query, Z room, P value, Z *size) {
 
 /* ---- Discovery ---- */
 
-#define NO_PLATFORM ((P)1)
-/* The first twin is told from the second by its lowest bit, if it is never to get a context. */
+#define RUSTICL ((P)1)
+/* The first twin is told from the second by its lowest bit, if it is to differ. */
 #define UNMARKED(device) ((P)((uintptr_t)(device) & ~(uintptr_t)1))
 
 int clGetPlatformIDs(U room, P *platforms, U *count) {
     if (call_fails()) return status;
-    U extra = empty_platform;
-    if (platforms && extra) *platforms++ = NO_PLATFORM, room--;
+    U extra = empty_platform || second_driver;
+    if (platforms && extra) *platforms++ = RUSTICL, room--;
     int result = REAL(clGetPlatformIDs)(room, platforms, count);
     if (count) *count += extra;
     if (splits_drivers)
@@ -142,11 +165,12 @@ int clGetPlatformIDs(U room, P *platforms, U *count) {
 
 int clGetDeviceIDs(P platform, Bits type, U room, P *devices, U *count) {
     if (call_fails()) return status;
-    if (platform == NO_PLATFORM) return -1;
+    if (platform == RUSTICL && !second_driver) return -1;
+    if (platform == RUSTICL) REAL(clGetPlatformIDs)(1, &platform, NULL);
     int result = REAL(clGetDeviceIDs)(platform, type, room, devices, count);
     if (!result && twins) {
         devices[1] = devices[0];
-        devices[0] = (char *)devices[0] + first_twin_has_no_context;
+        devices[0] = (char *)devices[0] + (first_twin_has_no_context || first_is_integrated);
         *count = 2;
     }
     return result;
@@ -154,13 +178,20 @@ int clGetDeviceIDs(P platform, Bits type, U room, P *devices, U *count) {
 
 PLAIN(clGetDeviceInfo, (P device, U query, Z room, P value, Z *size),
       (UNMARKED(device), query, room, value, size),
+      if (query == UNIFIED_MEMORY && first_is_integrated)
+          return give(&(U){device != UNMARKED(device)}, sizeof(U), value, size);
+      if (query == NAME && first_is_integrated && device != UNMARKED(device))
+          return give("integrated", sizeof "integrated", value, size);
       if (has_answer(query, room, value, size)) return 0)
+PLAIN(clGetPlatformInfo, (P platform, U b, Z c, P value, Z *size), (platform, b, c, value, size),
+      if (platform == RUSTICL) return give("rusticl", sizeof "rusticl", value, size))
 
 /* ---- Contexts, queues and programs ---- */
 
 CREATE(clCreateContext, (P a, U b, P *devices, P d, P e, int *error), (a, b, devices, d, e, error),
        atexit(tear_down);
-       if (*devices != UNMARKED(*devices)) { *error = -2; return NULL; })
+       if (*devices != UNMARKED(*devices)) { *error = -2; return NULL; },
+       contexts[context_count++ % 64] = made)
 CREATE(clCreateCommandQueue, (P a, P b, Bits c, int *error), (a, b, c, error), )
 CREATE(clCreateProgramWithSource, (P a, U b, P c, P d, int *error), (a, b, c, d, error), )
 CREATE(clCreateKernel, (P a, P b, int *error), (a, b, error), )
@@ -172,6 +203,9 @@ PLAIN(clGetContextInfo, (P a, U b, Z c, P d, P e), (a, b, c, d, e), )
 PLAIN(clBuildProgram, (P a, U b, P c, P d, P e, P f), (a, b, c, d, e, f),
       builds++; if (builds_fail) { usleep(50000); return -11; }
       if (tears_down) usleep(500000))
+PLAIN(clCompileProgram, (P a, U b, P c, P d, U e, P f, P g, P h, P i), (a, b, c, d, e, f, g, h, i), )
+CREATE(clLinkProgram, (P a, U b, P c, P d, U e, P f, P g, P h, int *error),
+       (a, b, c, d, e, f, g, h, error), )
 PLAIN(clGetProgramBuildInfo, (P a, P b, U c, Z d, P e, P f), (a, b, c, d, e, f), )
 PLAIN(clGetKernelInfo, (P a, U b, Z c, P d, P e), (a, b, c, d, e), )
 PLAIN(clGetKernelArgInfo, (P a, U b, U c, Z d, P e, P f), (a, b, c, d, e, f), )
@@ -230,8 +264,14 @@ ENQUEUE(clEnqueueNDRangeKernel, (P queue, P b, U c, P d, P e, P f, U g, P h, P *
         (queue, b, c, d, e, f, g, h, event), launches++, )
 RELEASE(clReleaseEvent, _Atomic(P) *failed = find_failed(handle); if (failed) *failed = NULL)
 PLAIN(clFlush, (P a), (a), )
-PLAIN(clGetEventProfilingInfo, (P a, U query, Z room, P value, Z *size),
-      (a, query, room, value, size), if (has_answer(query, room, value, size)) return 0)
+
+int clGetEventProfilingInfo(P event, U query, Z room, P value, Z *size) {
+    if (call_fails()) return status;
+    if (has_answer(query, room, value, size)) return 0;
+    int result = REAL(clGetEventProfilingInfo)(event, query, room, value, size);
+    if (apple_ticks) *(Bits *)value = *(Bits *)value / 125 * 3;
+    return result;
+}
 
 int clFinish(P queue) {
     if (call_fails()) return status;

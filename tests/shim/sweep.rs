@@ -1,9 +1,9 @@
-//! Runs a scenario again and again, failing its first OpenCL call, then its second, and so on.
+//! Runs a scenario again and again, failing its first call of the driver, then its second, and so on.
 //!
 //! After each trial the driver heals and the scenario runs once more: that run must get its device,
 //! and leave no more handles than the first did. Nothing may panic, even if the panic is caught.
 
-use super::Shim;
+use super::{Api, Shim};
 use crate::shim;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::{env, panic};
@@ -11,17 +11,18 @@ use std::{env, panic};
 /// A way for the driver to fail.
 #[derive(Clone, Copy, Debug)]
 struct Failure {
-    status: i32,
+    /// For each [`Api`].
+    status: [i32; 2],
     /// Whether all later calls fail too.
     persists: bool,
     /// Whether a command is accepted and ends in error, instead of a call failing.
     is_late: bool,
 }
 
-const OUT_OF_RESOURCES: i32 = -5;
-const OUT_OF_HOST_MEMORY: i32 = -6;
+const OUT_OF_RESOURCES: [i32; 2] = [-5, 719];
+const OUT_OF_HOST_MEMORY: [i32; 2] = [-6, 2];
 /// No specification has it, and `ocl` does not know it.
-const UNKNOWN: i32 = -9999;
+const UNKNOWN: [i32; 2] = [-9999, 9999];
 
 /// The first three are enough for a brief sweep.
 const FAILURES: [Failure; 7] = [
@@ -51,7 +52,7 @@ impl Trial {
     pub fn under_fault<T>(&self, work: impl FnOnce() -> T) -> T {
         let Some((failure, call)) = self.failure else { return work() };
         shim::FIRED.set(0);
-        shim::STATUS.set(failure.status);
+        shim::STATUS.set(failure.status[shim::api() as usize]);
         shim::PERSISTS.set(failure.persists);
         shim::FAILS_COMMANDS.set(failure.is_late);
         shim::COUNTDOWN.set(call);
@@ -67,16 +68,23 @@ pub struct Sweep {
     is_cold: bool,
     is_brief: bool,
     leaks_rings: bool,
+    apis: &'static [Api],
     set_up: fn(),
 }
 
 impl Sweep {
     /// Each trial comes after healthy runs.
     pub fn warm() -> Self {
-        Self { is_cold: false, is_brief: false, leaks_rings: false, set_up: || {} }
+        Self {
+            is_cold: false,
+            is_brief: false,
+            leaks_rings: false,
+            apis: &[Api::OpenCl, Api::Cuda],
+            set_up: || {},
+        }
     }
 
-    /// Each trial is the first use of OpenCL in its process.
+    /// Each trial is the first use of the driver in its process.
     pub fn cold() -> Self {
         Self { is_cold: true, ..Self::warm().briefly() }
     }
@@ -91,7 +99,16 @@ impl Sweep {
         Self { leaks_rings: true, ..self }
     }
 
-    /// Calls `set_up` before OpenCL is first used.
+    /// For a scenario that is about OpenCL itself.
+    pub fn of_opencl(self) -> Self {
+        Self { apis: &[Api::OpenCl], ..self }
+    }
+
+    pub fn of_cuda(self) -> Self {
+        Self { apis: &[Api::Cuda], ..self }
+    }
+
+    /// Calls `set_up` before the driver is first used.
     pub fn after(self, set_up: fn()) -> Self {
         Self { set_up, ..self }
     }
@@ -101,7 +118,10 @@ impl Sweep {
         if shim::is_loaded() {
             return self.run_share(scenario);
         }
-        let Some(shim) = Shim::build() else { return };
+        self.apis.iter().filter_map(|&api| Shim::of(api)).for_each(|shim| self.run_behind(&shim));
+    }
+
+    fn run_behind(self, shim: &Shim) {
         let (failures, executors) = if self.is_brief { (3, 1) } else { (FAILURES.len(), 2) };
         let mut trials = 0;
         for (failure, executor) in (0..failures).flat_map(|f| (0..executors).map(move |e| (f, e))) {
@@ -116,7 +136,7 @@ impl Sweep {
             }
             assert!(trials > before, "the library failed no call");
         }
-        println!("{}: {trials} trials", std::thread::current().name().unwrap());
+        println!("{}: {trials} trials of {:?}", std::thread::current().name().unwrap(), shim.api);
     }
 
     /// Runs as many trials as one process can, from the one that the first process named.
@@ -135,9 +155,10 @@ impl Sweep {
 
         (self.set_up)();
         // A kernel's first launches try each of its forms, which keep handles of their own.
-        let before = (!self.is_cold)
-            .then(|| (0..4).for_each(|_| run_healthy()))
-            .map(|()| shim::Handles::now());
+        let before = (!self.is_cold).then(|| {
+            while shim::HANDLES.growth(|| (0..4).for_each(|_| run_healthy())) != 0 {}
+            shim::Handles::now()
+        });
         let trials = if self.is_cold {
             1
         } else if leaks {
@@ -152,7 +173,7 @@ impl Sweep {
                 return println!("no call is left");
             }
             // A device that failed its discovery stays out for the life of the process.
-            if kernite::Device::find("opencl").is_ok() {
+            if shim::device().is_ok() {
                 run_healthy();
                 before.iter().filter(|_| !leaks).for_each(shim::Handles::assert_none_leaked);
             }

@@ -9,23 +9,50 @@ use std::{env, thread};
 /// The first OpenCL device. Without one it says that the test skips OpenCL, or fails the test if
 /// `KERNITE_REQUIRE_OPENCL` is set.
 pub fn opencl() -> Option<Device> {
-    let skip = |error: &_| {
-        assert!(env::var_os("KERNITE_REQUIRE_OPENCL").is_none(), "{error}");
-        // Written directly, to get past the harness's capture.
-        _ = writeln!(std::io::stderr(), "{}: skipped OpenCL, as there is no device", test_name());
-    };
-    Device::find("opencl").inspect_err(skip).ok()
+    required("OpenCL")
 }
 
-/// Every device. It notes, as [`opencl`] does, if none is an OpenCL device.
+/// The same for CUDA, and `KERNITE_REQUIRE_CUDA`.
+pub fn cuda() -> Option<Device> {
+    required("CUDA")
+}
+
+fn required(api: &str) -> Option<Device> {
+    let skip = |error: &_| {
+        assert!(
+            env::var_os(format!("KERNITE_REQUIRE_{}", api.to_uppercase())).is_none(),
+            "{error}"
+        );
+        // Written directly, to get past the harness's capture.
+        _ = writeln!(std::io::stderr(), "{}: skipped {api}, as there is no device", test_name());
+    };
+    Device::find(api).inspect_err(skip).ok()
+}
+
+/// Every device. It notes, as [`opencl`] does, if none has a driver.
 pub fn devices() -> Vec<Device> {
-    opencl();
+    if env::var_os("KERNITE_REQUIRE_CUDA").is_some() {
+        cuda()
+    } else {
+        opencl()
+    };
     Device::all()
 }
 
 /// An executor for `device` alone, with a registry of its own.
 pub fn on(device: &Device) -> Executor {
     Executor::on(device.clone()).with_registry(ProfileRegistry::new())
+}
+
+/// Whether `result` is a refusal by a device that lacks what the kernel needs, which is then noted.
+/// Any other error fails the test, as does that one from a device that should lack nothing.
+#[track_caller]
+pub fn is_refused<T>(device: &Device, result: kernite::Result<T>) -> bool {
+    let Err(error) = result else { return false };
+    let is_poor = device.__lowering().is_some_and(|it| !it.for_pocl && !it.has_ptx);
+    assert!(is_poor && error.to_string().contains("which the device lacks"), "{error}");
+    _ = writeln!(std::io::stderr(), "{}: skipped {error}", test_name());
+    true
 }
 
 /// Asserts that `result` is an error of this kind whose text holds each of `words`.

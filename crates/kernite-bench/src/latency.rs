@@ -11,18 +11,41 @@ use ocl::{Event, Queue};
 use std::time::Duration;
 
 const ITEMS: usize = 256;
-const CALLS: u32 = 200;
-const PASSES: u32 = 10_000;
+pub const CALLS: u32 = 200;
+pub const PASSES: u32 = 10_000;
 
 #[derive(KernelArgs)]
-struct Count {
+pub struct Count {
     counts: Buffer<u32>,
+    pub step: u32,
 }
 
 #[kernel]
 impl Kernel for Count {
     fn run(&mut self, item: WorkItem) {
-        self.counts[item.global_id(0)] += 1;
+        self.counts[item.global_id(0)] += self.step;
+    }
+}
+
+impl Count {
+    pub fn new() -> Self {
+        Self { counts: Buffer::zeroed(ITEMS), step: 1 }
+    }
+
+    pub fn calls(&mut self, executor: &Executor) -> Result<Duration> {
+        wall(|| (0..CALLS).try_for_each(|_| Ok(executor.execute(self, ITEMS).map(drop)?)))
+    }
+
+    pub fn chain(&mut self, executor: &Executor) -> Result<Duration> {
+        let queue = executor.queue();
+        wall(|| {
+            (0..CALLS).try_for_each(|_| queue.enqueue(self, ITEMS))?;
+            Ok(queue.finish()?)
+        })
+    }
+
+    pub fn passes(&mut self, executor: &Executor) -> Result<Duration> {
+        wall(|| Ok(executor.execute(self, NdRange::new(ITEMS).passes(PASSES as usize))?))
     }
 }
 
@@ -33,34 +56,20 @@ pub fn run() -> Result<()> {
     outln!("{:44}{:>11}{:>11}{:>8}", "us a launch", "plain ocl", "kernite", "cost");
     for counters in [true, false] {
         let executor = on(device.clone()).with_device_counters(counters);
-        let mut ours = Count { counts: Buffer::zeroed(ITEMS) };
+        let mut ours = Count::new();
         let theirs = ByHand::new(&plain, counters)?;
         let with = if counters { "with" } else { "without" };
 
         let mut by_hand = || wall(|| (0..CALLS).try_for_each(|_| theirs.launch_and_wait(1)));
-        let mut by_kernite = || {
-            wall(|| {
-                (0..CALLS).try_for_each(|_| Ok(executor.execute(&mut ours, ITEMS).map(drop)?))
-            })
-        };
-        let times = medians(51, [&mut by_hand, &mut by_kernite])?;
+        let times = medians(51, [&mut by_hand, &mut || ours.calls(&executor)])?;
         print_row(&format!("one call, {with} counters"), times, CALLS);
 
-        let queue = executor.queue();
         let mut by_hand = || wall(|| theirs.launch_and_wait(CALLS));
-        let mut by_kernite = || {
-            wall(|| {
-                (0..CALLS).try_for_each(|_| queue.enqueue(&mut ours, ITEMS))?;
-                Ok(queue.finish()?)
-            })
-        };
-        let times = medians(51, [&mut by_hand, &mut by_kernite])?;
+        let times = medians(51, [&mut by_hand, &mut || ours.chain(&executor)])?;
         print_row(&format!("a queue of {CALLS}, {with} counters"), times, CALLS);
 
-        let range = NdRange::new(ITEMS).passes(PASSES as usize);
         let mut by_hand = || wall(|| theirs.launch_and_wait(PASSES));
-        let mut by_kernite = || wall(|| Ok(executor.execute(&mut ours, range)?));
-        let times = medians(7, [&mut by_hand, &mut by_kernite])?;
+        let times = medians(7, [&mut by_hand, &mut || ours.passes(&executor)])?;
         print_row(&format!("{PASSES} passes, {with} counters"), times, PASSES);
 
         let mut counts = vec![0; ITEMS];
@@ -70,7 +79,7 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn print_row(name: &str, times: [Duration; 2], launches: u32) {
+pub fn print_row(name: &str, times: [Duration; 2], launches: u32) {
     let [theirs, ours] = times.map(|time| time.as_secs_f64() * 1e6 / f64::from(launches));
     outln!("{name:44}{theirs:11.2}{ours:11.2}{:8.2}", ours / theirs);
 }

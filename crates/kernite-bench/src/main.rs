@@ -4,16 +4,18 @@
 //! all that this machine can. The sides of each comparison take turns in one process, warm, and
 //! must agree on the result; each figure is a median.
 //!
-//! The sections `wide-cpu` and `wide-gpu` take the names of programs, and of the sets `tuned` and
+//! The sections `wide-cpu`, `wide-gpu` and `wide-cuda` take the names of programs, and of the sets `tuned` and
 //! `aside`, in place of workloads.
 
 mod build;
 mod cpu;
+mod cuda;
 mod gpu;
 mod idioms;
 mod ispc;
 mod latency;
 mod measure;
+mod mending;
 mod output;
 mod plain;
 mod policy;
@@ -39,6 +41,11 @@ const SECTIONS: &[Section] = &[
     ("gpu", gpu::run),
     ("transfers", transfers::run),
     ("latency", latency::run),
+    ("cuda", cuda::workloads),
+    ("cuda-latency", cuda::latency),
+    ("startup", cuda::startup),
+    ("first-result", cuda::first_result),
+    ("mending", mending::run),
     ("recording", recording::run),
     ("policy", policy::run),
     ("scale", scale::run),
@@ -49,6 +56,7 @@ const SECTIONS: &[Section] = &[
     ("primitives-gpu", primitives::on_gpu),
     ("wide-cpu", wide::on_cpu),
     ("wide-gpu", wide::on_gpu),
+    ("wide-cuda", wide::on_cuda),
 ];
 
 fn main() -> Result<()> {

@@ -1,7 +1,7 @@
 //! Clocks, medians and checks of agreement.
 
 use anyhow::{Result, ensure};
-use kernite::{Device, Executor, Number, ProfileRegistry};
+use kernite::{Device, Executor, Kernel, NdRange, Number, ProfileRegistry, Stage};
 use std::time::{Duration, Instant};
 
 /// One side of a comparison: does the work once, and gives the time that counts.
@@ -16,6 +16,28 @@ pub fn medians<const N: usize>(rounds: usize, mut sides: [Side<'_>; N]) -> Resul
         }
     }
     Ok(times.map(|mut times| *times.select_nth_unstable(rounds / 2).1))
+}
+
+/// Repeats `run`, which gives the time of its builds, for `least` longer than those. kernite builds
+/// better code for a kernel that has run for as long as its build took.
+pub fn warm(least: Duration, mut run: impl FnMut() -> Result<Duration>) -> Result<()> {
+    let mut end = Instant::now() + least;
+    while Instant::now() < end {
+        // Once for the build itself, and once for the run that pays for the next.
+        end += 2 * run()?;
+    }
+    Ok(())
+}
+
+/// Warms `kernel`, and gives the median of its kernel times.
+pub fn kernel_time(
+    executor: &Executor,
+    kernel: &mut impl Kernel,
+    range: NdRange,
+) -> Result<Duration> {
+    let mut run = |stage| Ok(executor.execute(kernel, range)?.time(stage));
+    warm(Duration::from_millis(150), || run(Stage::Compile))?;
+    Ok(medians(11, [&mut || run(Stage::Kernel)])?[0])
 }
 
 /// The time that `work` takes by the host's clock.

@@ -16,7 +16,8 @@ pub struct Plain {
 impl Plain {
     /// The GPU as kernite and as `ocl` see it, or nothing once it has said that there is none.
     pub fn gpu() -> Result<Option<(kernite::Device, Self)>> {
-        let Ok(ours) = kernite::Device::find("gpu") else {
+        let Some(ours) = kernite::Device::find("gpu").ok().filter(kernite::Device::is_opencl)
+        else {
             outln!("skipped: there is no OpenCL GPU");
             return Ok(None);
         };

@@ -11,21 +11,27 @@ const VARIABLE: &str = "KERNITE_DEVICE";
 const INSTALL: &str = "\
 To use a GPU, install an OpenCL loader and the maker's driver. On Debian and Ubuntu:
   the loader  ocl-icd-libopencl1
-  NVIDIA      the proprietary driver, with nvidia-opencl-icd where that is a separate package
-  AMD         ROCm's OpenCL runtime, or mesa-opencl-icd
+  NVIDIA      the proprietary driver, whose CUDA serves even without OpenCL
+  AMD         ROCm's OpenCL runtime, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi
   Intel       intel-opencl-icd
   no GPU      pocl-opencl-icd runs OpenCL on the CPU
 On Windows, OpenCL comes with the graphics driver.";
 
 pub fn list() -> Result<ExitCode> {
-    let all = Device::all();
-    let mut opencl_indices = 0..;
+    let all = Device::__with_doubles();
+    let (mut of_opencl, mut of_cuda) = (0.., 0..);
     for device in all.iter().chain([&Device::race_checker()]) {
-        let index = device.is_opencl().then(|| opencl_indices.next()).flatten();
-        let spec = index.map_or_else(|| device.name().to_owned(), |n| format!("opencl:{n}"));
-        print(describe(device, &spec))?;
+        let spec = match device {
+            _ if device.is_opencl() => of_opencl.next().map(|index| format!("opencl:{index}")),
+            _ if device.is_cuda() => of_cuda.next().map(|index| format!("cuda:{index}")),
+            _ => None,
+        };
+        print(describe(device, spec.as_deref().unwrap_or(device.name())))?;
     }
-    if !all.iter().any(Device::is_opencl) {
+    for reason in Device::__omissions() {
+        print(format_args!("\nLeft out: {reason}"))?;
+    }
+    if !all.iter().any(|device| device.is_opencl() || device.is_cuda()) {
         let reason = kernite_loader::failure().unwrap_or("no driver offers a device");
         print(format_args!("\nThere is no OpenCL: {reason}\n{INSTALL}"))?;
     }
@@ -37,7 +43,7 @@ pub fn list() -> Result<ExitCode> {
 fn describe(device: &Device, spec: &str) -> String {
     let info = device.as_ref();
     let what = match device {
-        _ if device.is_opencl() => {
+        _ if device.is_opencl() || device.is_cuda() => {
             format!("{device} ({}, {}, driver {})", kind(device), info.vendor(), info.driver())
         }
         _ if *device == Device::cpu() => format!("all cores, in SIMD lanes ({})", info.driver()),

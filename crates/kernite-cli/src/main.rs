@@ -2,6 +2,7 @@
 
 mod devices;
 mod output;
+mod page;
 mod profiles;
 
 use anyhow::Result;
@@ -22,8 +23,14 @@ enum Command {
         /// Snapshots to merge
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
+        /// Also write a page to look at, with the lines of any source files in the current folder
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
+        /// Measure the memory bandwidth of those of the snapshots' devices that this machine has
+        #[arg(long)]
+        measure: bool,
     },
-    /// Compare the median execution time of each kernel on each device
+    /// Compare the median execution time of each kernel on each device, at like sizes
     ///
     /// The exit status is 1 for a regression, and 2 if the files cannot be compared.
     Diff {
@@ -31,7 +38,7 @@ enum Command {
         old: PathBuf,
         /// The snapshot to judge
         new: PathBuf,
-        /// Fail if a kernel is slower by more than this, as in 10%, or has left its device
+        /// Fail if a kernel is slower by more than this, as in 10%, and beyond noise, or has left its device
         #[arg(long, value_name = "PERCENT", value_parser = percent, allow_hyphen_values = true)]
         fail_above: Option<f64>,
     },
@@ -47,7 +54,7 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Devices => devices::list(),
-        Command::Show { files } => profiles::show(&files),
+        Command::Show { files, html, measure } => profiles::show(&files, html.as_deref(), measure),
         Command::Diff { old, new, fail_above } => profiles::diff(&old, &new, fail_above),
     }
 }

@@ -116,7 +116,37 @@ fn devices_explains_the_default() {
 #[test]
 #[cfg(not(target_os = "macos"))]
 fn devices_says_what_to_install_without_opencl() {
-    let (status, text) = kernite(&folder(), "devices", &[("KERNITE_OPENCL_LIBRARY", "./absent")]);
+    let (status, text) = kernite(
+        &folder(),
+        "devices",
+        &[("KERNITE_OPENCL_LIBRARY", "./absent"), ("KERNITE_CUDA_LIBRARY", "./absent")],
+    );
     assert!(text.contains("There is no OpenCL") && text.contains("pocl-opencl-icd"), "{text}");
     assert!(status == 0 && text.contains("The default is cpu, because there is no GPU"), "{text}");
+}
+
+#[test]
+fn the_page_keeps_names_as_text_and_shows_only_the_folders_own_sources() {
+    let (folder, saved) =
+        (folder(), include_str!("../../kernite-profile/tests/snapshot-v1-diagnosed.json"));
+    let (elsewhere, write) = (TempDir::new().unwrap(), |name, text| fs::write(name, text).unwrap());
+    let source = format!("{}let x = a < b;", "\n".repeat(12));
+    let page = |file: &str| {
+        let json = saved.replace("Blend", "<script>Blend").replace("examples/repair.rs", file);
+        fs::write(folder.path().join("run"), json).unwrap();
+        expect(&folder, "show run --html out.html", 0, "a strided access");
+        fs::read_to_string(folder.path().join("out.html")).unwrap()
+    };
+    write(folder.path().join("own.rs"), &source);
+    write(elsewhere.path().join("other.rs"), &source);
+    let own = page("own.rs");
+    assert!(own.contains("&lt;script&gt;Blend") && !own.contains("<script"), "{own}");
+    assert!(own.contains("let x = a &lt; b;") && own.contains("of memory bandwidth"), "{own}");
+    let other = elsewhere.path().join("other.rs").display().to_string().replace('\\', "/");
+    assert!(!page(&other).contains("let x"));
+
+    expect(&folder, "show empty --html out.html", 0, "no runs");
+    expect(&folder, "show old --html ./old", 2, "the page would replace a snapshot");
+    expect(&folder, "show old --html nowhere/out.html", 2, "cannot write nowhere/out.html");
+    expect(&folder, "show old --measure", 0, "no device \"gpu\" to measure");
 }

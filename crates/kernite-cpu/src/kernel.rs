@@ -5,6 +5,7 @@ use crate::machine::Target;
 use crate::native::{self, Native, Selection};
 use crate::runtime::{Pace, Pass, Print};
 use crate::{Engine, LimitError, interpret, limits};
+use kernite_ir::explain::Description;
 use kernite_ir::{Fault, Launch, Program};
 use std::io;
 use std::sync::Arc;
@@ -55,6 +56,23 @@ impl Kernel {
         let code = self.native.as_ref().map(|native| native.select(launch));
         Ok(Plan { kernel: self, launch, code })
     }
+
+    /// Checks `launch` against the limits, and describes its best code. Nothing is compiled.
+    pub fn describe(&self, launch: &Launch) -> Result<Description, LimitError> {
+        limits::check(&self.program, &self.slots.usage, launch)?;
+        let native = self.native.as_ref().filter(|_| native::check_executable_memory().is_ok());
+        Ok(match native {
+            Some(native) => native.describe(launch),
+            None => {
+                Description { code: self.program.to_string(), ..Description::bare("interpreted") }
+            }
+        })
+    }
+
+    /// The bytes that `launch` has to move, if its machine code is known to.
+    pub fn traffic(&self, launch: &Launch) -> Option<u64> {
+        self.native.as_ref()?.traffic(launch)
+    }
 }
 
 impl std::fmt::Debug for Kernel {
@@ -91,6 +109,11 @@ impl Plan<'_> {
     /// Why a faster variant for this launch could not be built, if one could not.
     pub fn setback(&self) -> Option<&str> {
         self.code.as_ref()?.as_ref().ok()?.setback()
+    }
+
+    /// A launch that decides the same as this one, if there is machine code for it.
+    pub fn shared_launch(&self) -> Option<Arc<Launch>> {
+        self.code.as_ref()?.as_ref().ok()?.launch()
     }
 
     /// Runs every work-item once, as the pass of this number, which is below `launch.passes`. Only

@@ -4,17 +4,16 @@ use crate::bodies::{Body, Written};
 use crate::case::Case;
 use crate::check::{Check, Checked, Failure, Tally, catching};
 use crate::programs::Generated;
-use crate::run::opencl::Driver;
 use crate::shrink::{Omitted, shrink};
 use kernite::{Device, Executor};
 use rayon::prelude::*;
 use std::ops::Range;
 
 pub struct Campaign {
-    devices: Vec<Device>,
-    drivers: Vec<Driver>,
-    /// One case in so many goes to OpenCL devices, whose builds take longer than all else.
-    pub opencl_period: u64,
+    hosts: Vec<Device>,
+    drivers: Vec<Device>,
+    /// One case in so many goes to the devices behind drivers, whose builds take longer than all else.
+    pub driver_period: u64,
     pub shrinks: bool,
     /// Is given each report at once, since a driver may yet hang or crash.
     pub on_failure: fn(&str),
@@ -28,13 +27,9 @@ pub struct Findings {
 }
 
 impl Campaign {
-    pub fn new(devices: Vec<Device>) -> ocl::Result<Self> {
-        let drivers = devices
-            .iter()
-            .filter(|device| device.is_opencl())
-            .map(Driver::open)
-            .collect::<Result<_, _>>()?;
-        Ok(Self { devices, drivers, opencl_period: 1, shrinks: true, on_failure: |_| () })
+    pub fn new(devices: Vec<Device>) -> Self {
+        let (drivers, hosts) = devices.into_iter().partition(|it| it.__lowering().is_some());
+        Self { hosts, drivers, driver_period: 1, shrinks: true, on_failure: |_| () }
     }
 
     pub fn programs(&self, seeds: Range<u64>) -> Findings {
@@ -61,9 +56,7 @@ impl Campaign {
     fn body(&self, case: &Written, seed: u64, tally: &mut Tally) -> Checked {
         let (mut check, drivers) = (Check::new(case, tally), self.drivers(seed));
         check.every_form(drivers)?;
-        for device in
-            self.devices.iter().filter(|device| !device.is_opencl() || !drivers.is_empty())
-        {
+        for device in self.hosts.iter().chain(drivers) {
             let (name, executor) =
                 (format!("an executor on {}", device.name()), Executor::on(device.clone()));
             for (position, call) in case.calls().iter().enumerate() {
@@ -73,8 +66,8 @@ impl Campaign {
         Ok(())
     }
 
-    fn drivers(&self, seed: u64) -> &[Driver] {
-        if seed.is_multiple_of(self.opencl_period) { &self.drivers } else { &[] }
+    fn drivers(&self, seed: u64) -> &[Device] {
+        if seed.is_multiple_of(self.driver_period) { &self.drivers } else { &[] }
     }
 
     /// A failed `attempt` gives the parts and the text of its case.

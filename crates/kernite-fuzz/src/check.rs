@@ -1,8 +1,9 @@
 //! Runs every form that a program can take, and compares each with what the case expects.
 
 use crate::case::{Call, Case, Outcome, cause};
+use crate::run::driver::Build;
 use crate::run::lowered::{self, Grid};
-use crate::run::opencl::Driver;
+use kernite::Device;
 use kernite_cpu::testing;
 use kernite_ir::{
     Effort, Expr, Goal, Launch, Options, Pipeline, Program, Statement, Variants, validate,
@@ -48,7 +49,7 @@ impl<'a> Check<'a> {
     }
 
     /// Runs each call in every form, also on `drivers`.
-    pub fn every_form(&mut self, drivers: &[Driver]) -> Checked {
+    pub fn every_form(&mut self, drivers: &[Device]) -> Checked {
         let (source, all) = (self.case.program(), Vec::from_iter(0..self.calls.len()));
         for (_, expected) in &self.calls {
             let fault = expected.fault.as_ref().map(|fault| &fault.cause);
@@ -83,12 +84,21 @@ impl<'a> Check<'a> {
         distinct.values().try_for_each(|(variant, calls)| self.variant(variant, calls, drivers))
     }
 
-    fn variant(&mut self, variant: &Program, calls: &[usize], drivers: &[Driver]) -> Checked {
+    fn variant(&mut self, variant: &Program, calls: &[usize], drivers: &[Device]) -> Checked {
         self.interpret("specialise", variant, calls, false)?;
         self.stage(variant, calls, |pipeline| pipeline.for_cpu(variant, true))?;
         // Variants take turns at the ways of PoCL, of NVIDIA and of other drivers.
         let [for_pocl, has_ptx] = [0, 1].map(|turn| variant.values.len() % 3 == turn);
-        let options = Options { effort: Effort::Thorough, for_pocl, has_ptx, ..Options::default() };
+        let first = self.calls[calls[0]].0;
+        let is_assembled = !for_pocl && variant.values.len().is_multiple_of(2);
+        let options = Options {
+            effort: Effort::Thorough,
+            for_pocl,
+            has_ptx,
+            is_assembled,
+            ..Options::default()
+        };
+        let options = lowered::with_shortcomings(options, variant, first);
         for form in self.stage(variant, calls, |pipeline| pipeline.for_gpu(variant, options))? {
             let name = match form.coarsening {
                 Some(how) if how.is_serial => "a serial form",
@@ -102,7 +112,7 @@ impl<'a> Check<'a> {
                 assert_eq!(reread, Ok(text), "a text does not parse to itself");
             }
         }
-        drivers.iter().try_for_each(|driver| self.opencl(driver, variant, calls))
+        drivers.iter().try_for_each(|driver| self.on_driver(driver, variant, calls))
     }
 
     /// Runs a stage of the pipeline, and interprets each program that one of its passes makes.
@@ -158,32 +168,31 @@ impl<'a> Check<'a> {
         self.compare("no upload", call, &testing::interpret(program, launch, &fields))
     }
 
-    fn opencl(&mut self, driver: &Driver, variant: &Program, calls: &[usize]) -> Checked {
-        let failure =
-            |error: ocl::Error| Failure { form: driver.name.clone(), problem: error.to_string() };
-        let build = driver.build(variant).map_err(failure)?;
-        for (kernel, &call) in build
-            .source
-            .kernels
-            .iter()
-            .flat_map(|kernel| calls.iter().map(move |call| (kernel, call)))
-        {
-            let Some(grid) =
-                Grid::of(kernel.coarsening, kernel.group, !variant.uses_groups, self.calls[call].0)
-            else {
-                continue;
-            };
-            let got =
-                driver.run(variant, &build, kernel, self.calls[call].0, &grid).map_err(failure)?;
-            let name = format!(
-                "{}{}",
-                driver.name,
-                if kernel.coarsening.is_some() { " (coarse)" } else { "" }
-            );
-            self.compare(&name, call, &got).map_err(|Failure { form, problem }| Failure {
-                form,
-                problem: format!("{problem}\n{}", build.source.text),
-            })?;
+    fn on_driver(&mut self, device: &Device, variant: &Program, calls: &[usize]) -> Checked {
+        let failure = |error: kernite::Error| Failure {
+            form: device.name().into(),
+            problem: error.to_string(),
+        };
+        let build = match Build::new(device, variant, self.calls[calls[0]].0) {
+            Err(error) if error.to_string().contains("which the device lacks") => return Ok(()),
+            build => build.map_err(failure)?,
+        };
+        let text = &build.bare.text;
+        for kernel in &text.kernels {
+            let name = format!("{device}{}", kernel.coarsening.map_or("", |_| " (coarse)"));
+            for &position in calls {
+                let (call, is_padded) = (self.calls[position].0, !variant.uses_groups);
+                let Some(grid) = Grid::of(kernel.coarsening, kernel.group, is_padded, call) else {
+                    continue;
+                };
+                let got = build.run(kernel, call, &grid).map_err(failure);
+                got.and_then(|got| self.compare(&name, position, &got)).map_err(
+                    |Failure { form, problem }| Failure {
+                        form,
+                        problem: format!("{problem}\n{}", text.text),
+                    },
+                )?;
+            }
         }
         Ok(())
     }

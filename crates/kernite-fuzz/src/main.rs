@@ -26,9 +26,9 @@ struct Arguments {
     /// A device to run on, as KERNITE_DEVICE names it [default: all]
     #[arg(long, global = true, value_parser = |name: &str| Device::find(name))]
     device: Vec<Device>,
-    /// Send only one case in so many to OpenCL devices
+    /// Send only one case in so many to the devices behind drivers
     #[arg(long, global = true, default_value = "1")]
-    opencl_period: NonZeroU64,
+    driver_period: NonZeroU64,
     /// Report failures without shrinking them
     #[arg(long, global = true)]
     no_shrink: bool,
@@ -51,9 +51,9 @@ enum Cases {
 }
 
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
-    let Arguments { cases, device, opencl_period, no_shrink } = Arguments::parse();
-    let mut campaign = Campaign::new(if device.is_empty() { every_device() } else { device })?;
-    (campaign.opencl_period, campaign.shrinks) = (opencl_period.get(), !no_shrink);
+    let Arguments { cases, device, driver_period, no_shrink } = Arguments::parse();
+    let mut campaign = Campaign::new(if device.is_empty() { every_device() } else { device });
+    (campaign.driver_period, campaign.shrinks) = (driver_period.get(), !no_shrink);
     campaign.on_failure = |report| eprintln!("{report}");
     // The bodies' own panics are expected, and any other is reported as a failure.
     std::panic::set_hook(Box::new(|_| ()));

@@ -5,17 +5,23 @@ use crate::campaign::{Campaign, Findings};
 use kernite::Device;
 use kernite_ir::{Effort, Options, Pipeline, Program};
 use std::collections::BTreeSet;
+use std::io::Write;
 
-fn campaign(opencl_period: u64) -> Campaign {
+/// Fails if the environment requires `api`.
+fn skip(api: &str, error: kernite::Error) {
+    assert!(
+        std::env::var_os(format!("KERNITE_REQUIRE_{}", api.to_uppercase())).is_none(),
+        "{error}"
+    );
+    // Past the test harness, which would hide it.
+    writeln!(std::io::stderr(), "random kernels: skipped {api}, as there is no device").unwrap();
+}
+
+fn campaign(driver_period: u64) -> Campaign {
     let devices = Vec::from_iter(Device::all().into_iter().chain([Device::race_checker()]));
-    if !devices.iter().any(Device::is_opencl) {
-        assert!(std::env::var_os("KERNITE_REQUIRE_OPENCL").is_none(), "there is no OpenCL device");
-        // Past the test harness, which would hide it.
-        let skipped = b"random kernels: skipped OpenCL, as there is no device\n";
-        std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
-    }
-    let mut campaign = Campaign::new(devices).unwrap();
-    campaign.opencl_period = opencl_period;
+    Device::find("opencl").err().into_iter().for_each(|error| skip("OpenCL", error));
+    let mut campaign = Campaign::new(devices);
+    campaign.driver_period = driver_period;
     campaign
 }
 
@@ -39,6 +45,7 @@ fn passes() -> BTreeSet<&'static str> {
         }
     }
     names.remove("translate");
+    names.extend(["fold group", "mend", "widen", "unroll barriers"]);
     names
 }
 
@@ -58,4 +65,15 @@ fn every_form_of_a_random_program_agrees_with_the_interpreter() {
 fn every_form_of_a_random_body_agrees_with_the_body_as_written() {
     let Findings { failures, .. } = campaign(8).bodies(&Vec::from_iter(BODIES));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn random_programs_agree_with_the_interpreter_on_cuda() {
+    match Device::find("cuda") {
+        Ok(device) => {
+            let Findings { failures, .. } = Campaign::new(vec![device]).programs(200..224);
+            assert!(failures.is_empty(), "{}", failures.join("\n"));
+        }
+        Err(error) => skip("CUDA", error),
+    }
 }

@@ -27,6 +27,23 @@ pub struct Coarsening {
 }
 
 impl Coarsening {
+    /// The way to run `group` with at most `threads` threads, if a thread needs only a few items.
+    pub fn folding(group: [usize; 3], threads: usize) -> Option<Self> {
+        const MAX_FACTOR: usize = 8;
+        let factors = group.iter().product::<usize>().div_ceil(threads)..=MAX_FACTOR;
+        let mut ways = factors.flat_map(|factor| [2, 1, 0].map(|dim| (dim, factor)));
+        let (dim, factor) = ways.find(|&(dim, factor)| group[dim].is_multiple_of(factor))?;
+        Some(Self {
+            dim,
+            factor,
+            is_spread: factor.is_power_of_two(),
+            is_serial: false,
+            is_ragged: false,
+            uses_groups: true,
+            reduces: false,
+        })
+    }
+
     /// Whether the coarse program gives the results of `launch`.
     pub fn fits(self, launch: &Launch) -> bool {
         let (size, group) = (launch.size[self.dim], launch.group[self.dim]);

@@ -31,6 +31,13 @@ pub enum Id {
     Pass,
 }
 
+impl Id {
+    /// Whether it differs between the items of one pass.
+    pub fn is_of_item(self) -> bool {
+        self != Self::Pass
+    }
+}
+
 /// A scalar in memory. Earlier statements keep every item that gets here in bounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
@@ -66,6 +73,8 @@ pub enum Expr {
     Compare(Compare, Value, Value),
     /// `a * b + c` on floats, rounded once.
     MulAdd(Value, Value, Value),
+    /// An operation on `F32`s that the device is not trusted with, and does on their bits.
+    Soft(Soft),
     /// The second value if the first holds, else the third.
     Select(Value, Value, Value),
     /// Rust's `as`, from any type to a number.
@@ -82,6 +91,39 @@ pub enum Expr {
     Collective(Collective, Value, MessageId),
 }
 
+/// The operations that round exactly, each as in the [`Expr`] of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Soft {
+    /// `Add`, `Sub`, `Mul`, `Div` or `Rem`.
+    Binary(Binary, Value, Value),
+    /// `a * b + c`
+    MulAdd(Value, Value, Value),
+    /// The square root.
+    Sqrt(Value),
+}
+
+impl Soft {
+    /// The one that gives what `expr` does, if there is one.
+    pub fn of(expr: Expr) -> Option<Self> {
+        use Binary::{Add, Div, Mul, Rem, Sub};
+        match expr {
+            Expr::Binary(op @ (Add | Sub | Mul | Div | Rem), a, b) => Some(Self::Binary(op, a, b)),
+            Expr::MulAdd(a, b, c) => Some(Self::MulAdd(a, b, c)),
+            Expr::Unary(Unary::Sqrt, a) => Some(Self::Sqrt(a)),
+            _ => None,
+        }
+    }
+
+    /// The expression that it stands for.
+    pub fn plain(self) -> Expr {
+        match self {
+            Self::Binary(op, a, b) => Expr::Binary(op, a, b),
+            Self::MulAdd(a, b, c) => Expr::MulAdd(a, b, c),
+            Self::Sqrt(a) => Expr::Unary(Unary::Sqrt, a),
+        }
+    }
+}
+
 impl Expr {
     /// This expression with each operand replaced.
     pub fn map(self, mut f: impl FnMut(Value) -> Value) -> Self {
@@ -92,6 +134,9 @@ impl Expr {
             Self::Exact(op, a, b) => Self::Exact(op, f(a), f(b)),
             Self::Compare(op, a, b) => Self::Compare(op, f(a), f(b)),
             Self::MulAdd(a, b, c) => Self::MulAdd(f(a), f(b), f(c)),
+            Self::Soft(Soft::Binary(op, a, b)) => Self::Soft(Soft::Binary(op, f(a), f(b))),
+            Self::Soft(Soft::MulAdd(a, b, c)) => Self::Soft(Soft::MulAdd(f(a), f(b), f(c))),
+            Self::Soft(Soft::Sqrt(a)) => Self::Soft(Soft::Sqrt(f(a))),
             Self::Select(a, b, c) => Self::Select(f(a), f(b), f(c)),
             Self::Cast(a) => Self::Cast(f(a)),
             Self::Widen(a) => Self::Widen(f(a)),

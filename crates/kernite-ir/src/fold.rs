@@ -25,6 +25,7 @@ pub(crate) fn constant(
             evaluate::compare(op, program[a].ty, known(a)?, known(b)?).into()
         }
         Expr::MulAdd(a, b, c) => evaluate::mul_add(ty, known(a)?, known(b)?, known(c)?),
+        Expr::Soft(soft) => return constant(program, ty, soft.plain(), known),
         Expr::Select(test, a, b) => known(if known(test)? != 0 { a } else { b })?,
         Expr::Cast(a) | Expr::Widen(a) => evaluate::cast(program[a].ty, ty, known(a)?),
         Expr::Bitcast(a) => ty.wrap(known(a)?),

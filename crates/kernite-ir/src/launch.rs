@@ -34,9 +34,21 @@ impl Launch {
             Input::GlobalSize(dim) => size[usize::from(dim)] as u64,
             Input::GroupSize(dim) => group[usize::from(dim)] as u64,
             Input::GroupCount(dim) => (size[usize::from(dim)] / group[usize::from(dim)]) as u64,
+            Input::Origin(_) => 0,
         };
         let inputs = program.inputs.iter().map(input).collect();
         Self { size, group, passes, lens, inputs }
+    }
+
+    /// The same with `origin` added to its global ids, if `program` has been shifted.
+    #[must_use]
+    pub fn starting_at(mut self, program: &Program, origin: [usize; 3]) -> Self {
+        for (input, bits) in program.inputs.iter().zip(&mut self.inputs) {
+            if let Input::Origin(dim) = *input {
+                *bits = origin[usize::from(dim)] as u64;
+            }
+        }
+        self
     }
 
     /// A call as most are: square in the dimensions that the program asks about, of moderate size,

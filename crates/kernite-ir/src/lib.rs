@@ -2,7 +2,7 @@
 //!
 //! The translator makes a [`Program`] with a [`Builder`]. For each launch, [`Variants`] proves what
 //! it can about the program and picks a copy that is specialised to those facts. The [`Pipeline`]
-//! lowers that copy to what a backend has, and a writer such as [`opencl::write`] spells it.
+//! lowers that copy to what a backend has, and [`opencl::write`] or [`ptx::write`] spells it.
 //!
 //! A program displays as [`text`] and parses from it, and [`validate`] checks it.
 //!
@@ -12,8 +12,10 @@ mod analysis;
 mod builder;
 mod coarsening;
 pub mod evaluate;
+pub mod explain;
 mod expr;
 mod fold;
+pub mod formulas;
 mod handle;
 mod launch;
 mod lower;
@@ -35,13 +37,17 @@ mod validate;
 mod variants;
 mod write;
 
-pub use analysis::{Access, Convergence, Goal, Place, Reduction, Uniformity, Usage, reductions};
+pub use analysis::{
+    Access, Convergence, Divergence, Goal, Place, Reduction, SHORT_STRIDE, Uniformity, Usage,
+    Variability, reductions,
+};
 pub use builder::Builder;
 pub use builder::routine::Routine;
 pub use coarsening::{Coarsening, WARP};
-pub use expr::{Address, Definition, Expr, Id, NARROW};
+pub use expr::{Address, Definition, Expr, Id, NARROW, Soft};
 pub use handle::{Label, MemoryId, MessageId, Value};
 pub use launch::Launch;
+pub use lower::Flaws;
 pub use memory::{Extra, Field, FieldKind, Input, Layout, Memory, Space};
 pub use message::{Fault, Formatter, Location, Message};
 pub use op::{Atomic, Binary, Collective, Compare, InWarp, Math, Party, Unary};
@@ -51,4 +57,4 @@ pub use scalar::Scalar;
 pub use tuner::{Burden, Tuner};
 pub use validate::{Invalid, validate};
 pub use variants::{Choice, Variants};
-pub use write::opencl;
+pub use write::{interface, opencl, ptx};

@@ -116,6 +116,8 @@ pub enum FieldKind {
     Shared,
     /// Elements that the kernel may write, and that no other field overlaps.
     Exclusive,
+    /// It only says how much group memory a hand-written kernel gets.
+    Local,
 }
 
 /// A field that a lowering adds, for the host to supply.
@@ -155,6 +157,8 @@ pub enum Input {
     GroupSize(u8),
     /// The number of groups in a dimension.
     GroupCount(u8),
+    /// What the user adds to the global ids in a dimension.
+    Origin(u8),
 }
 
 impl Input {

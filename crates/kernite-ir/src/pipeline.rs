@@ -3,7 +3,8 @@
 use crate::analysis::Claims;
 use crate::lower::Meetings;
 use crate::passes::Overlap;
-use crate::{Coarsening, Program, Usage, lower, passes, validate};
+use crate::{Coarsening, Flaws, MemoryId, Program, Usage, lower, passes, validate};
+use std::collections::BTreeSet;
 
 /// What a driver wants of a program for a GPU.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,10 +13,37 @@ pub struct Options {
     pub effort: Effort,
     /// Whether to keep to the control flow that PoCL compiles faithfully.
     pub for_pocl: bool,
+    /// Whether to hide from the compiler what Mesa's gets wrong: float zeroes and narrow integers.
+    pub for_mesa: bool,
     /// Whether the device has NVIDIA's shuffles and atomic sums of floats.
     pub has_ptx: bool,
+    /// Whether the text goes to an assembler, which optimises less than a compiler does.
+    pub is_assembled: bool,
     /// Where fields start in their buffers.
     pub offsets: Offsets,
+    /// What has to be mended of its `f32`s.
+    pub flaws: Flaws,
+    /// How a group that is too large for the device is dealt to fewer threads. That is then the
+    /// only form.
+    pub fold: Option<Coarsening>,
+    /// Whether a pass may be launched in parts, each with its offset into the range.
+    pub is_split: bool,
+    /// The bytes of parameters that the device takes, beyond the 1,024 that all do.
+    pub spare_parameter_bytes: usize,
+}
+
+impl Options {
+    /// Without what `variant` cannot use.
+    pub fn for_program(self, variant: &Program) -> Self {
+        let flaws = self.flaws.affecting(variant);
+        // Without a loop, no pass that fits in memory takes seconds.
+        let is_split = self.is_split && Usage::of(variant).loops;
+        match self.fold {
+            // A thread's items are not the lanes of a warp.
+            Some(_) => Self { flaws, is_split, effort: Effort::Plain, has_ptx: false, ..self },
+            None => Self { flaws, is_split, ..self },
+        }
+    }
 }
 
 /// How far into their buffers the fields of a launch may start.
@@ -61,11 +89,12 @@ pub enum Effort {
 #[derive(Clone, Copy)]
 enum Stage<'a> {
     Optimise,
+    Shift,
     Parallel,
     Specialise(&'a Claims),
     Unroll { in_lanes: bool, cheap_warps: bool },
     Cpu { in_lanes: bool },
-    Gpu(Options, Option<Coarsening>),
+    Gpu { options: Options, coarsening: Option<Coarsening>, in_rounds: bool },
 }
 
 /// Runs passes. With debug assertions, it validates the program after each.
@@ -96,6 +125,7 @@ impl<'o> Pipeline<'o> {
                 p.pass("flatten conditions", passes::flatten_conditions);
                 p.pass("overlay", passes::overlay);
             }
+            Stage::Shift => p.pass("shift", passes::shift),
             Stage::Parallel => p.pass("catch lost updates", passes::catch_lost_updates),
             Stage::Specialise(claims) => p.pass("specialise", |p| passes::specialise(p, claims)),
             Stage::Unroll { in_lanes, cheap_warps } => {
@@ -116,7 +146,7 @@ impl<'o> Pipeline<'o> {
                 p.pass("link", lower::link);
                 p.pass("reuse loads", passes::reuse_loads);
             }
-            Stage::Gpu(options, coarsening) => {
+            Stage::Gpu { options, coarsening, in_rounds } => {
                 if let Some(how) = coarsening {
                     p.pass("coarsen", |p| passes::coarsen(p, how));
                 }
@@ -124,9 +154,13 @@ impl<'o> Pipeline<'o> {
                 if usage.private_bytes > 0 {
                     p.pass("fill lazily", passes::fill_lazily);
                 }
-                if usage.faults {
+                if options.is_assembled && usage.loops {
+                    p.pass("forward loads", passes::forward_loads);
+                }
+                if usage.faults || options.is_assembled {
+                    let overlap = if options.is_assembled { Overlap::All } else { Overlap::Checks };
                     p.pass("reuse loads", passes::reuse_loads);
-                    p.pass("hoist", |p| passes::hoist(p, Overlap::Checks));
+                    p.pass("hoist", |p| passes::hoist(p, overlap));
                     p.pass("sink", passes::sink);
                 }
                 if usage.barriers {
@@ -135,7 +169,11 @@ impl<'o> Pipeline<'o> {
                 p.pass("link", lower::link);
                 p.pass("combine atomics", passes::combine_atomics);
                 // Asked before the lowerings hide which values the group shares.
-                let meetings = Meetings::choose(&p.program, options);
+                let meetings = if in_rounds {
+                    Meetings::InRounds
+                } else {
+                    Meetings::choose(&p.program, options)
+                };
                 let needs_rounds = meetings == Meetings::InRounds;
                 if meetings == Meetings::InHardware && usage.warps {
                     p.pass("faults of warps", lower::faults_of_warps);
@@ -154,6 +192,22 @@ impl<'o> Pipeline<'o> {
                 if options.for_pocl && !needs_rounds {
                     p.pass("feign divergence", lower::feign_divergence);
                 }
+                if let Some(how) = options.fold {
+                    p.pass("fold group", |p| passes::fold_group(p, how));
+                }
+                if options.is_assembled && usage.barriers && !needs_rounds {
+                    p.pass("unroll barriers", passes::unroll_barriers);
+                }
+                if options.is_assembled || options.for_mesa {
+                    p.pass("widen", lower::widen);
+                }
+                if options.is_assembled {
+                    p.pass("divide by constants", passes::divide_by_constants);
+                }
+                let flaws = options.flaws.affecting(&p.program);
+                if flaws.flushes || flaws.is_loose {
+                    p.pass("mend", |p| lower::mend(p, flaws));
+                }
             }
         }
         p.program
@@ -164,6 +218,11 @@ impl<'o> Pipeline<'o> {
         self.run(Stage::Optimise, program)
     }
 
+    /// An optimised program for ranges that have an origin. It has further inputs.
+    pub fn shift(&mut self, program: &Program) -> Program {
+        self.run(Stage::Shift, program)
+    }
+
     /// An optimised program for devices whose items run at once. It may have further inputs, and a
     /// launch that is made for it also serves its source.
     pub fn for_parallel(&mut self, program: &Program) -> Program {
@@ -172,6 +231,25 @@ impl<'o> Pipeline<'o> {
 
     pub(crate) fn specialise(&mut self, program: &Program, claims: &Claims) -> Program {
         self.run(Stage::Specialise(claims), program)
+    }
+
+    /// A variant as SIMD lanes and GPUs get it, before their ways part.
+    pub(crate) fn unroll(&mut self, variant: &Program) -> Program {
+        self.run(Stage::Unroll { in_lanes: true, cheap_warps: false }, variant)
+    }
+
+    /// The memories whose atomic updates some form of [`Self::for_gpu`] combines.
+    pub fn combined_on_gpu(variant: &Program, options: Options) -> BTreeSet<MemoryId> {
+        let mut combined = BTreeSet::new();
+        let mut observer = |pass, program: &Program| {
+            if pass == "link" {
+                combined.extend(passes::combined(program));
+            }
+        };
+        if Usage::of(variant).atomics {
+            Pipeline::observed(&mut observer).for_gpu(variant, options);
+        }
+        combined
     }
 
     /// A variant without calls, for a backend with no compiler behind it, to run in SIMD lanes or one
@@ -185,9 +263,10 @@ impl<'o> Pipeline<'o> {
     /// faults or prints, and only such collectives and atomic floats as the device has. The whole
     /// group reaches each of their barriers, and they clear their own group memory.
     pub fn for_gpu(&mut self, variant: &Program, options: Options) -> Vec<Program> {
+        let options = options.for_program(variant);
         let usage = Usage::of(variant);
         // Otherwise the driver's own compiler unrolls as well as we would, from a shorter text.
-        let needs_unrolling = usage.faults || usage.private_bytes > 0;
+        let needs_unrolling = usage.faults || usage.private_bytes > 0 || options.is_assembled;
         let unroll = Stage::Unroll { in_lanes: true, cheap_warps: options.has_ptx };
         let unrolled =
             (needs_unrolling || options.effort != Effort::Plain).then(|| self.run(unroll, variant));
@@ -195,7 +274,14 @@ impl<'o> Pipeline<'o> {
         let plain = (if needs_unrolling { unrolled } else { variant }, None);
         let coarse = passes::coarsenings(unrolled, options.effort).into_iter();
         let forms = [plain].into_iter().chain(coarse.map(|how| (unrolled, Some(how))));
-        forms.map(|(program, how)| self.run(Stage::Gpu(options, how), program)).collect()
+        let lower = |(program, coarsening)| {
+            let mut lower =
+                |in_rounds| self.run(Stage::Gpu { options, coarsening, in_rounds }, program);
+            let form = lower(false);
+            // In rounds, no barrier lies where items may part.
+            if options.fold.is_some() && form.coarsening.is_none() { lower(true) } else { form }
+        };
+        forms.map(lower).collect()
     }
 }
 

@@ -6,7 +6,8 @@
 
 use crate::{
     Address, Binary, Coarsening, Collective, Definition, Expr, Extra, Field, FieldKind, Input,
-    Label, Memory, MemoryId, Message, MessageId, Party, Scalar, Space, Value,
+    Label, Location, Memory, MemoryId, Message, MessageId, Party, Scalar, Space, Value, evaluate,
+    formulas,
 };
 use std::collections::BTreeSet;
 
@@ -93,6 +94,16 @@ impl Program {
         }
     }
 
+    /// The bits of the factor that can replace a division by the float `divisor`: exactly, if that
+    /// is a constant power of two.
+    pub fn reciprocal(&self, divisor: Value) -> Option<u64> {
+        let (ty, divisor) = (self[divisor].ty, self.constant(divisor)?);
+        let factor = evaluate::binary(Binary::Div, ty, formulas::bits(ty, 1.0), divisor);
+        let is_power = ty.float(divisor).to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+        let is_moderate = (1e-30..1e30).contains(&ty.float(factor).abs());
+        (is_moderate && (is_power || self.fast_math)).then_some(factor)
+    }
+
     /// Roughly how many instructions the code for `value` has.
     pub(crate) fn weight(&self, value: Value) -> usize {
         use crate::{Binary::*, Math::*, Unary};
@@ -125,8 +136,20 @@ impl Program {
     /// The place that `statement` reads or writes, and the type of the scalar there.
     pub fn access(&self, statement: &Statement) -> Option<(Address, Scalar)> {
         match *statement {
-            Statement::Store(at, value) => Some((at, self[value].ty)),
+            Statement::Store(at, value, _) => Some((at, self[value].ty)),
             Statement::Let(value) => Some((self[value].expr.address()?, self[value].ty)),
+            _ => None,
+        }
+    }
+
+    /// Where the user wrote what `statement` computes, stores or reports.
+    pub fn location(&self, statement: &Statement) -> Option<Location> {
+        match *statement {
+            Statement::Let(value) => self[value].location,
+            Statement::Store(.., location) => location,
+            Statement::Fault(message, _) | Statement::Print(message, _) => {
+                Some(self.messages[message.index()].location)
+            }
             _ => None,
         }
     }
@@ -185,8 +208,8 @@ impl Program {
 pub enum Statement {
     /// Evaluates the value's expression.
     Let(Value),
-    /// Writes a value to memory.
-    Store(Address, Value),
+    /// Writes a value to memory, for this place in the user's source.
+    Store(Address, Value, Option<Location>),
     /// Runs the body if the condition holds; the statements after it run if it does not.
     If(Value, Vec<Statement>),
     /// Runs the body; a jump to the label continues after the block.
@@ -274,7 +297,7 @@ impl Statement {
     pub fn operands(&self, program: &Program, mut f: impl FnMut(Value)) {
         match self {
             Self::Let(value) => program[*value].expr.operands(f),
-            Self::Store(at, value) => [at.index, *value].into_iter().for_each(f),
+            Self::Store(at, value, _) => [at.index, *value].into_iter().for_each(f),
             Self::If(test, _) => f(*test),
             Self::Loop { carried, .. } => {
                 carried.iter().flat_map(|c| [c.first, c.next]).for_each(f)

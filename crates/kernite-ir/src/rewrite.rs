@@ -75,8 +75,8 @@ impl<'p> Copier<'p> {
             if !self.builder.is_reachable() {
                 break;
             }
-            if let Statement::Let(value) = *statement {
-                self.builder.locate(self.source[value].location);
+            if let Statement::Let(_) | Statement::Store(..) = statement {
+                self.builder.locate(self.source.location(statement));
             }
             pass.statement(self, statement);
         }
@@ -89,7 +89,7 @@ impl<'p> Copier<'p> {
                 let new = self.builder.emit(self.source[value].ty, expr);
                 self.bind(value, new);
             }
-            &Statement::Store(at, value) => {
+            &Statement::Store(at, value, _) => {
                 let (at, value) =
                     (Address { index: self.value(at.index), ..at }, self.value(value));
                 self.builder.store(at, value);

@@ -1,7 +1,7 @@
 //! Which types each expression takes and gives.
 
 use crate::{
-    Address, Atomic, Binary, Collective, Compare, Expr, InWarp, Program, Scalar, Space, Value,
+    Address, Atomic, Binary, Collective, Compare, Expr, InWarp, Program, Scalar, Soft, Space, Value,
 };
 
 /// Whether `expr`, whose operands are values of `program`, can have the type `ty`.
@@ -22,6 +22,11 @@ pub(crate) fn is_sound(program: &Program, ty: Scalar, expr: Expr) -> bool {
             applies && ty == Scalar::Bool && of(a) == of(b)
         }
         Expr::MulAdd(a, b, c) => ty.is_float() && all(&[a, b, c]),
+        Expr::Soft(soft) => {
+            ty == Scalar::F32
+                && Soft::of(soft.plain()).is_some()
+                && is_sound(program, ty, soft.plain())
+        }
         Expr::Select(test, a, b) => of(test) == Scalar::Bool && all(&[a, b]),
         Expr::Cast(a) => ty != Scalar::Bool || of(a) == ty,
         Expr::Widen(a) => of(a) == Scalar::I32 && ty.is_integer() && ty.size() == 8,

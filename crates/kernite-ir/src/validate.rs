@@ -77,7 +77,10 @@ impl<'p> Validator<'p> {
                 Input::Field { field, offset, ty } => (program.fields.get(field))
                     .is_some_and(|field| offset + ty.size() <= field.element.size()),
                 Input::Len(field) => field < program.fields.len(),
-                Input::GlobalSize(dim) | Input::GroupSize(dim) | Input::GroupCount(dim) => dim < 3,
+                Input::GlobalSize(dim)
+                | Input::GroupSize(dim)
+                | Input::GroupCount(dim)
+                | Input::Origin(dim) => dim < 3,
             };
             require(exists, "each input exists")?;
         }
@@ -128,7 +131,7 @@ impl<'p> Validator<'p> {
                 }
                 self.define(value)?;
             }
-            &Statement::Store(at, _) => {
+            &Statement::Store(at, _, _) => {
                 let writable = typing::is_address(program, at) && program.is_writable(at.memory);
                 require(writable, "a store is to writable memory")?;
             }

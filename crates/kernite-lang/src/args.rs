@@ -18,6 +18,7 @@ use std::sync::Arc;
 /// | `&mut T`, `&mut [T]`, `Vec<T>` | uploaded unless provably overwritten whole; downloaded if the body writes to it |
 /// | `&Buffer<T>`, `Arc<Buffer<T>>`, `&mut Buffer<T>`, `Buffer<T>` | stays on the device |
 /// | `View<T, D>`, `ViewMut<T, D>` | as the slice or the `Buffer` that it is of, but only the part that it covers |
+/// | `LocalMemory<T>` | nothing; it is the group memory of hand-written OpenCL C |
 /// | another `KernelArgs` struct, a reference to one, `PhantomData` | its fields |
 ///
 /// # Safety
@@ -65,6 +66,8 @@ pub enum Argument<'a> {
     Resident(&'a dyn Any, std::ops::Range<usize>),
     /// What it supplies under an exclusive borrow.
     ResidentMut(&'a mut dyn Any, std::ops::Range<usize>),
+    /// So many elements of group memory.
+    Local(usize),
 }
 
 /// How a kernel reaches something.
@@ -104,6 +107,8 @@ pub enum FieldType {
     /// A slice, and then the length of each of so many axes if that is not one. Their product is
     /// the slice's length.
     View(Box<FieldType>, usize),
+    /// Group memory for a hand-written kernel.
+    Local(Type),
     /// Named fields.
     Nested(Vec<(&'static str, FieldType)>),
 }
@@ -127,6 +132,7 @@ impl FieldType {
         let (ty, kind) = match self {
             Self::Value(ty) | Self::Borrowed(ty) | Self::Optional(ty) => (ty, FieldKind::Value),
             Self::Place(ty) => (ty, FieldKind::Exclusive),
+            Self::Local(ty) => (ty, FieldKind::Local),
             Self::Slice(ty, kind) => (ty, *kind),
             Self::Tuple(parts) => {
                 let parts = parts.iter().enumerate();

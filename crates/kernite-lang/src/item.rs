@@ -9,6 +9,7 @@ use std::ops::{Deref, DerefMut};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorkItem {
     id: [usize; 3],
+    origin: [usize; 3],
     size: [usize; 3],
     group: [usize; 3],
     pass: usize,
@@ -19,14 +20,22 @@ impl WorkItem {
     #[doc(hidden)]
     #[inline]
     pub fn __new(id: [usize; 3], size: [usize; 3], group: [usize; 3], pass: usize) -> Self {
-        Self { id, size, group, pass }
+        Self { id, origin: [0; 3], size, group, pass }
     }
 
-    /// The item's position in the range.
+    /// The same in a range with this offset.
+    #[doc(hidden)]
+    #[inline]
+    #[must_use]
+    pub fn __shifted(self, origin: [usize; 3]) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The item's position in the range, plus any offset that the range has.
     #[inline]
     #[track_caller]
     pub fn global_id(self, dim: usize) -> usize {
-        self.id[dim]
+        self.origin[dim] + self.id[dim]
     }
 
     /// Its position with the fastest dimension last, as a view is indexed: `[x]`, `[y, x]` or
@@ -34,7 +43,7 @@ impl WorkItem {
     #[inline]
     pub fn index<const D: usize>(self) -> [usize; D] {
         const { assert!(D <= 3, "a range has at most three dimensions") };
-        std::array::from_fn(|axis| self.id[D - 1 - axis])
+        std::array::from_fn(|axis| self.global_id(D - 1 - axis))
     }
 
     /// The size of the range.

@@ -6,6 +6,8 @@
 //!
 //! This crate is internal to kernite; only what `kernite` re-exports is promised to stay.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("kernite needs a 64-bit little-endian host");
 

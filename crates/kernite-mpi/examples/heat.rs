@@ -97,7 +97,8 @@ fn simulate(world: &impl Communicator) -> Result<(), Box<dyn std::error::Error>>
 }
 
 fn main() {
-    let universe = mpi::initialize().expect("MPI starts once");
+    let (universe, _) =
+        mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI starts once");
     if let Err(error) = simulate(&universe.world()) {
         eprintln!("heat: {error}");
         // Returning would wait for the other ranks, which wait for this one.

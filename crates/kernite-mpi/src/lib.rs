@@ -5,7 +5,7 @@
 //! use kernite::Executor;
 //! use kernite_mpi::mpi;
 //!
-//! let universe = mpi::initialize().expect("MPI starts once");
+//! let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI starts once");
 //! let world = universe.world();
 //! let executor = Executor::on(kernite_mpi::device(&world)?);
 //! let items = kernite_mpi::share(&world, 1_000_000);

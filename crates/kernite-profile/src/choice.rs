@@ -1,15 +1,17 @@
 //! Why a policy sent a call where it did.
 
 use crate::DeviceInfo;
-use crate::text::{Time, printable};
+use crate::text::{Count, Time, printable};
 use std::fmt;
 use std::time::Duration;
 
-/// The reason for which `Policy::Fastest` tried a device first. `Display` gives it in words.
+/// The reason for which `Policy::Fastest` tried a device first, and passed over each other.
+/// `Display` gives it in words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {
     pub(crate) device: DeviceInfo,
     pub(crate) reason: Reason,
+    pub(crate) others: Box<[(DeviceInfo, Doubt)]>,
 }
 
 /// The grounds of a [`Choice`]. Each time is an estimate for the call in hand.
@@ -23,6 +25,19 @@ pub enum Reason {
     Trial(DeviceInfo, Duration),
     /// It beats this device once the `Buffer`s have moved, and leaving them has cost as much.
     Move(DeviceInfo),
+}
+
+/// Why a device was passed over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// Its runs of like sizes say that it would take this long.
+    Slower(Duration),
+    /// It has no such runs, but would take at least this long.
+    Hopeless(Duration),
+    /// It works on less at once than the favourite, and might take this long.
+    Risky(Duration),
+    /// It may be faster, and has earned its turn after about this many more such calls.
+    Waiting(u64),
 }
 
 impl Choice {
@@ -49,6 +64,22 @@ impl fmt::Display for Choice {
             }
             Reason::Move(rival) => {
                 write!(f, "faster than {} by enough to repay moving the Buffers", name(rival))
+            }
+        }?;
+        self.others
+            .iter()
+            .try_for_each(|(other, doubt)| write!(f, "; not {}: {doubt}", name(other)))
+    }
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Slower(time) => write!(f, "expected {}", Time(time)),
+            Self::Hopeless(time) => write!(f, "it would take {} or more", Time(time)),
+            Self::Risky(time) => write!(f, "a trial might take {}", Time(time)),
+            Self::Waiting(calls) => {
+                write!(f, "it may be faster, and gets a turn within {} such calls", Count(calls))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::AtomicU64;
 
 /// Names and identifies a device. Two cards of one model are not equal.
 #[derive(Clone)]
@@ -13,6 +14,8 @@ pub(crate) struct Description {
     pub kind: DeviceKind,
     pub vendor: String,
     pub driver: String,
+    /// In bytes a second, and zero until it has been measured.
+    pub bandwidth: AtomicU64,
 }
 
 /// The sort of hardware behind a device.

@@ -4,7 +4,6 @@ use crate::figures::Figures;
 use crate::stage::PerStage;
 use crate::statistics::{self, Row};
 use crate::{DeviceInfo, ProfileReport, Stage, Totals};
-use std::thread;
 use std::time::Duration;
 
 /// One consistent copy of the figures of one kernel on one device. Later runs do not change it.
@@ -20,9 +19,10 @@ impl DeviceProfile {
     pub(crate) fn of(rows: &[&Row]) -> Option<Self> {
         let last = statistics::last_report(rows)?.clone();
         let figures = statistics::figures(rows);
-        let thread = thread::current().id();
-        let own = rows.iter().find(|row| row.last.thread() == thread);
-        let thread_sums = own.map(|row| row.thread_sums.clone()).unwrap_or_default();
+        let mut thread_sums = PerStage::<u64>::default();
+        for share in statistics::own_shares(rows) {
+            thread_sums.add(&share.sums, |sum, nanos| *sum = sum.saturating_add(nanos));
+        }
         Some(Self { figures, last, thread_sums })
     }
 

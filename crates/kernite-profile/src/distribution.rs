@@ -21,46 +21,61 @@ fn middle(bucket: u16) -> u64 {
     low + (1 << shift >> 1)
 }
 
-/// The form that is quick to add to: a counter for every bucket up to the highest in use.
-#[derive(Debug, Default)]
+/// The buckets that share the high bits of their numbers.
+const PAGE: usize = 1 << SPLIT_BITS;
+const PAGES: usize = bucket(u64::MAX) as usize / PAGE + 1;
+
+/// The form that is quick to add to: a page of counters for each power of two that is in use.
+#[derive(Debug)]
 pub(crate) struct Tally {
-    sum: u64,
+    pub sum: u64,
+    /// Most stages of most runs take no time, and need no page for that.
+    zeroes: u64,
+    /// Of the other times.
     min: u64,
     max: u64,
-    counts: Vec<u64>,
+    /// Where each page is among `pages`, or past their end.
+    positions: [u8; PAGES],
+    pages: Vec<[u64; PAGE]>,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        let positions = [u8::MAX; PAGES];
+        Self { sum: 0, zeroes: 0, min: u64::MAX, max: 0, positions, pages: Vec::new() }
+    }
 }
 
 impl Tally {
     #[inline]
     pub fn add(&mut self, nanos: u64) {
+        if nanos == 0 {
+            self.zeroes += 1;
+            return;
+        }
         self.sum = self.sum.saturating_add(nanos);
-        self.min = if self.counts.is_empty() { nanos } else { self.min.min(nanos) };
-        self.max = self.max.max(nanos);
+        (self.min, self.max) = (self.min.min(nanos), self.max.max(nanos));
         let bucket = usize::from(bucket(nanos));
-        match self.counts.get_mut(bucket) {
-            Some(count) => *count += 1,
+        match self.pages.get_mut(usize::from(self.positions[bucket / PAGE])) {
+            Some(page) => page[bucket % PAGE] += 1,
             None => self.open(bucket),
         }
     }
 
     #[cold]
     fn open(&mut self, bucket: usize) {
-        self.counts.resize(bucket, 0);
-        self.counts.push(1);
-    }
-
-    pub fn sum(&self) -> Duration {
-        Duration::from_nanos(self.sum)
+        self.positions[bucket / PAGE] = self.pages.len() as u8;
+        self.pages.reserve_exact(1);
+        self.pages.push_mut([0; PAGE])[bucket % PAGE] = 1;
     }
 
     pub fn distribution(&self) -> Distribution {
-        let used = (0..).zip(self.counts.iter().copied()).filter(|&(_, count)| count > 0);
-        Distribution {
-            sum_ns: self.sum,
-            min_ns: self.min,
-            max_ns: self.max,
-            buckets: used.collect(),
-        }
+        let pages = (0..).step_by(PAGE).zip(self.positions);
+        let pages = pages.filter_map(|(first, at)| Some((first, self.pages.get(usize::from(at))?)));
+        let counts = pages.flat_map(|(first, page)| (first..).zip(*page)).chain([(0, self.zeroes)]);
+        let buckets = BTreeMap::from_iter(counts.filter(|&(_, count)| count > 0));
+        let min_ns = if self.zeroes > 0 { 0 } else { self.min.min(self.max) };
+        Distribution { sum_ns: self.sum, min_ns, max_ns: self.max, buckets }
     }
 }
 
@@ -88,7 +103,7 @@ impl Distribution {
         }
     }
 
-    fn count(&self) -> u64 {
+    pub fn count(&self) -> u64 {
         self.buckets.values().fold(0, |sum, &count| sum.saturating_add(count))
     }
 
@@ -127,6 +142,25 @@ impl Distribution {
             seen >= rank
         })?;
         Some(Duration::from_nanos(middle(bucket).clamp(self.min_ns, self.max_ns)))
+    }
+
+    /// Zero if there are no runs.
+    pub fn median(&self) -> Duration {
+        self.quantile(0.5).unwrap_or_default()
+    }
+
+    /// Where the median of other runs like these may lie: its 99% interval of confidence, and at
+    /// least the middle quarter of the runs, since a machine drifts between one process and the next.
+    pub fn median_range(&self) -> [Duration; 2] {
+        let reach = (1.29 / (self.count() as f64).sqrt()).clamp(0.125, 0.5);
+        let [low, high] = [0.5 - reach, 0.5 + reach].map(|q| self.quantile(q).unwrap_or_default());
+        let (min, max) = (Duration::from_nanos(self.min_ns), Duration::from_nanos(self.max_ns));
+        [(low - low / 64).max(min), (high + high / 64).min(max)]
+    }
+
+    /// The middle of each bucket that is in use, with its runs.
+    pub fn histogram(&self) -> impl Iterator<Item = (Duration, u64)> {
+        self.buckets.iter().map(|(&bucket, &count)| (Duration::from_nanos(middle(bucket)), count))
     }
 
     /// Whether `runs` real times could have made this. The other methods rely on it.

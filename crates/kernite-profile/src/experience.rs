@@ -3,8 +3,8 @@
 //! Unlike the other figures this forgets, so that it follows a device that has become slower.
 
 use crate::run::Timeline;
+use crate::tallies::Class;
 use crate::{ProfileReport, Totals};
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// The quickest of this many runs stands for a size, so one disturbed run misleads nobody.
@@ -42,60 +42,57 @@ pub struct Sample {
     pub is_settled: bool,
 }
 
-/// The latest runs of each size in one shard.
-#[derive(Default)]
-pub(crate) struct Recent {
-    sizes: BTreeMap<u32, Latest>,
-    /// Of all runs, not the latest alone.
-    pub items: f64,
-}
-
-struct Latest {
+/// The latest runs of one size in one shard.
+pub(crate) struct Latest {
     id: u64,
     seen: usize,
     samples: [Sample; KEPT],
 }
 
-impl Recent {
+impl Latest {
+    /// Has yet to be given `first`.
+    pub fn new(first: &ProfileReport) -> Self {
+        Self { id: 0, seen: 0, samples: [Sample::of(first); KEPT] }
+    }
+
     #[inline]
     pub fn add(&mut self, report: &ProfileReport) {
-        let items = report.run().items;
-        let Some(class) = items.checked_ilog2() else { return };
+        self.samples[self.seen % KEPT] = Sample::of(report);
+        self.seen += 1;
+        self.id = report.id();
+    }
+}
+
+impl Sample {
+    #[inline]
+    fn of(report: &ProfileReport) -> Self {
         let Timeline { upload, kernel, download, .. } = report.run().timeline;
         let buffers = &report.run().buffers;
         let moves = report.commands().iter().filter(|command| buffers.contains(&&*command.label));
         let moving = moves.map(|command| command.ended.saturating_sub(command.started)).sum();
         let time = report.execution_time().saturating_sub(moving).max(kernel);
         let busy = (upload + kernel + download).saturating_sub(moving).min(time);
-        let sample = Sample { items, time, busy, kernel, is_settled: false };
-        let first = || Latest { id: 0, seen: 0, samples: [sample; KEPT] };
-        let latest = self.sizes.entry(class).or_insert_with(first);
-        latest.samples[latest.seen % KEPT] = sample;
-        latest.seen += 1;
-        latest.id = report.id();
-        self.items += items as f64;
+        Self { items: report.run().items, time, busy, kernel, is_settled: false }
     }
 }
 
-/// The samples on either side of `items`, among the shards of one device.
+/// The samples on either side of `items`, among the classes in all shards of one device.
 pub(crate) fn nearest<'a>(
-    shards: impl Iterator<Item = &'a Recent> + Clone,
+    classes: impl Iterator<Item = &'a Class> + Clone,
     items: u64,
 ) -> (Option<Sample>, Option<Sample>) {
-    let class = items.max(1).ilog2();
-    let sample = |class: Option<&u32>| {
-        let alike = shards.clone().filter_map(|shard| shard.sizes.get(class?));
+    let sample = |log: Option<u32>| {
+        let alike = classes.clone().filter(|class| Some(class.log) == log).map(|it| &it.latest);
         let latest = alike.clone().max_by_key(|latest| latest.id)?;
         let cost = |s: &&Sample| s.time.as_secs_f64() / s.items as f64;
         let quickest = latest.samples.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
         let is_settled = alike.map(|latest| latest.seen).sum::<usize>() >= KEPT;
         Some(Sample { is_settled, ..*quickest })
     };
-    let below =
-        shards.clone().filter_map(|shard| Some(shard.sizes.range(..class).next_back()?.0)).max();
-    let above =
-        shards.clone().filter_map(|shard| Some(shard.sizes.range(class + 1..).next()?.0)).min();
-    match sample(Some(&class)) {
+    let (own, logs) = (items.max(1).ilog2(), classes.clone().map(|class| class.log));
+    let below = logs.clone().filter(|&log| log < own).max();
+    let above = logs.filter(|&log| log > own).min();
+    match sample(Some(own)) {
         Some(own) if own.items <= items => (Some(own), sample(above)),
         Some(own) => (sample(below), Some(own)),
         None => (sample(below), sample(above)),

@@ -3,31 +3,31 @@
 //! Every figure is bounded in size, and independent of the order of the runs. Adding runs and
 //! merging copies therefore give the same result.
 
-use crate::distribution::{Distribution, Tally};
-use crate::run::Run;
+use crate::distribution::Distribution;
+use crate::sizes::{Size, Times};
 use crate::stage::PerStage;
-use crate::{CommandKind, Stage, Totals};
+use crate::{Stage, Totals};
 use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 const MAX_REASONS: usize = 8;
-/// A reason may hold a compiler's whole log.
-const MAX_REASON_BYTES: usize = 300;
+/// The sizes of a row that are shown and looked into.
+const MAX_SIZES: usize = 4;
 
-/// Counts, and the times of each stage: as a [`Tally`] while recording, as a [`Distribution`] in a
-/// copy. The fields' names, here and below, are keys of the snapshot format.
+/// Counts, and the times of each stage. The fields' names, here and below, are keys of the snapshot
+/// format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Figures<Times = Distribution> {
+pub(crate) struct Figures {
     pub runs: u64,
     /// The runs that came here after passing over another device.
     pub fallbacks: u64,
     /// How often each fallback was met. Those first in the alphabet stay, so their counts are exact.
     pub reasons: BTreeMap<String, u64>,
-    pub fields: BTreeMap<Cow<'static, str>, Traffic>,
+    pub fields: BTreeMap<String, Traffic>,
     /// By the base-2 logarithm of the number of items.
     pub sizes: BTreeMap<u32, Size>,
-    pub stages: PerStage<Times>,
+    pub stages: PerStage<Distribution>,
 }
 
 /// The transfers of one field.
@@ -38,72 +38,19 @@ pub(crate) struct Traffic {
     pub downloads: Totals,
 }
 
-/// The runs whose numbers of items lie between two powers of two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Size {
-    pub runs: u64,
-    /// The shortest `Execution` among them.
-    pub best_ns: u64,
-    /// The items of that run.
-    pub best_items: u64,
-}
-
-impl Figures<Tally> {
-    pub fn add(&mut self, run: &Run, times: &PerStage<u64>) {
-        self.runs += 1;
-        self.fallbacks += u64::from(!run.fallbacks.is_empty());
-        for fallback in &run.fallbacks {
-            let text = fallback.to_string();
-            self.add_reason(&text[..text.floor_char_boundary(MAX_REASON_BYTES)], 1);
-        }
-        for command in &run.timeline.commands {
-            let mut traffic = Traffic::default();
-            let way = match command.kind {
-                CommandKind::WriteBuffer => &mut traffic.uploads,
-                CommandKind::ReadBuffer => &mut traffic.downloads,
-                CommandKind::NdRangeKernel | CommandKind::FillBuffer => continue,
-            };
-            *way = Totals::once(command.ended.saturating_sub(command.started), command.bytes);
-            traffic.is_buffer = run.buffers.contains(&&*command.label);
-            match self.fields.get_mut(&*command.label) {
-                Some(known) => known.merge(&traffic),
-                None => _ = self.fields.insert(command.label.clone(), traffic),
-            }
-        }
-        if let Some(class) = run.items.checked_ilog2() {
-            self.add_size(
-                class,
-                Size { runs: 1, best_ns: times[Stage::Execution], best_items: run.items },
-            );
-        }
-        self.stages.add(times, Tally::add);
-    }
-
-    pub fn copy(&self) -> Figures {
-        let mut stages = PerStage::default();
-        for stage in Stage::ALL {
-            stages[stage] = self.stages[stage].distribution();
-        }
-        Figures {
-            runs: self.runs,
-            fallbacks: self.fallbacks,
-            reasons: self.reasons.clone(),
-            fields: self.fields.clone(),
-            sizes: self.sizes.clone(),
-            stages,
-        }
-    }
-}
-
 impl Figures {
     pub fn merge(&mut self, other: &Self) {
         self.runs = self.runs.saturating_add(other.runs);
         self.fallbacks = self.fallbacks.saturating_add(other.fallbacks);
-        other.reasons.iter().for_each(|(reason, &count)| self.add_reason(reason, count));
+        for (reason, &count) in &other.reasons {
+            add_reason(&mut self.reasons, reason, count);
+        }
         for (name, traffic) in &other.fields {
             self.fields.entry(name.clone()).or_default().merge(traffic);
         }
-        other.sizes.iter().for_each(|(&class, &size)| self.add_size(class, size));
+        for (&log, size) in &other.sizes {
+            self.sizes.entry(log).and_modify(|own| own.merge(size)).or_insert_with(|| size.clone());
+        }
         for stage in Stage::ALL {
             self.stages[stage].merge(&other.stages[stage]);
         }
@@ -111,16 +58,14 @@ impl Figures {
 
     /// Whether real runs could have made these figures.
     pub fn is_consistent(&self) -> bool {
-        let is_possible = |(&class, size): (&u32, &Size)| {
-            size.runs <= self.runs && size.best_items.checked_ilog2() == Some(class)
-        };
         self.fallbacks <= self.runs
-            && self.sizes.iter().all(is_possible)
+            && self
+                .sizes
+                .iter()
+                .all(|(&log, size)| size.runs <= self.runs && size.is_consistent(log))
             && Stage::ALL.iter().all(|&stage| self.stages[stage].describes(self.runs))
     }
-}
 
-impl<Times> Figures<Times> {
     /// The transfers of all fields.
     pub fn traffic(&self) -> Traffic {
         let mut all = Traffic::default();
@@ -128,26 +73,32 @@ impl<Times> Figures<Times> {
         all
     }
 
-    fn add_reason(&mut self, reason: &str, count: u64) {
-        let known = self.reasons.entry(reason.to_owned()).or_default();
-        *known = known.saturating_add(count);
-        if self.reasons.len() > MAX_REASONS {
-            self.reasons.pop_last();
-        }
+    /// The few sizes that took longest to execute, the costliest first.
+    pub fn main_sizes(&self) -> Vec<(u32, &Times)> {
+        let timed = self.sizes.iter().filter_map(|(&log, size)| Some((log, size.times.as_ref()?)));
+        let mut sizes = Vec::from_iter(timed);
+        sizes.sort_by_key(|(_, times)| Reverse(times.execution.sum()));
+        sizes.truncate(MAX_SIZES);
+        sizes
     }
 
-    #[inline]
-    fn add_size(&mut self, class: u32, new: Size) {
-        let own = self.sizes.entry(class).or_insert(Size { runs: 0, ..new });
-        own.runs = own.runs.saturating_add(new.runs);
-        (own.best_ns, own.best_items) =
-            (own.best_ns, own.best_items).min((new.best_ns, new.best_items));
+    /// The fallback that was met most often.
+    pub fn commonest_reason(&self) -> Option<&str> {
+        self.reasons.iter().min_by_key(|&(_, &count)| Reverse(count)).map(|(reason, _)| &**reason)
+    }
+}
+
+pub(crate) fn add_reason(reasons: &mut BTreeMap<String, u64>, reason: &str, count: u64) {
+    let known = reasons.entry(reason.to_owned()).or_default();
+    *known = known.saturating_add(count);
+    if reasons.len() > MAX_REASONS {
+        reasons.pop_last();
     }
 }
 
 impl Traffic {
     #[inline]
-    fn merge(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         self.is_buffer |= other.is_buffer;
         self.uploads = self.uploads.plus(other.uploads);
         self.downloads = self.downloads.plus(other.downloads);

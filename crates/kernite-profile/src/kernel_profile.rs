@@ -3,9 +3,9 @@
 use crate::observer::Observers;
 use crate::statistics::{self, Row, Statistics};
 use crate::{DeviceInfo, DeviceProfile, ObserverId, ProfileReport, ReportObserver, Stage, Totals};
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, thread};
 
 /// A live handle to the figures of one kernel type. Sums are over all devices and threads.
 #[derive(Clone)]
@@ -33,7 +33,7 @@ impl KernelProfile {
 
     /// The number of successful runs.
     pub fn count(&self) -> u64 {
-        self.statistics().read(|devices| devices.iter().flatten().map(|row| row.figures.runs).sum())
+        self.statistics().read(|devices| devices.iter().flatten().map(|row| row.tallies.runs).sum())
     }
 
     /// The number of calls that returned an error.
@@ -88,7 +88,7 @@ impl KernelProfile {
     }
 
     fn accumulated(&self, stage: Stage) -> Duration {
-        let sum = |row: &&Row| row.figures.stages[stage].sum();
+        let sum = |row: &&Row| Duration::from_nanos(row.tallies.sum(stage));
         self.statistics().read(|devices| devices.iter().flatten().map(sum).sum())
     }
 
@@ -99,23 +99,22 @@ impl KernelProfile {
 
     /// The report of the last run that this thread made.
     pub fn last_report_on_this_thread(&self) -> Option<ProfileReport> {
-        let thread = thread::current().id();
         self.statistics().read(|devices| {
-            let reports = devices.iter().flatten().map(|row| &row.last);
-            reports.filter(|last| last.thread() == thread).max_by_key(|last| last.ended()).cloned()
+            let shares = devices.iter().flat_map(|rows| statistics::own_shares(rows));
+            shares.map(|share| &share.last).max_by_key(|last| (last.ended(), last.id())).cloned()
         })
     }
 
     /// Where the kernel has run, in order of first use.
     pub fn devices(&self) -> Vec<DeviceInfo> {
-        let device = |rows: &Vec<&Row>| Some(rows.first()?.last.device().clone());
+        let device = |rows: &Vec<&Row>| Some(rows.first()?.device.clone());
         self.statistics().read(|devices| devices.iter().filter_map(device).collect())
     }
 
     /// A copy of the figures on `device`, if the kernel has run there.
     pub fn device_profile(&self, device: impl AsRef<DeviceInfo>) -> Option<DeviceProfile> {
         let device = device.as_ref();
-        let wanted = |rows: &&Vec<&Row>| rows.iter().any(|row| row.last.device() == device);
+        let wanted = |rows: &&Vec<&Row>| rows.iter().any(|row| row.device == *device);
         self.statistics().read(|devices| DeviceProfile::of(devices.iter().find(wanted)?))
     }
 

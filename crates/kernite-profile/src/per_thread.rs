@@ -23,20 +23,23 @@ impl<T> Default for PerThread<T> {
 }
 
 impl<T: Default> PerThread<T> {
-    /// Shows `visit` this thread's value. It must not call this again.
-    pub fn with<R>(&self, visit: impl FnOnce(&mut T) -> R) -> R {
+    /// Shows `visit` this thread's slot and value. It must not call this again.
+    pub fn with<R>(&self, visit: impl FnOnce(SlotId, &mut T) -> R) -> R {
         thread_local!(static OWN: Slot = Slot::take());
         let mut borrowed = None;
         let slot = OWN.try_with(|own| own.0).unwrap_or_else(|_| borrowed.insert(Slot::take()).0);
         let first = 1 << slot.ilog2();
         let new = || (0..first).map(|_| Padded::default()).collect();
         let block = self.blocks[slot.ilog2() as usize].get_or_init(new);
-        visit(&mut block[(slot - first) as usize].0.lock())
+        visit(slot, &mut block[(slot - first) as usize].0.lock())
     }
 }
 
-/// A number from 1 that only one thread has at a time. The lowest free one is taken.
-struct Slot(u32);
+/// A number from 1 that only one thread has at a time.
+pub(crate) type SlotId = u32;
+
+/// A thread's hold on the lowest number that was free.
+struct Slot(SlotId);
 
 struct Slots {
     issued: u32,

@@ -1,9 +1,9 @@
 //! The profiles of all kernels, keyed by type.
 
 use crate::observer::{self, Observers};
-use crate::per_thread::PerThread;
+use crate::per_thread::{PerThread, SlotId};
 use crate::run::Run;
-use crate::statistics::Shard;
+use crate::statistics::{Shard, Statistics};
 use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot, WithAdvice};
 use dashmap::DashMap;
 use std::any::TypeId;
@@ -19,12 +19,27 @@ pub struct ProfileRegistry(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     kernels: DashMap<TypeId, KernelProfile>,
-    /// Each thread's way to its own shards. Even a read of `kernels` writes to a shared lock.
+    /// Each thread's way to its shards. Even a read of `kernels` writes to a shared lock.
     shards: PerThread<Shards>,
     observers: Observers,
 }
 
-type Shards = BTreeMap<TypeId, (KernelProfile, Arc<Shard>)>;
+/// The runs of a kernel after which a thread gets a shard of its own, and the most that it gets.
+const HOT_RUNS: u32 = 32;
+const MAX_OWN_SHARDS: usize = 64;
+
+#[derive(Default)]
+struct Shards {
+    kernels: BTreeMap<TypeId, Access>,
+    owned: usize,
+}
+
+/// Where one thread records one kernel.
+struct Access {
+    profile: KernelProfile,
+    shard: Arc<Shard>,
+    runs: u32,
+}
 
 impl ProfileRegistry {
     /// An empty registry that shares nothing with any other.
@@ -75,26 +90,35 @@ impl ProfileRegistry {
         Snapshot::of(&self.profiles())
     }
 
-    /// Shows `visit` the profile of a kernel and this thread's shard of it. It must run no kernel.
-    pub(crate) fn with_shard<T>(
+    /// The figures of a kernel.
+    pub(crate) fn statistics(&self, kernel: TypeId, name: &'static str) -> Arc<Statistics> {
+        self.with_access(kernel, name, |_, access, _| access.profile.statistics().clone())
+    }
+
+    /// Shows `visit` this thread's slot, its access to a kernel, and the count of its own shards.
+    fn with_access<T>(
         &self,
         kernel: TypeId,
         name: &'static str,
-        visit: impl FnOnce(&KernelProfile, &Shard) -> T,
+        visit: impl FnOnce(SlotId, &mut Access, &mut usize) -> T,
     ) -> T {
-        self.0.shards.with(|shards| {
-            let (profile, shard) = shards.entry(kernel).or_insert_with(|| {
+        self.0.shards.with(|slot, Shards { kernels, owned }| {
+            let access = kernels.entry(kernel).or_insert_with(|| {
                 let profile = self.profile_of(kernel, name);
-                let shard = profile.statistics().open_shard();
-                (profile, shard)
+                Access { shard: profile.statistics().common_shard(), profile, runs: 0 }
             });
-            visit(profile, shard)
+            visit(slot, access, owned)
         })
     }
 
     pub(crate) fn record(&self, kernel: TypeId, name: &'static str, run: Run) -> ProfileReport {
-        let (report, mut observers) = self.with_shard(kernel, name, |profile, shard| {
-            (profile.statistics().record(shard, name, run), profile.observers())
+        let (report, mut observers) = self.with_access(kernel, name, |slot, access, owned| {
+            let Access { profile, shard, runs } = access;
+            *runs = runs.saturating_add(1);
+            if *runs == HOT_RUNS && *owned < MAX_OWN_SHARDS {
+                (*shard, *owned) = (profile.statistics().open_shard(), *owned + 1);
+            }
+            (profile.statistics().record(shard, slot, name, run), profile.observers())
         });
         observers.append(&mut self.0.observers.list());
         observer::announce(&report, observers);

@@ -1,5 +1,6 @@
 //! A call as its executor measured it.
 
+use crate::diagnosis::Subject;
 use crate::{Choice, Command, CommandKind, DeviceInfo, Fallback};
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
@@ -29,6 +30,8 @@ pub struct Run {
     pub choice: Option<Choice>,
     /// The fields that are `Buffer`s. It may be left empty if there were only launches.
     pub buffers: Vec<&'static str>,
+    /// Its launch, if that was of one translated kernel.
+    pub subject: Option<Subject>,
 }
 
 impl Run {
@@ -47,6 +50,7 @@ impl Run {
             fallbacks: Vec::new(),
             choice: None,
             buffers: Vec::new(),
+            subject: None,
         }
     }
 
@@ -145,6 +149,8 @@ impl Timeline {
                     return;
                 }
                 self.launches += 1;
+                // It is often the only command, and each thread's last report is kept.
+                self.commands.reserve_exact(usize::from(self.commands.is_empty()));
             }
             CommandKind::WriteBuffer => {
                 self.upload += time;

@@ -1,17 +1,17 @@
 //! The live figures of one kernel, written by many threads at once.
 //!
-//! Each recording thread has a [`Shard`] of its own, so the only word that writers share is the
-//! counter of ids. A finished thread's shard goes to the next new thread: memory follows the
-//! greatest number of threads alive at once.
+//! Threads start by sharing one [`Shard`], and one that keeps running the kernel gets its own. Then
+//! the only word that writers share is the counter of ids.
 //!
 //! Locks are taken in the order `shards`, a shard, `ids`. A reader holds `shards` and every shard,
 //! and ids are drawn under a shard's lock, so a reader sees exactly the runs 1 to n of each device.
 
-use crate::distribution::Tally;
-use crate::experience::Recent;
+use crate::diagnosis::Case;
 use crate::figures::Figures;
+use crate::per_thread::SlotId;
 use crate::run::Run;
 use crate::stage::PerStage;
+use crate::tallies::Tallies;
 use crate::totals::Asides;
 use crate::{DeviceInfo, ProfileReport};
 use parking_lot::{Mutex, MutexGuard};
@@ -45,49 +45,62 @@ struct LastId(AtomicU64);
 
 /// The runs that one shard holds of one device.
 pub(crate) struct Row {
-    pub figures: Figures<Tally>,
-    pub recent: Recent,
-    pub last: ProfileReport,
-    /// The nanoseconds of the thread of `last` alone; `figures` also holds those of earlier owners.
-    pub thread_sums: PerStage<u64>,
+    pub device: DeviceInfo,
+    pub tallies: Tallies,
+    /// In the order of their slots.
+    pub threads: Vec<Share>,
     last_id: Arc<LastId>,
 }
 
+/// What one thread has added to a row. The next thread to get its slot takes its place.
+pub(crate) struct Share {
+    slot: SlotId,
+    pub last: ProfileReport,
+    /// In nanoseconds.
+    pub sums: PerStage<u64>,
+}
+
 impl Statistics {
-    /// Adds a shard, for one thread at a time to record in.
-    pub fn open_shard(&self) -> Arc<Shard> {
-        let shard = Arc::<Shard>::default();
-        self.shards.lock().push(shard.clone());
-        shard
+    /// The shard that threads start with.
+    pub fn common_shard(&self) -> Arc<Shard> {
+        let mut shards = self.shards.lock();
+        shards.first().cloned().unwrap_or_else(|| shards.push_mut(Arc::default()).clone())
     }
 
-    /// Numbers a run of this thread and adds it to `shard`.
-    pub fn record(&self, shard: &Shard, kernel: &'static str, run: Run) -> ProfileReport {
+    /// Adds a shard, for one thread at a time to record in.
+    pub fn open_shard(&self) -> Arc<Shard> {
+        self.shards.lock().push_mut(Arc::default()).clone()
+    }
+
+    /// Numbers a run of this thread, which has `slot`, and adds it to `shard`.
+    pub fn record(
+        &self,
+        shard: &Shard,
+        slot: SlotId,
+        kernel: &'static str,
+        run: Run,
+    ) -> ProfileReport {
         let (thread, times) = (THREAD.with(|id| *id), PerStage::of(&run));
-        let number = |last_id: &LastId, run| {
-            ProfileReport::new(last_id.0.fetch_add(1, Relaxed) + 1, kernel, thread, run)
-        };
         let mut rows = shard.0.lock();
-        let row = match rows.iter().position(|row| *row.last.device() == run.device) {
-            Some(index) => {
-                let row = &mut rows[index];
-                if row.last.thread() != thread {
-                    row.thread_sums = PerStage::default();
-                }
-                row.last = number(&row.last_id, run);
-                row
+        let position = rows.iter().position(|row| row.device == run.device).unwrap_or_else(|| {
+            let (device, last_id) = (run.device.clone(), self.last_id(&run.device));
+            rows.reserve_exact(1);
+            rows.push(Row { device, tallies: Tallies::default(), threads: Vec::new(), last_id });
+            rows.len() - 1
+        });
+        let Row { tallies, threads, last_id, .. } = &mut rows[position];
+        let report = ProfileReport::new(last_id.0.fetch_add(1, Relaxed) + 1, kernel, thread, run);
+        tallies.add(&report, &times);
+        let first = |last| Share { slot, last, sums: times.clone() };
+        match threads.binary_search_by_key(&slot, |share| share.slot) {
+            Ok(own) if threads[own].last.thread() == thread => {
+                threads[own].last = report.clone();
+                threads[own].sums.add(&times, |sum, nanos| *sum = sum.saturating_add(nanos));
             }
-            None => {
-                let last_id = self.last_id(&run.device);
-                let last = number(&last_id, run);
-                let (figures, recent, thread_sums) = Default::default();
-                rows.push_mut(Row { figures, recent, last, thread_sums, last_id })
-            }
-        };
-        row.figures.add(row.last.run(), &times);
-        row.recent.add(&row.last);
-        row.thread_sums.add(&times, |sum, nanos| *sum = sum.saturating_add(nanos));
-        row.last.clone()
+            Ok(earlier) => threads[earlier] = first(report.clone()),
+            Err(position) => threads.insert(position, first(report.clone())),
+        }
+        report
     }
 
     fn last_id(&self, device: &DeviceInfo) -> Arc<LastId> {
@@ -124,7 +137,7 @@ impl Statistics {
         self.exclusively(|shards| {
             let rows_of = |(device, _): &(DeviceInfo, _)| {
                 let rows = shards.iter().flat_map(|shard| shard.iter());
-                rows.filter(|row| row.last.device() == device).collect()
+                rows.filter(|row| row.device == *device).collect()
             };
             let devices: Vec<_> = self.ids.lock().iter().map(rows_of).collect();
             reader(&devices)
@@ -162,11 +175,23 @@ fn of_device<'a, T: Default>(
 /// The sum of the rows of one device.
 pub(crate) fn figures(rows: &[&Row]) -> Figures {
     let mut figures = Figures::default();
-    rows.iter().for_each(|row| figures.merge(&row.figures.copy()));
+    rows.iter().for_each(|row| figures.merge(&row.tallies.copy()));
     figures
+}
+
+/// The launch of the fastest run among the rows of one device, in the class of size `log`.
+pub(crate) fn case(rows: &[&Row], log: u32) -> Option<Arc<Case>> {
+    let classes = rows.iter().flat_map(|row| &row.tallies.classes).filter(|class| class.log == log);
+    classes.reduce(|a, b| if b.peak.beats(a.peak) { b } else { a })?.case.clone()
+}
+
+/// What the calling thread has added to these rows.
+pub(crate) fn own_shares<'a>(rows: &[&'a Row]) -> impl Iterator<Item = &'a Share> {
+    let thread = thread::current().id();
+    rows.iter().flat_map(|row| &row.threads).filter(move |share| share.last.thread() == thread)
 }
 
 /// The last report among the rows of one device.
 pub(crate) fn last_report<'a>(rows: &[&'a Row]) -> Option<&'a ProfileReport> {
-    rows.iter().map(|row| &row.last).max_by_key(|report| report.id())
+    rows.iter().flat_map(|row| &row.threads).map(|share| &share.last).max_by_key(|last| last.id())
 }

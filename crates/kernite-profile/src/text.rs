@@ -6,13 +6,13 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 /// A duration to three digits, in the unit that suits it.
-pub(crate) struct Time(pub Duration);
+pub struct Time(pub Duration);
 
 /// A size to three digits, in the binary unit that suits it.
 pub struct Bytes(pub u64);
 
 /// A number of runs: whole below a million, else to three digits.
-pub(crate) struct Count(pub u64);
+pub struct Count(pub u64);
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -72,7 +72,7 @@ pub fn short_name(name: &str) -> String {
 }
 
 /// Escapes what a terminal would obey rather than show. Names come from drivers and from files.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -4,9 +4,9 @@
 //! is one unbuffered write, so the file is whole whenever the process stops between two writes.
 
 use crate::text::{short_name, to_stderr};
-use crate::{Command, DeviceInfo, ProfileReport, ReportObserver, Stage};
+use crate::{Command, DeviceInfo, ProfileReport, ReportObserver, Stage, json};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde::Serialize;
 use std::collections::VecDeque;
 use std::fmt::{self, Write as _};
 use std::fs::File;
@@ -52,6 +52,54 @@ struct Events<'a> {
     text: String,
 }
 
+#[derive(Serialize)]
+struct Event<'a> {
+    name: &'a str,
+    pid: u32,
+    tid: u64,
+    #[serde(flatten)]
+    phase: Phase,
+    args: Arguments<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "ph")]
+enum Phase {
+    #[serde(rename = "M")]
+    Metadata,
+    #[serde(rename = "X")]
+    Slice { cat: &'static str, ts: f64, dur: f64 },
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Arguments<'a> {
+    Name {
+        name: &'a str,
+    },
+    Call {
+        kernel: &'a str,
+        device: &'a str,
+        run: u64,
+        items: u64,
+        device_counters: bool,
+        passed_over: Vec<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        choice: Option<String>,
+    },
+    Conversion {
+        translate_us: f64,
+        compile_us: f64,
+        prepare_us: f64,
+    },
+    Execution {},
+    Command {
+        bytes: u64,
+        queued_us: f64,
+        submitted_us: f64,
+    },
+}
+
 impl ChromeTrace {
     /// Starts a trace at `path`, replacing any file there. Its times count from now.
     ///
@@ -59,9 +107,15 @@ impl ChromeTrace {
     /// If the file cannot be written.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
         let (mut file, process) = (File::create(path)?, std::process::id());
-        let args = json!({"name": "kernite"});
-        let name = json!({"ph": "M", "name": "process_name", "pid": process, "args": args});
-        file.write_all(format!("[\n{name}").as_bytes())?;
+        let (name, phase) = ("kernite", Phase::Metadata);
+        let event = Event {
+            name: "process_name",
+            pid: process,
+            tid: 0,
+            phase,
+            args: Arguments::Name { name },
+        };
+        file.write_all(format!("[\n{}", json::to_string(&event)).as_bytes())?;
         let stream = Stream { file: Some(file), tracks: VecDeque::new(), last_track: 0 };
         Ok(Self { origin: Instant::now(), process, stream: Mutex::new(stream) })
     }
@@ -99,27 +153,18 @@ impl Events<'_> {
     fn add_call(&mut self, report: &ProfileReport) {
         let track = self.track(Track::Calls(report.thread()));
         let (converted, ended) = (report.conversion_time(), report.total_time());
-        let fallbacks: Vec<_> = report.fallbacks().iter().map(ToString::to_string).collect();
-        let mut args = json!({
-            "kernel": report.kernel_name(),
-            "device": report.device().name(),
-            "run": report.id(),
-            "items": report.run().items,
-            "device_counters": report.has_device_counters(),
-            "passed_over": fallbacks,
-        });
-        if let Some(choice) = report.choice() {
-            args["choice"] = choice.to_string().into();
-        }
-        self.slice(track, "call", &short_name(report.kernel_name()), [Duration::ZERO, ended], args);
-        let time = |stage| micros(report.time(stage));
-        let args = json!({
-            "translate_us": time(Stage::Translate),
-            "compile_us": time(Stage::Compile),
-            "prepare_us": time(Stage::Prepare),
-        });
+        let (kernel, device, run) = (report.kernel_name(), report.device().name(), report.id());
+        let (items, device_counters) = (report.run().items, report.has_device_counters());
+        let passed_over = Vec::from_iter(report.fallbacks().iter().map(ToString::to_string));
+        let choice = report.choice().map(ToString::to_string);
+        let args =
+            Arguments::Call { kernel, device, run, items, device_counters, passed_over, choice };
+        self.slice(track, "call", &short_name(kernel), [Duration::ZERO, ended], args);
+        let [translate_us, compile_us, prepare_us] =
+            [Stage::Translate, Stage::Compile, Stage::Prepare].map(|it| micros(report.time(it)));
+        let args = Arguments::Conversion { translate_us, compile_us, prepare_us };
         self.slice(track, "stage", "conversion", [Duration::ZERO, converted], args);
-        self.slice(track, "stage", "execution", [converted, ended], json!({}));
+        self.slice(track, "stage", "execution", [converted, ended], Arguments::Execution {});
     }
 
     fn add_commands(&mut self, report: &ProfileReport) {
@@ -129,8 +174,9 @@ impl Events<'_> {
             lane_ends.resize(lane_ends.len().max(lane + 1), Duration::ZERO);
             lane_ends[lane] = *ended;
             let track = self.track(Track::Queue(report.thread(), report.device().clone(), lane));
-            let [queued, submitted] = [queued, submitted].map(|&at| micros(self.since_origin(at)));
-            let args = json!({"bytes": bytes, "queued_us": queued, "submitted_us": submitted});
+            let [queued_us, submitted_us] =
+                [queued, submitted].map(|&at| micros(self.since_origin(at)));
+            let args = Arguments::Command { bytes: *bytes, queued_us, submitted_us };
             let name = format!("{kind:?} {}", short_name(label));
             self.slice(track, "command", &name, [*started, *ended], args);
         }
@@ -143,26 +189,30 @@ impl Events<'_> {
             return number;
         }
         *last_track += 1;
-        let (number, args) = (*last_track, json!({"name": track.to_string()}));
+        let (number, name) = (*last_track, track.to_string());
         if tracks.len() == MAX_TRACKS {
             tracks.pop_front();
         }
         tracks.push_back((track, number));
-        self.push(number, json!({"ph": "M", "name": "thread_name", "args": args}));
+        self.push(number, "thread_name", Phase::Metadata, Arguments::Name { name: &name });
         number
     }
 
-    fn slice(&mut self, track: u64, category: &str, name: &str, span: [Duration; 2], args: Value) {
+    fn slice(
+        &mut self,
+        track: u64,
+        cat: &'static str,
+        name: &str,
+        span: [Duration; 2],
+        args: Arguments,
+    ) {
         let [start, end] = span.map(|at| self.since_origin(at));
         let (ts, dur) = (micros(start), micros(end.saturating_sub(start)));
-        let event =
-            json!({"ph": "X", "cat": category, "name": name, "ts": ts, "dur": dur, "args": args});
-        self.push(track, event);
+        self.push(track, name, Phase::Slice { cat, ts, dur }, args);
     }
 
-    fn push(&mut self, track: u64, mut event: Value) {
-        event["pid"] = self.trace.process.into();
-        event["tid"] = track.into();
+    fn push(&mut self, tid: u64, name: &str, phase: Phase, args: Arguments) {
+        let event = json::to_string(&Event { name, pid: self.trace.process, tid, phase, args });
         write!(self.text, ",\n{event}").expect("a `String` takes any text");
     }
 

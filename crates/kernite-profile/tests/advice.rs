@@ -100,3 +100,38 @@ fn a_rank_that_holds_up_the_others_is_named() {
     assert!(job([1000, 4000, 1000]).starts_with("Blur: rank 1 executes for 96.0 ms, 2.0 times"));
     assert_eq!(job([1000, 1100, 1000]), "");
 }
+
+#[test]
+fn there_are_at_most_three_pieces_and_the_greatest_gain_is_first() {
+    let gpu = device("gpu");
+    let after = |unit| Run {
+        fallbacks: vec![recording::fallback(gpu.clone(), "busy".into())],
+        ..run(&device(&format!("cpu{unit}")), unit)
+    };
+    let mut advice = registry([2, 5, 1, 4, 3].map(after)).snapshot().advice();
+    assert_eq!(advice.len(), 3);
+    advice.iter_mut().for_each(|piece| piece.truncate(12));
+    assert_eq!(advice[..2], ["Blur on cpu5", "Blur on cpu4"]);
+}
+
+#[test]
+fn calls_that_are_mostly_overhead_are_too_small() {
+    let calls = |count, items, kernel| {
+        let (gpu, at) = (device("gpu"), Duration::from_micros);
+        let mut run = Run { items, execution: at(15 + kernel), ..run(&gpu, 0) };
+        run.timeline.push(CommandKind::NdRangeKernel, "k", 0, [0, 0, 0, kernel].map(at));
+        advice_on(vec![run; count])
+    };
+    let expected =
+        "Blur on gpu: its launches are too small: with 100 items, most of a call's 18.0 µs";
+    assert!(calls(100, 100, 3).starts_with(expected), "{}", calls(100, 100, 3));
+    assert_eq!([calls(20, 100, 3), calls(100, 100, 30), calls(100, 1 << 20, 3)], ["", "", ""]);
+}
+
+#[test]
+fn a_device_that_refused_the_kernel_is_not_advised() {
+    let (gpu, cpu) = (device("gpu"), device("cpu"));
+    let fallbacks = vec![recording::fallback(gpu.clone(), "full".into())];
+    let runs = vec![Run { fallbacks, ..run(&cpu, 1000) }; 3].into_iter().chain([run(&gpu, 100)]);
+    assert_eq!(advice_on(runs), "Blur on cpu: it fell back here from gpu: full");
+}

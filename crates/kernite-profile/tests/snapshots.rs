@@ -9,6 +9,7 @@ use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
 const FIXTURE: &str = include_str!("snapshot-v1.json");
+const DIAGNOSED: &str = include_str!("snapshot-v1-diagnosed.json");
 
 #[test]
 fn merging_gives_what_one_registry_would_have() {
@@ -54,10 +55,39 @@ fn the_table_is_sorted_by_cost_and_shows_fallbacks_and_failures() {
          Sum     cpu         1  5.00 ms  1.00 ms  4.00 ms  5.00 ms  ░░▒█████▓·\n\
          Blur    Big GPU     3  60.0 µs  12.0 µs  48.0 µs  20.2 µs  ░░▒█████▓·\n\
          split: ░ conversion  ▒ upload  █ kernel  ▓ download  · other\n\
-         Sum on cpu: fell back in 1 of 1 runs; uploaded 64 B at 125 KiB/s; downloaded 64 B at 125 KiB/s\n\
-         Blur on Big GPU: uploaded 192 B at 30.5 MiB/s; downloaded 192 B at 30.5 MiB/s\n\
+         Sum on cpu: its best kernel did 400000 items/s; fell back in 1 of 1 runs from Big GPU: no f64;\n  \
+         uploaded 64 B in 500 µs; downloaded 64 B in 500 µs\n\
+         Blur on Big GPU: its best kernel did 200M items/s; uploaded 192 B in 6.00 µs; downloaded 192 B in\n  \
+         6.00 µs\n\
          Blur failed in 1 call"
     );
+}
+
+#[test]
+fn sizes_have_lines_of_their_own() {
+    let (registry, gpu) = (ProfileRegistry::new(), device("gpu"));
+    for (items, unit) in [(100, 1), (120, 1), (100_000_000, 900)] {
+        recording::success::<Blur>(&registry, Run { items, ..run(&gpu, unit) });
+    }
+    assert_eq!(
+        Vec::from_iter(registry.to_string().lines().skip(1).take(3)),
+        [
+            "Blur          gpu        3  9.02 ms  1.80 ms  7.22 ms        -  ░░▒█████▓·",
+            "  100M items             1  9.00 ms  1.80 ms  7.20 ms  9.00 ms",
+            "  ~110 items             2  20.0 µs  4.00 µs  16.0 µs  10.0 µs",
+        ]
+    );
+}
+
+#[test]
+fn the_optional_keys_of_the_format_are_still_read() {
+    let snapshot = Snapshot::from_json(DIAGNOSED).unwrap();
+    assert_eq!(snapshot.to_json(), DIAGNOSED.trim_end());
+    assert!(
+        snapshot.to_string().replace("\n  ", " ").contains("% of memory bandwidth"),
+        "{snapshot}"
+    );
+    assert!(snapshot.advice()[0].contains("repair.rs:13: a strided access"));
 }
 
 #[test]
@@ -132,8 +162,9 @@ fn mutate(text: &str, random: &mut fastrand::Rng) -> String {
 
 #[test]
 fn a_damaged_file_is_refused_or_safe_to_use() {
-    let (original, mut accepted) = (Snapshot::from_json(FIXTURE).unwrap(), 0);
+    let mut accepted = 0;
     for seed in 0..200 {
+        let original = Snapshot::from_json([FIXTURE, DIAGNOSED][seed as usize % 2]).unwrap();
         // Damage that is accepted piles up, so that odd values meet each other.
         let (mut random, mut text) = (fastrand::Rng::with_seed(seed), original.to_json());
         for _ in 0..40 {
@@ -145,6 +176,7 @@ fn a_damaged_file_is_refused_or_safe_to_use() {
                     assert_eq!(Snapshot::from_json(&snapshot.to_json()).as_ref(), Ok(&snapshot));
                     let comparison = Comparison::new(&original, &snapshot);
                     snapshot.merge(&snapshot.clone());
+                    assert!(Overview::of(&snapshot).advice.len() <= 3);
                     let shown = format!("{}\n{comparison}", WithAdvice(&snapshot));
                     assert!(shown.lines().all(|line| line.width() <= 100), "{seed}:\n{shown}");
                     shown

@@ -30,7 +30,7 @@ impl<K: Kernel> AnyKernel for K {
             for y in 0..size[1] {
                 for x in 0..size[0] {
                     *current = [x, y, z];
-                    self.run(WorkItem::__new(*current, size, group, pass));
+                    self.run(WorkItem::__new(*current, size, group, pass).__shifted(range.origin));
                 }
             }
         }

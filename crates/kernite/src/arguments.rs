@@ -72,6 +72,13 @@ impl<'a> Arguments<'a> {
                 // SAFETY: `KernelArgs` promises that they are the field's, which is borrowed.
                 Data::Host(unsafe { Elements::new(start, len, layout, None) })
             }
+            Argument::Local(_) => {
+                let layout = &self.blueprint.fields[field].element;
+                // SAFETY: there are no elements.
+                Data::Host(unsafe {
+                    Elements::new(std::ptr::dangling_mut::<u64>().cast(), 0, layout, None)
+                })
+            }
             Argument::Resident(any, part) => {
                 Data::Resident(any.downcast_ref().expect(ONLY_BUFFERS), part.clone())
             }
@@ -96,6 +103,12 @@ impl<'a> Arguments<'a> {
             }
             _ => panic!("the field `{}` cannot be written to", described.name),
         }
+    }
+
+    /// The group memory that a field stands for.
+    pub fn local_bytes(&self, field: usize) -> usize {
+        let Argument::Local(len) = self.fields[field] else { return 0 };
+        len.saturating_mul(self.blueprint.fields[field].element.size())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Data<'_>> {
@@ -131,6 +144,7 @@ impl<'a> Arguments<'a> {
             ty.read(unsafe { std::slice::from_raw_parts(bytes.as_ptr(), bytes.len()) })
         };
         let lens = self.iter().map(Data::len).collect();
-        Ok(Launch::new(program, range.size, range.group_size(), range.passes, lens, read))
+        let launch = Launch::new(program, range.size, range.group_size(), range.passes, lens, read);
+        Ok(if range.has_offset() { launch.starting_at(program, range.origin) } else { launch })
     }
 }

@@ -1,6 +1,6 @@
 //! What is known about one kernel type apart from any device: its fields and its translation.
 
-use crate::kernel::Handwritten;
+use crate::opencl_source::Handwritten;
 use crate::recorder::Recorder;
 use crate::{Error, ErrorKind, Kernel, Result};
 use kernite_ir::{Field, Pipeline, Program, Usage};
@@ -8,7 +8,8 @@ use kernite_profile::recording::short_name;
 use std::any::TypeId;
 use std::sync::{Arc, OnceLock};
 
-/// There is one for each kernel type in use. It is never freed, so reports can borrow its names.
+/// There is one for each kernel type in use, and another if that gets a range with an offset.
+/// It is never freed, so reports can borrow its names.
 pub(crate) struct Blueprint {
     /// As profiles give it.
     pub name: &'static str,
@@ -16,8 +17,10 @@ pub(crate) struct Blueprint {
     pub short_name: String,
     pub fields: Vec<Field>,
     pub opencl_source: fn() -> Option<Handwritten>,
-    pub has_host_algorithm: fn() -> bool,
+    has_host_algorithm: fn() -> bool,
     kernel: TypeId,
+    /// Whether its translation is for ranges with an offset.
+    is_shifted: bool,
     /// `None` without `#[kernel]`.
     translate: Option<fn(&str) -> Result<Program>>,
     translation: OnceLock<Result<Translation>>,
@@ -44,9 +47,26 @@ impl Blueprint {
             opencl_source: || K::opencl_source().map(|source| source.code),
             has_host_algorithm: || K::host_algorithm().is_some(),
             kernel: typeid::of::<K>(),
+            is_shifted: false,
             translate: K::__twin().map(|_| translate),
             translation: OnceLock::new(),
         }
+    }
+
+    /// The same kernel, for ranges with an offset.
+    pub fn shifted(&self) -> Self {
+        let (short_name, fields) = (self.short_name.clone(), self.fields.clone());
+        Self { short_name, fields, is_shifted: true, translation: OnceLock::new(), ..*self }
+    }
+
+    /// A host algorithm cannot learn a range's offset, and so gets no range that has one.
+    pub fn has_host_algorithm(&self) -> bool {
+        !self.is_shifted && (self.has_host_algorithm)()
+    }
+
+    /// Whether only OpenCL devices can run the kernel.
+    pub fn needs_opencl(&self) -> bool {
+        (self.opencl_source)().is_some_and(|source| source.is_only)
     }
 
     /// Whether this is the blueprint of `K`.
@@ -63,7 +83,10 @@ impl Blueprint {
     pub fn translation(&self, recorder: &mut Recorder) -> Result<&Translation> {
         let translate = self.translate.ok_or_else(unmarked)?;
         let make = || {
-            let sequential = Arc::new(translate(&self.short_name)?);
+            let mut sequential = Arc::new(translate(&self.short_name)?);
+            if self.is_shifted {
+                sequential = Pipeline::default().shift(&sequential).into();
+            }
             let program = Arc::new(Pipeline::default().for_parallel(&sequential));
             Ok(Translation { usage: Usage::of(&program), program, sequential })
         };

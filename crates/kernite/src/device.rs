@@ -1,13 +1,13 @@
 //! The places where a kernel can run, and how to find them.
 
-use crate::drivers::Api;
-use crate::gpu::device::{Gpu, gpus, omissions};
+use crate::drivers::{Api, cuda};
+use crate::gpu::device::{Gpu, inventory, of_cuda};
 use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Limits, Result, host};
 use kernite_profile::recording;
 use std::fmt;
 use std::sync::LazyLock;
 
-/// A place to run kernels: an OpenCL device, or the host in one of three ways.
+/// A place to run kernels: a device of OpenCL or CUDA, or the host in one of three ways.
 #[derive(Clone)]
 pub struct Device {
     info: DeviceInfo,
@@ -24,8 +24,9 @@ pub(crate) enum Backend {
 }
 
 impl Device {
-    /// The devices of this machine, best first: GPUs, accelerators, [`Self::cpu`], OpenCL CPUs and
-    /// [`Self::sequential`]. The drivers are asked once in a process.
+    /// The devices of this machine, best first: GPUs with memory of their own, other GPUs,
+    /// accelerators, [`Self::cpu`], OpenCL CPUs and [`Self::sequential`]. A card that has several
+    /// drivers is listed once: under OpenCL if it has that, and then under its maker's. The drivers are asked once in a process.
     pub fn all() -> Vec<Device> {
         Self::of_drivers(DeviceKind::Gpu)
             .chain(Self::of_drivers(DeviceKind::Accelerator))
@@ -77,14 +78,50 @@ impl Device {
     }
 
     fn of_drivers(kind: DeviceKind) -> impl Iterator<Item = Device> {
-        let found = gpus().iter().filter(move |gpu| gpu.properties.info.kind() == kind);
-        found.map(|gpu| Device { info: gpu.properties.info.clone(), backend: Backend::Gpu(gpu) })
+        let found = inventory().gpus.iter().filter(move |gpu| gpu.properties.info.kind() == kind);
+        found.copied().map(Self::behind)
+    }
+
+    fn behind(gpu: &'static Gpu) -> Device {
+        Device { info: gpu.properties.info.clone(), backend: Backend::Gpu(gpu) }
+    }
+
+    /// [`Self::all`], and then the cards among them under their other drivers.
+    #[doc(hidden)]
+    pub fn __with_doubles() -> Vec<Device> {
+        Self::all()
+            .into_iter()
+            .chain(inventory().doubles.iter().copied().map(Self::behind))
+            .collect()
+    }
+
+    /// Why each driver or device that is not among those was left out.
+    #[doc(hidden)]
+    pub fn __omissions() -> &'static [Error] {
+        &inventory().omissions
+    }
+
+    /// What its driver wants of a program.
+    #[doc(hidden)]
+    pub fn __lowering(&self) -> Option<kernite_ir::Options> {
+        Some(self.gpu()?.properties.lowering)
+    }
+
+    /// An OpenCL device as a new one that is taken to have these flaws, and is told to flush.
+    #[doc(hidden)]
+    pub fn __with_flaws(&self, flushes: bool, is_loose: bool) -> Option<Device> {
+        let gpu = self.gpu().filter(|_| self.is_opencl())?;
+        let (mut properties, info) = (gpu.properties.clone(), &self.info);
+        let flaws = &mut properties.lowering.flaws;
+        (flaws.flushes, flaws.is_loose) = (flaws.flushes | flushes, flaws.is_loose | is_loose);
+        properties.info = recording::device(info.name(), info.kind(), info.vendor(), info.driver());
+        Some(Self::behind(Gpu::new(gpu.driver.anew(properties))))
     }
 
     /// The device behind a driver, which works in memory of its own; `None` for the host's.
     pub(crate) fn gpu(&self) -> Option<&'static Gpu> {
         match self.backend {
-            Backend::Gpu(gpu) => Some(gpu),
+            Backend::Gpu(gpu) => Some(gpu.current()),
             Backend::Cpu | Backend::Sequential | Backend::RaceChecker => None,
         }
     }
@@ -95,7 +132,8 @@ impl Device {
     /// | --- | --- |
     /// | `cpu`, `sequential`, `race-checker` | that one; no driver is loaded |
     /// | `gpu`, `gpu:N` | the first GPU, or number `N` from 0 |
-    /// | `opencl`, `opencl:N` | the same among all OpenCL devices, in the order of [`Self::all`] |
+    /// | `opencl`, `opencl:N` | the same among all OpenCL devices, in the order of [`Self::all`], and then any card again under its other drivers |
+    /// | `cuda`, `cuda:N` | the same among NVIDIA's cards, through CUDA; no OpenCL driver is loaded |
     /// | anything else | the best device of that name, or else with that in its name |
     ///
     /// # Errors
@@ -106,22 +144,31 @@ impl Device {
         if let Some(host) = hosts.into_iter().find(|host| host.name() == wanted) {
             return Ok(host);
         }
-        let all = Self::all();
+        let (class, index) = wanted.split_once(':').unwrap_or((&wanted, "0"));
+        let index = index.trim().parse().unwrap_or(usize::MAX);
+        if class == "cuda"
+            && let Some(gpu) = of_cuda().iter().flatten().nth(index)
+        {
+            return Ok(Self::behind(gpu));
+        }
+        let all = Self::__with_doubles();
         let name = |device: &Device| device.name().to_lowercase();
-        let nth = |index: &str, class: fn(&&Device) -> bool| {
-            all.iter().filter(class).nth(index.trim().parse().ok()?)
+        let cards = all.len() - inventory().doubles.len();
+        let nth = |among: usize, class: fn(&&Device) -> bool| {
+            all[..among].iter().filter(class).nth(index)
         };
-        let found = match wanted.split_once(':').unwrap_or((&wanted, "0")) {
+        let found = match class {
             _ if wanted.is_empty() => None,
-            ("gpu", index) => nth(index, |device| device.info.kind() == DeviceKind::Gpu),
-            ("opencl", index) => nth(index, |device| device.is_opencl()),
+            "cuda" => None,
+            "gpu" => nth(cards, |device| device.info.kind() == DeviceKind::Gpu),
+            "opencl" => nth(all.len(), |device| device.is_opencl()),
             _ => (all.iter().find(|device| name(device) == wanted))
                 .or_else(|| all.iter().find(|device| name(device).contains(&wanted))),
         };
         found.cloned().ok_or_else(|| unknown(spec.trim(), &all))
     }
 
-    /// The name that the driver gives, or `cpu`, `sequential` or `race-checker`.
+    /// The name that the driver gives, with `(CUDA)` after one of CUDA's; or `cpu`, `sequential` or `race-checker`.
     pub fn name(&self) -> &str {
         self.info.name()
     }
@@ -129,6 +176,11 @@ impl Device {
     /// Whether kernels reach it through an OpenCL driver.
     pub fn is_opencl(&self) -> bool {
         self.gpu().is_some_and(|gpu| gpu.properties.api == Api::OpenCl)
+    }
+
+    /// Whether kernels reach it through NVIDIA's CUDA driver.
+    pub fn is_cuda(&self) -> bool {
+        self.gpu().is_some_and(|gpu| gpu.properties.api == Api::Cuda)
     }
 
     /// What it can take.
@@ -145,8 +197,13 @@ fn unknown(spec: &str, all: &[Device]) -> Error {
         let reason = kernite_loader::failure().unwrap_or("no driver offers a device");
         message += &format!(" (there is no OpenCL: {reason})");
     }
+    if spec.to_lowercase().starts_with("cuda")
+        && let Some(reason) = cuda::absence()
+    {
+        message += &format!(" (there is no CUDA: {reason})");
+    }
     let note = |error: Error, reason| error.note(format_args!("left out: {reason}"));
-    omissions().iter().fold(Error::new(ErrorKind::UnknownDevice, message), note)
+    Device::__omissions().iter().fold(Error::new(ErrorKind::UnknownDevice, message), note)
 }
 
 impl PartialEq for Device {

@@ -71,6 +71,13 @@ impl Error {
         Self::new(ErrorKind::KernelFault, kernite_profile::recording::panic_message(&*panic))
     }
 
+    pub(crate) fn needs_opencl() -> Self {
+        Self::new(
+            ErrorKind::Unsupported,
+            "it exists only as OpenCL C, so it needs an OpenCL device",
+        )
+    }
+
     pub(crate) fn cancelled(passes: usize) -> Self {
         Self::new(ErrorKind::Cancelled, format!("cancelled after {passes} passes"))
     }

@@ -4,7 +4,7 @@
 //! is what remains of conversion after `Translate` and `Compile`, so the sums are exact.
 
 use crate::DeviceInfo;
-use kernite_profile::recording::{Run, Timeline};
+use kernite_profile::recording::{Run, Subject, Timeline};
 use std::time::{Duration, Instant};
 use tracing::span::EnteredSpan;
 
@@ -22,6 +22,8 @@ pub(crate) struct Recorder {
     pub device_counters: bool,
     /// Why the device runs slower code than it should, if it does.
     pub slow_path: Option<String>,
+    /// The launch, for a profile to ask about.
+    pub subject: Option<Subject>,
     began: Instant,
     translate: Duration,
     compile: Duration,
@@ -40,6 +42,7 @@ impl Recorder {
             timeline: Timeline::default(),
             device_counters,
             slow_path: None,
+            subject: None,
             began,
             translate: Duration::ZERO,
             compile: Duration::ZERO,
@@ -57,7 +60,7 @@ impl Recorder {
     /// the timeline.
     pub fn begin_conversion(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.timeline.restart(is_kept);
-        self.slow_path = None;
+        (self.slow_path, self.subject) = (None, None);
         self.preparing.get_or_insert_with(|| stage!("prepare"));
     }
 
@@ -104,10 +107,18 @@ impl Recorder {
 
     /// Stops the clock, and gives the times and commands as a run on `device`.
     pub fn stop(self, device: DeviceInfo) -> Run {
-        let Self { timeline, began, translate, compile, conversion, .. } = self;
+        let Self { timeline, subject, began, translate, compile, conversion, .. } = self;
         let ended = Instant::now();
         let prepare = conversion - translate - compile;
         let execution = ended - began - conversion;
-        Run { translate, compile, prepare, execution, timeline, ..Run::empty(device, ended) }
+        Run {
+            translate,
+            compile,
+            prepare,
+            execution,
+            timeline,
+            subject,
+            ..Run::empty(device, ended)
+        }
     }
 }

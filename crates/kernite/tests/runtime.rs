@@ -90,7 +90,10 @@ fn every_pass_runs_and_is_reported_in_order() {
             assert!([begin, c.queued, c.submitted, c.started, c.ended, end].is_sorted(), "{c:?}");
         }
         assert!(report.time(Stage::Kernel) <= report.execution_time(), "{report}");
-        assert_eq!(moved(&report), if device.is_opencl() { (4036, 4036) } else { (0, 0) });
+        assert_eq!(
+            moved(&report),
+            if device.is_opencl() || device.is_cuda() { (4036, 4036) } else { (0, 0) }
+        );
     }
 }
 
@@ -260,7 +263,11 @@ fn without_the_opencl_library_the_cpu_runs() {
         // The library is opened once in a process, so this needs another.
         let mut child = process::Command::new(env::current_exe().unwrap());
         child.args(["without_the_opencl_library_the_cpu_runs", "--exact"]);
-        let output = child.env(VARIABLE, MISSING).env_remove("KERNITE_DEVICE").output().unwrap();
+        let output = child
+            .envs([VARIABLE, "KERNITE_CUDA_LIBRARY"].map(|name| (name, MISSING)))
+            .env_remove("KERNITE_DEVICE")
+            .output()
+            .unwrap();
         let text = String::from_utf8_lossy(&output.stdout);
         return assert!(text.contains(" 1 passed"), "{text}");
     }

@@ -2,7 +2,7 @@
 
 mod pairs;
 
-use crate::measure::{geometric_mean, medians, ms, on};
+use crate::measure::{geometric_mean, medians, ms, on, warm};
 use crate::output::outln;
 use anyhow::{Result, ensure};
 use kernite::{Buffer, Device, Executor, Kernel, Stage};
@@ -10,8 +10,6 @@ use std::time::Duration;
 
 /// The numbers that each item reads.
 const ROW: usize = 256;
-/// kernite builds better code for a kernel that has run for as long as its build took. So before a
-/// side is timed, it runs for this much longer than its builds.
 const WARMING: Duration = Duration::from_millis(300);
 
 /// The inputs of every pair, which hold whole numbers so that the sides agree to the bit.
@@ -58,13 +56,8 @@ impl Data {
     }
 
     fn warm(&self, kernel: &mut impl Kernel) -> Result<()> {
-        let (mut time, mut wanted) = (Duration::ZERO, WARMING);
-        while self.rounds > 1 && time < wanted {
-            let report = self.executor.execute(kernel, self.items)?;
-            time += report.time(Stage::Kernel);
-            wanted += report.time(Stage::Compile);
-        }
-        Ok(())
+        let least = if self.rounds > 1 { WARMING } else { Duration::ZERO };
+        warm(least, || Ok(self.executor.execute(kernel, self.items)?.time(Stage::Compile)))
     }
 
     fn run(&self, kernel: &mut impl Kernel) -> Result<Duration> {

@@ -3,23 +3,32 @@
 use super::data::Size;
 use super::peer::Peer;
 use super::program::{Launcher, Program};
-use crate::measure::{medians, wall};
+use crate::measure::{medians, wall, warm};
 use crate::plain::Plain;
 use anyhow::{Context, Result, bail, ensure};
 use kernite::Executor;
 use rayon::prelude::*;
 use std::cell::RefCell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub struct Method {
     pub executor: Executor,
-    /// Where the hand-written OpenCL C runs. Without it the peer is rayon, and whole calls count.
-    pub plain: Option<Plain>,
+    pub rival: Rival,
     pub size: Size,
-    /// How long kernite runs after its first call, as it builds better code for what runs often.
+    /// How long kernite runs after its first call, besides its builds.
     pub warming: Duration,
     /// With none, the first call is the only one.
     pub rounds: usize,
+}
+
+/// What kernite is timed beside.
+pub enum Rival {
+    /// Whole calls count.
+    Rayon,
+    /// The hand-written OpenCL C, on this device.
+    ByHand(Plain),
+    /// kernite on another device.
+    Other(Executor),
 }
 
 /// A program in a set.
@@ -55,27 +64,34 @@ pub(super) use entries;
 fn compare<P: Program>(method: &Method, opencl: &str) -> Result<[Duration; 2]> {
     let mut program = P::new(method.size);
     let mut expected = vec![P::Output::default(); program.output().len()];
-    let mut peer = method.plain.as_ref().map(|plain| Peer::new(plain, opencl)).transpose()?;
-    if let Some(peer) = &mut peer {
-        program.by_hand(peer)?;
-        peer.run()?;
-        peer.download(program.output(), &mut expected)?;
-    } else {
-        program.by_rayon(&mut expected);
+    let (mut peer, mut others_time) = (None, None);
+    match &method.rival {
+        Rival::Rayon => program.by_rayon(&mut expected),
+        Rival::ByHand(plain) => {
+            let peer = peer.insert(Peer::new(plain, opencl)?);
+            program.by_hand(peer)?;
+            peer.run()?;
+            peer.download(program.output(), &mut expected)?;
+        }
+        // Taking turns would move the data between the two.
+        Rival::Other(executor) => {
+            warm(method.warming, || Ok(launch(&mut program, executor)?.compile_time))?;
+            let mut theirs = || Ok(launch(&mut program, executor)?.kernel_time);
+            others_time = Some(medians(method.rounds, [&mut theirs])?[0]);
+            expected.copy_from_slice(program.output().read()?);
+        }
     }
     let first = check(&mut program, method, &expected).context("on the first call")?;
     if method.rounds == 0 {
         return Ok([Duration::ZERO, first]);
     }
 
-    let start = Instant::now();
-    while start.elapsed() < method.warming {
-        by_kernite(&mut program, method)?;
-    }
+    warm(method.warming, || Ok(launch(&mut program, &method.executor)?.compile_time))?;
     let shared = RefCell::new(&mut program);
-    let mut theirs = || match &peer {
-        Some(peer) => peer.run(),
-        None => wall(|| {
+    let mut theirs = || match (&peer, others_time) {
+        (Some(peer), _) => peer.run(),
+        (_, Some(time)) => Ok(time),
+        _ => wall(|| {
             shared.borrow().by_rayon(&mut expected);
             Ok(())
         }),
@@ -90,10 +106,17 @@ fn compare<P: Program>(method: &Method, opencl: &str) -> Result<[Duration; 2]> {
     Ok(times)
 }
 
+fn launch<'a>(program: &mut impl Program, executor: &'a Executor) -> Result<Launcher<'a>> {
+    let mut launcher =
+        Launcher { executor, kernel_time: Duration::ZERO, compile_time: Duration::ZERO };
+    program.by_kernite(&mut launcher).map(|()| launcher)
+}
+
 fn by_kernite(program: &mut impl Program, method: &Method) -> Result<Duration> {
-    let mut launcher = Launcher { executor: &method.executor, kernel_time: Duration::ZERO };
-    let call_time = wall(|| program.by_kernite(&mut launcher))?;
-    Ok(if method.plain.is_some() { launcher.kernel_time } else { call_time })
+    match method.rival {
+        Rival::Rayon => wall(|| launch(program, &method.executor)),
+        _ => Ok(launch(program, &method.executor)?.kernel_time),
+    }
 }
 
 /// Calls kernite on a blank output, so that an earlier result cannot stand in for this one.

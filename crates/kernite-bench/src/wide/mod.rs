@@ -25,7 +25,7 @@ use crate::output::{out, outln};
 use crate::plain::Plain;
 use crate::selection::{is_chosen, is_named};
 use anyhow::{Result, anyhow, ensure};
-use compare::{Entry, Method};
+use compare::{Entry, Method, Rival};
 use data::Size;
 use kernite::{Device, DeviceKind};
 use std::io::{self, Write};
@@ -34,6 +34,7 @@ use std::time::Duration;
 
 const SETS: &[(&str, &[Entry])] = &[("tuned", tuned::PROGRAMS), ("aside", aside::PROGRAMS)];
 const ROUNDS: usize = 7;
+const GPU_WARMING: Duration = Duration::from_millis(400);
 
 /// The names of the sets and of their programs.
 pub fn words() -> impl Iterator<Item = &'static str> {
@@ -45,7 +46,7 @@ pub fn on_cpu() -> Result<()> {
     outln!("{}, {} threads", Device::cpu(), rayon::current_num_threads());
     let method = Method {
         executor: on(Device::cpu()),
-        plain: None,
+        rival: Rival::Rayon,
         size: if cfg!(debug_assertions) { Size::Tiny } else { Size::Cpu },
         warming: Duration::from_millis(250),
         rounds: ROUNDS,
@@ -60,12 +61,20 @@ pub fn on_gpu() -> Result<()> {
     let is_large = device.as_ref().kind() == DeviceKind::Gpu && !cfg!(debug_assertions);
     let method = Method {
         executor: on(device),
-        plain: Some(plain),
+        rival: Rival::ByHand(plain),
         size: if is_large { Size::Gpu } else { Size::Tiny },
-        warming: Duration::from_secs(1),
+        warming: GPU_WARMING,
         rounds: ROUNDS,
     };
     report(&method, "kernel ms", "by hand")
+}
+
+/// Kernel times through CUDA beside those through OpenCL, on the first card.
+pub fn on_cuda() -> Result<()> {
+    let Some([opencl, cuda]) = crate::cuda::card() else { return Ok(()) };
+    let (executor, rival) = (on(cuda), Rival::Other(on(opencl)));
+    let method = Method { executor, rival, size: Size::Gpu, warming: GPU_WARMING, rounds: ROUNDS };
+    report(&method, "kernel ms", "OpenCL")
 }
 
 fn report(method: &Method, unit: &str, peer: &str) -> Result<()> {
@@ -114,8 +123,13 @@ fn report_line(entry: &Entry, method: &Method) -> Option<f64> {
 #[test]
 fn every_program_agrees_with_rayon() {
     let executor = on(Device::cpu());
-    let method =
-        Method { executor, plain: None, size: Size::Tiny, warming: Duration::ZERO, rounds: 0 };
+    let method = Method {
+        executor,
+        rival: Rival::Rayon,
+        size: Size::Tiny,
+        warming: Duration::ZERO,
+        rounds: 0,
+    };
     for entry in SETS.iter().flat_map(|(_, entries)| *entries) {
         entry.compare(&method).unwrap_or_else(|error| panic!("{}: {error:#}", entry.name));
     }

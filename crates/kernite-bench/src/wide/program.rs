@@ -30,11 +30,14 @@ pub trait Program {
 pub struct Launcher<'a> {
     pub executor: &'a Executor,
     pub kernel_time: Duration,
+    pub compile_time: Duration,
 }
 
 impl Launcher<'_> {
     pub fn launch(&mut self, kernel: &mut impl Kernel, range: impl Into<NdRange>) -> Result<()> {
-        self.kernel_time += self.executor.execute(kernel, range)?.time(Stage::Kernel);
+        let report = self.executor.execute(kernel, range)?;
+        self.kernel_time += report.time(Stage::Kernel);
+        self.compile_time += report.time(Stage::Compile);
         Ok(())
     }
 }

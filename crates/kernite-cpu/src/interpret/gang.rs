@@ -9,7 +9,7 @@ use crate::runtime::lanes::{self, specialise};
 use crate::runtime::{Arena, Pass, Print, Region};
 use kernite_ir::{
     Address, Atomic, Carried, Collective, Expr, Fault, Id, InWarp, MessageId, Program, Scalar,
-    Space, Statement, Value, WARP,
+    Soft, Space, Statement, Unary, Value, WARP,
 };
 use std::ops::Range;
 
@@ -122,7 +122,7 @@ impl<'a> Gang<'a> {
                 self.evaluate(*value, active, &mut out)?;
                 self.rows[self.slots.row(*value)] = out;
             }
-            Statement::Store(at, value) => self.store(*at, *value, active)?,
+            Statement::Store(at, value, _) => self.store(*at, *value, active)?,
             Statement::If(condition, body) => {
                 let row = self.row(*condition);
 
@@ -193,12 +193,15 @@ impl<'a> Gang<'a> {
             Expr::Constant(_) | Expr::Input(_) | Expr::Id(_) | Expr::Merge => {
                 unreachable!("such a value has no `Let`")
             }
+            Expr::Soft(Soft::Sqrt(a)) => lanes::unary(Unary::Sqrt, ty, part, of(a)),
             Expr::Unary(op, a) => lanes::unary(op, ty, part, of(a)),
-            Expr::Binary(op, a, b) | Expr::Exact(op, a, b) => {
+            Expr::Binary(op, a, b) | Expr::Exact(op, a, b) | Expr::Soft(Soft::Binary(op, a, b)) => {
                 lanes::binary(op, ty, part, of(a), of(b));
             }
             Expr::Compare(op, a, b) => lanes::compare(op, self.program[a].ty, part, of(a), of(b)),
-            Expr::MulAdd(a, b, c) => lanes::mul_add(ty, part, [a, b, c].map(of)),
+            Expr::MulAdd(a, b, c) | Expr::Soft(Soft::MulAdd(a, b, c)) => {
+                lanes::mul_add(ty, part, [a, b, c].map(of))
+            }
             Expr::Select(condition, a, b) => lanes::select(part, [condition, a, b].map(of)),
             Expr::Cast(a) | Expr::Widen(a) => lanes::cast(self.program[a].ty, ty, part, of(a)),
             Expr::Bitcast(a) => lanes::bitcast(ty, part, of(a)),

@@ -83,7 +83,7 @@ impl Slots {
 fn mentions(program: &Program, statement: &Statement, mut f: impl FnMut(Value)) {
     match statement {
         Statement::Let(value) => program[*value].expr.operands(f),
-        Statement::Store(at, value) => [at.index, *value].into_iter().for_each(f),
+        Statement::Store(at, value, _) => [at.index, *value].into_iter().for_each(f),
         Statement::If(condition, _) => f(*condition),
         Statement::Loop { carried, .. } => {
             carried.iter().flat_map(|c| [c.value, c.first, c.next]).for_each(f);

@@ -3,8 +3,9 @@
 //! A bundle's loads happen at its first member and its stores at its last, so nothing between the
 //! members may see the difference. Only one item's view matters: items that could see it race.
 
-use super::divergence::{Divergence, Variability};
-use kernite_ir::{Address, Binary, Expr, Program, Scalar, Space, Statement, Value};
+use kernite_ir::{
+    Address, Binary, Divergence, Expr, Program, Scalar, Space, Statement, Value, Variability,
+};
 
 /// The greatest stride at which shuffling whole vectors beats a gather.
 const LONGEST_STRIDE: i64 = 8;
@@ -42,7 +43,7 @@ impl Bundle {
         let (mut open, mut closed) = (Vec::<Self>::new(), Vec::new());
         for (position, statement) in body.iter().enumerate() {
             let (at, value, stores) = match *statement {
-                Statement::Store(at, value) => (at, value, true),
+                Statement::Store(at, value, _) => (at, value, true),
                 Statement::Let(value) if let Expr::Load(at) = program[value].expr => {
                     (at, value, false)
                 }

@@ -1,11 +1,11 @@
 //! Rust's `as`, on vectors.
 
-use super::float::bits;
 use super::lowering::Lowering;
 use super::values::lane_type;
 use crate::machine::Lanewise::{Add, And, Max, Min, Or, Sub, Xor};
 use crate::machine::{General, Op, Reg, Rounding};
 use kernite_ir::Scalar::{F32, F64, I32, I64, U32, U64};
+use kernite_ir::formulas::bits;
 use kernite_ir::{Compare, Expr, Scalar, Value};
 
 /// The bits of 2^52, from which on an `f64` has an integer in the low bits of its mantissa.

@@ -6,11 +6,10 @@
 //! never reads what the loop carries, so carried values need no mask.
 
 use super::bundle::Bundle;
-use super::divergence::Variability;
 use super::lowering::{Exit, Lowering};
 use super::site::Site;
 use crate::machine::{Class, General, Label, Op, Reg, Scope, Word};
-use kernite_ir::{Carried, Scalar, Statement, Value};
+use kernite_ir::{Carried, Scalar, Statement, Value, Variability};
 use std::collections::{HashMap, HashSet};
 
 impl Lowering<'_> {
@@ -42,7 +41,7 @@ impl Lowering<'_> {
                     }
                 }
                 Statement::Let(value) => self.registers[value.index()] = self.expression(*value),
-                Statement::Store(at, value) => self.store(*at, *value),
+                Statement::Store(at, value, _) => self.store(*at, *value),
                 Statement::If(test, body) => self.branch(*test, body),
                 Statement::Block { label, results, body } => self.block(*label, results, body),
                 Statement::Loop { carried, body } => self.repeat(carried, body),

@@ -1,9 +1,8 @@
 //! Lowers an expression by its kind, type and variability.
 
-use super::divergence::Variability;
 use super::lowering::Lowering;
 use crate::machine::{General, Lanewise, Op, Reg};
-use kernite_ir::{Binary, Compare, Expr, Scalar, Unary, Value};
+use kernite_ir::{Binary, Compare, Expr, Scalar, Unary, Value, Variability};
 
 impl Lowering<'_> {
     /// The registers of `value`, which a `Let` defines.

@@ -3,16 +3,8 @@
 use super::lowering::Lowering;
 use crate::machine::Lanewise::{Add, And, Div, Max, Min, Mul, Or, Sub, Xor};
 use crate::machine::{Op, Reg, Rounding};
-use kernite_ir::{Binary, Compare, Expr, Scalar, Unary, Value, evaluate};
-
-/// The bits of the `ty` that is nearest to `number`.
-pub(super) fn bits(ty: Scalar, number: f64) -> u64 {
-    evaluate::cast(Scalar::F64, ty, number.to_bits())
-}
-
-pub(super) fn sign_bit(ty: Scalar) -> u64 {
-    1 << (ty.bits() - 1)
-}
+use kernite_ir::formulas::{Function, bits, sign_bit};
+use kernite_ir::{Binary, Compare, Expr, Scalar, Unary, Value};
 
 impl Lowering<'_> {
     pub(super) fn float_unary(&mut self, value: Value, op: Unary, a: Value) -> Option<Vec<Reg>> {
@@ -32,7 +24,7 @@ impl Lowering<'_> {
                 let nudged = self.lanewise(Add, ty, &a, &nudges);
                 self.round(Rounding::Zero, ty, &nudged)
             }
-            Unary::Math(function) => self.unary_math(value, function, &a),
+            Unary::Math(function) => self.math(value, Function::Unary(function), &a, &a),
             Unary::Not | Unary::CountOnes | Unary::LeadingZeros => return None,
         })
     }
@@ -51,7 +43,7 @@ impl Lowering<'_> {
         let is_number = |a| self.program.constant(a).is_some_and(|bits| !ty.float(bits).is_nan());
         let (a_is_number, b_is_number) = (is_number(a), is_number(b));
         let b_is_two = self.program.constant(b) == Some(bits(ty, 2.0));
-        let reciprocal = self.program.constant(b).and_then(|b| self.reciprocal(ty, b));
+        let reciprocal = self.program.reciprocal(b);
         let (a, b) = (self.vectors(a), self.vectors(b));
         let lesser_or_greater = if op == Binary::Min { Min } else { Max };
         Some(match op {
@@ -73,7 +65,7 @@ impl Lowering<'_> {
             Binary::Copysign => self.zip(&a, &b, |this, a, b| this.copysign(ty, a, b)),
             Binary::Pow if b_is_two => self.lanewise(Mul, ty, &a, &a),
             Binary::Pow | Binary::Atan2 | Binary::Hypot | Binary::Rem => {
-                self.binary_math(value, op, &a, &b)
+                self.math(value, Function::Binary(op), &a, &b)
             }
             _ => return None,
         })
@@ -86,14 +78,6 @@ impl Lowering<'_> {
         }
         let extreme = self.code.lanewise(if op == Binary::Min { Min } else { Max }, ty, a, b);
         self.pick(Compare::Eq, ty, [b, b, extreme, a])
-    }
-
-    /// The factor that can replace a division by a constant: exactly, if that is a power of two.
-    fn reciprocal(&self, ty: Scalar, divisor: u64) -> Option<u64> {
-        let factor = evaluate::binary(Binary::Div, ty, bits(ty, 1.0), divisor);
-        let is_power = ty.float(divisor).to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
-        let is_moderate = (1e-30..1e30).contains(&ty.float(factor).abs());
-        (is_moderate && (is_power || self.program.fast_math)).then_some(factor)
     }
 
     /// A sum or difference with a product in it, rounded once, if the kernel allows that.

@@ -1,12 +1,11 @@
 //! Lowers a whole program, within the loop that feeds it gangs.
 
-use super::divergence::Divergence;
 use super::gang::Gang;
 use super::lowering::Lowering;
 use super::memory::stored_type;
 use super::site::Site;
 use crate::machine::{Builder, Function, General, Op, Reg, Scope, Word};
-use kernite_ir::{Compare, Convergence, Program, Scalar, Space, Usage};
+use kernite_ir::{Compare, Convergence, Divergence, Program, Scalar, Space, Usage};
 
 /// A lowered program, with what its driver has to provide.
 pub(crate) struct Lowered {

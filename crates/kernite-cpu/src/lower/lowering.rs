@@ -1,10 +1,9 @@
 //! The state of one lowering, which the other files extend.
 
-use super::divergence::Divergence;
 use super::gang::Gang;
 use super::site::Site;
 use crate::machine::{Builder, Label, Op, Reg, Word};
-use kernite_ir::{Program, Scalar, Value};
+use kernite_ir::{Divergence, Program, Scalar, Value};
 
 pub(super) struct Lowering<'a> {
     pub program: &'a Program,

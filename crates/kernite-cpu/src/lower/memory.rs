@@ -4,14 +4,13 @@
 //! Varying indices are cut to 32 bits: a launch with a memory too large for that gets one lane.
 
 use super::bundle::without_constant;
-use super::divergence::SHORT_STRIDE;
 use super::gang::Gang;
 use super::lowering::Lowering;
 use super::table::TableEntry;
 use super::values::lane_type;
 use crate::machine::{Class, General, Lanewise, Op, Reg, Scope, Word};
 use kernite_ir::Scalar::I32;
-use kernite_ir::{Address, Compare, Expr, Memory, MemoryId, Scalar, Space, Value};
+use kernite_ir::{Address, Compare, Expr, Memory, MemoryId, SHORT_STRIDE, Scalar, Space, Value};
 
 /// A pointer and a displacement.
 pub(super) type Start = (Reg, i32);

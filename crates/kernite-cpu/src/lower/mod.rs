@@ -1,6 +1,6 @@
 //! Turns what one item does into machine instructions for a gang.
 //!
-//! How a value is held follows from its [`Variability`]:
+//! How a value is held follows from its [`kernite_ir::Variability`]:
 //!
 //! | Variability | Integer | `bool` | Float |
 //! | --- | --- | --- | --- |
@@ -16,7 +16,6 @@ mod bundle;
 mod callout;
 mod cast;
 mod control;
-mod divergence;
 mod expression;
 mod float;
 mod function;
@@ -32,7 +31,6 @@ mod table;
 mod values;
 
 pub(crate) use bundle::Bundle;
-pub(crate) use divergence::{Divergence, Variability};
 pub(crate) use function::lower;
 pub(crate) use gang::Gang;
 pub(crate) use site::{OPERAND_BYTES, Site};

@@ -4,12 +4,11 @@
 //! A load also reads the rest of its row, if that lies within the memory, and drops it.
 
 use super::bundle::{Bundle, Member, ROW_BYTES};
-use super::divergence::Variability;
 use super::lowering::Lowering;
 use super::table::TableEntry;
 use crate::machine::{General, Lanewise, Op, Reg, Word};
-use kernite_ir::Compare;
 use kernite_ir::Scalar::{self, I32, U32, U64};
+use kernite_ir::{Compare, Variability};
 
 /// Where the row of one lane starts: a pointer, an index and a displacement.
 type Row = (Reg, Reg, i32);

@@ -1,10 +1,9 @@
 //! Gives a value in the form that its user needs.
 
-use super::divergence::Variability;
 use super::lowering::Lowering;
 use super::table::TableEntry;
 use crate::machine::{Class, General, Lanes, Lanewise, Op, Reg, Word};
-use kernite_ir::{Compare, Expr, Id, Scalar, Value};
+use kernite_ir::{Compare, Expr, Id, Scalar, Value, Variability};
 
 /// The type of the lanes that hold a `ty`.
 pub(super) fn lane_type(ty: Scalar) -> Scalar {

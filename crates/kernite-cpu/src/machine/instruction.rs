@@ -1,6 +1,7 @@
 //! The instructions, and the virtual registers that they work on.
 
 use super::frame::Word;
+use kernite_ir::formulas::Register;
 use kernite_ir::{Compare, Scalar};
 
 /// A virtual register.
@@ -15,6 +16,18 @@ impl Reg {
 
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+impl From<Reg> for Register {
+    fn from(register: Reg) -> Self {
+        Self(register.0)
+    }
+}
+
+impl From<Register> for Reg {
+    fn from(register: Register) -> Self {
+        Self(register.0)
     }
 }
 

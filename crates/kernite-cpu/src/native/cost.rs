@@ -1,8 +1,9 @@
 //! Estimates what a program asks of a gang, to choose how many lanes it gets.
 
-use crate::lower::{Bundle, Divergence, Variability};
+use crate::lower::Bundle;
 use crate::machine::Target;
 use kernite_ir::{Address, Binary, Expr, MemoryId, Program, Space, Statement, Unary, Usage};
+use kernite_ir::{Divergence, Location, Variability};
 use std::collections::HashSet;
 
 /// Rough cycles for one item. A gather or a scatter costs more for each lane than a plain access.
@@ -22,6 +23,10 @@ const LARGE: usize = 1500;
 pub(super) struct Cost {
     /// The memories that are accessed at varying indices.
     pub scattered: Vec<MemoryId>,
+    /// Where lanes take turns at an atomic access or a print.
+    pub per_lane: Vec<Location>,
+    /// Where they gather or scatter.
+    pub gathers: Vec<Location>,
     statements: usize,
     /// The most 32-bit varying values that nested loops carry at once.
     carried: usize,
@@ -89,7 +94,7 @@ impl Cost {
             let (mut inner, mut operations, mut access) = (nest, 1.0, None);
             match statement {
                 Statement::If(_, body) if Statement::always_faults(body) => inner.frequency = 0.0,
-                Statement::Store(at, _) => access = Some((*at, SCATTER)),
+                Statement::Store(at, _, _) => access = Some((*at, SCATTER)),
                 Statement::Let(value) => match program[*value].expr {
                     Expr::Load(at) => access = Some((at, GATHER)),
                     Expr::Atomic(_, at, _) => access = Some((at, GATHER)),
@@ -120,6 +125,13 @@ impl Cost {
                 matches!(*statement, Statement::Let(value) if program[value].expr.has_effect());
             let extra =
                 access.filter(|&(at, _)| self.is_scattered(program, divergence, at, is_atomic));
+            let location = program.location(statement);
+            match extra {
+                Some(_) if is_atomic => self.per_lane.extend(location),
+                Some(_) => self.gathers.extend(location),
+                None if matches!(statement, Statement::Print(..)) => self.per_lane.extend(location),
+                None => {}
+            }
             let share = if bundled.contains(&position) { BUNDLED } else { 1.0 };
             let in_lanes =
                 operations * SCALAR_OPERATION / LANES_GAIN + extra.map_or(0.0, |e| share * e.1);

@@ -3,6 +3,7 @@
 mod code;
 mod contest;
 mod cost;
+mod explain;
 mod forms;
 mod gangs;
 mod icache;

@@ -26,7 +26,7 @@ const COPIED_BYTES: [usize; 2] = [1 << 10, 4 << 20];
 /// The code that has been made of one program.
 pub(crate) struct Native {
     program: Arc<Program>,
-    target: &'static Target,
+    pub(super) target: &'static Target,
     pub(super) reductions: Vec<Reduction>,
     pub(super) grouped: bool,
     pub(super) whole: Variants<Variant>,
@@ -100,11 +100,7 @@ impl Native {
     pub fn select(&self, launch: &Launch) -> io::Result<Selection<'_>> {
         check_executable_memory()?;
         let (width, mut compiled) = (launch.size[0], false);
-        let inner = self
-            .interior
-            .as_ref()
-            .filter(|_| width >= WORTH_SPLITTING)
-            .map(|variants| (variants, MARGIN..width - MARGIN));
+        let inner = self.interior_of(launch);
         let (variants, columns) = inner.clone().unwrap_or((&self.whole, 0..width));
         let stretch = self.stretch(launch, columns.len());
         let (choice, main) =
@@ -127,6 +123,15 @@ impl Native {
             choices,
             compiled,
         })
+    }
+
+    /// The columns of `launch` that get code of their own, if any do, and its variants.
+    pub(super) fn interior_of(
+        &self,
+        launch: &Launch,
+    ) -> Option<(&Variants<Variant>, Range<usize>)> {
+        let variants = self.interior.as_ref().filter(|_| launch.size[0] >= WORTH_SPLITTING)?;
+        Some((variants, MARGIN..launch.size[0] - MARGIN))
     }
 
     /// The rows of the groups of `launch`, or else so many `columns`.
@@ -183,6 +188,11 @@ impl Selection<'_> {
         let busy = self.strips.run(pass, pace, print)?;
         self.choices.iter().flatten().for_each(|(variants, choice)| variants.charge(choice, busy));
         Ok(())
+    }
+
+    /// The launch that this was first selected for.
+    pub fn launch(&self) -> Option<Arc<Launch>> {
+        self.choices[0].as_ref().map(|(_, choice)| choice.launch.clone())
     }
 
     /// Why a faster variant could not be built, if one could not.

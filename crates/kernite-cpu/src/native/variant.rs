@@ -6,6 +6,7 @@ use super::cost::Cost;
 use super::gangs::{Gangs, Stretch};
 use super::strips::Main;
 use crate::limits::memory_size;
+use crate::lower::Gang;
 use crate::machine::Target;
 use kernite_ir::{Launch, MemoryId, NARROW, Pipeline, Program};
 use parking_lot::Mutex;
@@ -24,7 +25,7 @@ pub(super) struct Variant {
     in_lanes: Program,
     alone: OnceLock<Program>,
     is_tailored: bool,
-    cost: Cost,
+    pub cost: Cost,
     codes: Mutex<Vec<Arc<Code>>>,
     /// The length of `codes`, to be read before waiting for its lock.
     count: AtomicUsize,
@@ -88,20 +89,24 @@ impl Variant {
         self.cost.scattered.iter().all(is_narrow)
     }
 
+    /// What the code for `gang` is made of.
+    pub fn program(&self, gang: Gang) -> &Program {
+        match gang.lanes {
+            1 => self.alone.get_or_init(|| Pipeline::default().for_cpu(&self.source, false)),
+            _ => &self.in_lanes,
+        }
+    }
+
     /// Sets `compiled` if some of the code is new, or another thread was compiling.
     pub fn codes(&self, Gangs { bulk, any }: Gangs, compiled: &mut bool) -> io::Result<Codes> {
         let count = self.count.load(Relaxed);
         let mut known = self.codes.lock();
         *compiled |= known.len() != count;
-        let mut code = |gang: crate::lower::Gang| -> io::Result<_> {
+        let mut code = |gang: Gang| -> io::Result<_> {
             if let Some(code) = known.iter().find(|code| code.gang == gang) {
                 return Ok(code.clone());
             }
-            let program = match gang.lanes {
-                1 => self.alone.get_or_init(|| Pipeline::default().for_cpu(&self.source, false)),
-                _ => &self.in_lanes,
-            };
-            let code = Arc::new(Code::compile(program, gang)?);
+            let code = Arc::new(Code::compile(self.program(gang), gang)?);
             known.push(code.clone());
             self.count.store(known.len(), Relaxed);
             *compiled = true;

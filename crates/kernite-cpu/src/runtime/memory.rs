@@ -43,7 +43,7 @@ impl<'a> Pass<'a> {
             &Space::Field(field) => {
                 let access = match self.program.fields[field].kind {
                     FieldKind::Exclusive => Access::Contended,
-                    FieldKind::Value | FieldKind::Shared => Access::ReadOnly,
+                    FieldKind::Value | FieldKind::Shared | FieldKind::Local => Access::ReadOnly,
                 };
                 (self.fields[field], memory_size(self.program, memory, self.launch), access)
             }

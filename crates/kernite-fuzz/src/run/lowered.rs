@@ -3,7 +3,7 @@
 use crate::case::{Call, Outcome};
 use kernite_cpu::testing::check_races;
 use kernite_ir::report::{PRINT_WORDS, decode_fault, decode_prints, fault_words};
-use kernite_ir::{Coarsening, Extra, Input, Launch, Program};
+use kernite_ir::{Coarsening, Extra, Input, Launch, Options, Program};
 
 /// The groups into which a range that gives none is padded.
 const PADDED_GROUP: [usize; 3] = [8, 2, 1];
@@ -40,6 +40,17 @@ impl Grid {
         let padded = std::array::from_fn(|dim| size[dim].next_multiple_of(group[dim]));
         Some(Self { size: padded, group, is_padded: padded != size })
     }
+}
+
+/// `options` for a device that may flush, divide loosely or be too small for the group of `call`.
+/// Variants take turns at those.
+pub fn with_shortcomings(mut options: Options, variant: &Program, call: &Call) -> Options {
+    let (turn, items) = (variant.values.len() % 5, call.group.iter().product::<usize>());
+    options.flaws.flushes |= turn < 2;
+    options.flaws.is_loose |= turn == 1 || turn == 2;
+    let is_folded = variant.uses_groups && items > 1 && turn % 2 == 1;
+    options.fold = is_folded.then(|| Coarsening::folding(call.group, items / 2)).flatten();
+    options
 }
 
 /// The bytes that the host supplies as `extra`.

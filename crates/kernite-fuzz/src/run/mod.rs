@@ -1,4 +1,4 @@
 //! Plays the part of the host for a form that is meant for a GPU.
 
+pub mod driver;
 pub mod lowered;
-pub mod opencl;

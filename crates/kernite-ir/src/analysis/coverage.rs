@@ -64,7 +64,7 @@ impl Walk<'_> {
     fn body(&mut self, body: &[Statement], mut stored: Stored) -> Option<Stored> {
         for statement in body {
             match statement {
-                Statement::Store(at, value) => {
+                Statement::Store(at, value, _) => {
                     if let Space::Field(field) = self.program[at.memory].space {
                         let offset = self.offset_in_share(field, at.index, self.program[*value].ty);
                         stored.extend(offset.map(|offset| (field, offset)));

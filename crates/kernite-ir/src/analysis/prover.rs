@@ -37,8 +37,18 @@ pub(crate) fn guess(
     Prover { guessing: true, ..Prover::new(program, launch, columns, goal) }.run()
 }
 
+/// Is shown a statement, and what holds in the items that run it.
+type Watcher<'w> = &'w mut dyn FnMut(&Statement, &mut Knowledge);
+
+/// Shows `watcher` each load and store that some item of `launch` may get to.
+pub(super) fn watch(program: &Program, launch: &Launch, watcher: Watcher) {
+    let prover = Prover::new(program, launch, 0..launch.size[0], Goal::Checks);
+    Prover { watcher: Some(watcher), ..prover }.run();
+}
+
 struct Prover<'p> {
     program: &'p Program,
+    watcher: Option<Watcher<'p>>,
     known: Knowledge<'p>,
     /// The counter of each open loop that takes fixed steps, a value of it, and a number that
     /// divides its distance to all others.
@@ -73,6 +83,7 @@ impl<'p> Prover<'p> {
         };
         Self {
             program,
+            watcher: None,
             known: Knowledge::new(program, program.values.iter().map(start).collect()),
             strides: Vec::new(),
             arrivals: BTreeMap::new(),
@@ -101,7 +112,12 @@ impl<'p> Prover<'p> {
         self.effort += body.len();
         body.iter().all(|statement| match statement {
             &Statement::Let(value) => {
+                self.show(statement);
                 self.evaluate(value);
+                true
+            }
+            Statement::Store(..) => {
+                self.show(statement);
                 true
             }
             Statement::If(test, body) => self.branch(*test, body),
@@ -131,6 +147,12 @@ impl<'p> Prover<'p> {
             Statement::Fault(..) => false,
             _ => true,
         })
+    }
+
+    fn show(&mut self, statement: &Statement) {
+        if let Some(watcher) = self.watcher.as_mut().filter(|_| self.recording) {
+            watcher(statement, &mut self.known);
+        }
     }
 
     /// Whether what a check shows is to be left out of a loop's intervals.

@@ -62,7 +62,9 @@ impl<'p> Sources<'p> {
         let mut stored = vec![Vec::new(); program.memories.len()];
         Statement::walk(&program.body, &mut |statement| match *statement {
             Statement::If(test, _) => values.push(test),
-            Statement::Store(at, value) if matches!(program[at.memory].space, Space::Private) => {
+            Statement::Store(at, value, _)
+                if matches!(program[at.memory].space, Space::Private) =>
+            {
                 stored[at.memory.index()].push(value);
             }
             _ => {}

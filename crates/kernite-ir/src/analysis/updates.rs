@@ -94,7 +94,7 @@ impl<'p> Search<'p> {
                     }
                     None
                 }
-                Statement::Store(at, value) => {
+                Statement::Store(at, value, _) => {
                     self.found.extend(self.update(statement, at, value));
                     None
                 }

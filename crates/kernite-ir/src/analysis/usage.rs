@@ -27,6 +27,8 @@ pub struct Usage {
     pub fields: Vec<Access>,
     /// Whether any value is an `f64`.
     pub f64: bool,
+    /// Whether it has a fused product, a remainder or a transcendental function of `f64`s.
+    pub f64_functions: bool,
     /// Whether any value is an `f32`.
     pub f32: bool,
     /// Whether it divides `f32`s or takes their square roots.
@@ -85,13 +87,23 @@ impl Usage {
         self.barriers |= program.is_barrier(statement);
         self.warps |= program.party(statement) == Some(Party::Warp);
         match *statement {
-            Statement::Store(at, _) => self.memories[at.memory.index()].written = true,
+            Statement::Store(at, _, _) => self.memories[at.memory.index()].written = true,
             Statement::Loop { .. } => self.loops = true,
             Statement::Fault(..) => self.faults = true,
             Statement::Print(..) => self.prints = true,
             Statement::Let(value) => {
                 let ty = program[value].ty;
                 self.add_type(ty);
+                self.f64_functions |= ty == Scalar::F64
+                    && matches!(
+                        program[value].expr,
+                        Expr::MulAdd(..)
+                            | Expr::Unary(Unary::Math(_), _)
+                            | Expr::Binary(
+                                Binary::Rem | Binary::Pow | Binary::Atan2 | Binary::Hypot,
+                                ..
+                            )
+                    );
                 match program[value].expr {
                     Expr::Load(at) => self.memories[at.memory.index()].read = true,
                     Expr::Atomic(op, at, _) => {
@@ -102,7 +114,7 @@ impl Usage {
                         self.atomics_64 |= ty.size() == 8;
                     }
                     Expr::Collective(..) => self.collectives = true,
-                    Expr::Binary(Binary::Div, ..) | Expr::Unary(Unary::Sqrt, _) => {
+                    Expr::Binary(Binary::Div | Binary::Rem, ..) | Expr::Unary(Unary::Sqrt, _) => {
                         self.f32_division |= ty == Scalar::F32;
                     }
                     _ => {}

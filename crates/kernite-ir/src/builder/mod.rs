@@ -90,7 +90,7 @@ impl Builder {
         MessageId(self.program.messages.len() as u32 - 1)
     }
 
-    /// Says where the user wrote the values that are emitted from now on.
+    /// Says where the user wrote the values and stores that are emitted from now on.
     pub fn locate(&mut self, location: Option<Location>) {
         self.location = location;
     }
@@ -246,7 +246,7 @@ impl Builder {
     /// Writes `value` to memory.
     pub fn store(&mut self, at: Address, value: Value) {
         assert!(self.is_writable(at.memory), "a store to read-only memory");
-        self.push(Statement::Store(at, value));
+        self.push(Statement::Store(at, value, self.location));
     }
 
     /// Appends a `Print`, a barrier, a `Call` or a `Note`.

@@ -30,11 +30,13 @@ pub(crate) fn rounds(program: &Program, for_pocl: bool) -> Program {
     let over = copy.builder.begin_block();
     let first = [(Scalar::Bool, 0), (Scalar::I32, 1)].map(|(ty, it)| copy.builder.constant(ty, it));
     let [waits, round] = copy.builder.begin_loop(&first)[..] else { unreachable!() };
-    let arrived = copy.builder.begin_block();
     if for_pocl {
         // Keeps the test that ends the loop in a region of its own, whose first item PoCL before
         // version 6 may run twice.
         copy.builder.effect(Statement::Barrier(ballot.place));
+    }
+    let arrived = copy.builder.begin_block();
+    if for_pocl {
         copy.builder.feign_exit(arrived);
     }
     if ballot.warps.is_some() {

@@ -9,7 +9,7 @@ use crate::builder::scope::Variable;
 use crate::rewrite::{Copier, Pass};
 use crate::{Address, Atomic, Binary, Builder, Collective, Compare, Expr, Input, Layout, Memory};
 use crate::{MemoryId, Program, Scalar, Space, Statement, Usage, Value};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each costs the group a reduction or two.
 const MAX_PARTIALS: usize = 12;
@@ -20,32 +20,8 @@ const GUESSED_BYTES: u64 = 4 << 10;
 
 /// For a serial program, or one in groups whose author has not had them meet.
 pub(crate) fn combine_atomics(program: &Program) -> Program {
-    let is_serial = program.coarsening.is_some_and(|how| how.is_serial);
-    if !is_serial && (!program.uses_groups || Usage::of(program).barriers) {
-        return program.clone();
-    }
-    let (mut copy, reductions) = (Copier::new(program), reductions(program));
-    let (mut combine, mut room) = (Combine::default(), if is_serial { TABLE_BYTES } else { 0 });
-    Statement::walk(&program.body, &mut |statement| {
-        let &Statement::Let(old) = statement else { return };
-        let Expr::Atomic(Atomic::Update(op), at, _) = program[old].expr else { return };
-        let Some(reduction) = reductions.iter().find(|it| it.memory == at.memory) else { return };
-        let (b, place) = (&mut copy.builder, Place::new(program, 0, program[old].ty, op));
-        let is_of_ids = program.with_operands(at.index).iter().all(|&value| {
-            program[value].expr.is_pure()
-                || is_serial && program[value].expr == Expr::Merge && is_item_number(program, value)
-        });
-        let can_reduce = matches!(place.op, Binary::Add | Binary::Min | Binary::Max);
-        if is_of_ids && can_reduce && combine.partials.len() < MAX_PARTIALS {
-            let fixed = program.constant(at.index);
-            let key = (at.memory, fixed.ok_or(old), place.ty);
-            combine.partials.entry(key).or_insert_with(|| Partial::new(b, at.memory, place, fixed));
-        } else if !combine.tables.contains_key(&at.memory) {
-            combine
-                .tables
-                .extend(Table::new(b, reduction, &mut room).map(|table| (at.memory, table)));
-        }
-    });
+    let mut copy = Copier::new(program);
+    let mut combine = plan(program, &mut copy.builder);
     if combine.partials.is_empty() && combine.tables.is_empty() {
         return program.clone();
     }
@@ -62,6 +38,43 @@ pub(crate) fn combine_atomics(program: &Program) -> Program {
         combine.tables.values().for_each(|table| table.finish(&mut copy.builder));
     }
     copy.builder.finish()
+}
+
+/// The memories whose updates [`combine_atomics`] combines.
+pub(crate) fn combined(program: &Program) -> BTreeSet<MemoryId> {
+    let Combine { partials, tables } = plan(program, &mut Copier::new(program).builder);
+    partials.into_values().map(|partial| partial.memory).chain(tables.into_keys()).collect()
+}
+
+/// Decides what to combine and how, and emits what has to come first.
+fn plan(program: &Program, b: &mut Builder) -> Combine {
+    let is_serial = program.coarsening.is_some_and(|how| how.is_serial);
+    if !is_serial && (!program.uses_groups || Usage::of(program).barriers) {
+        return Combine::default();
+    }
+    let reductions = reductions(program);
+    let (mut combine, mut room) = (Combine::default(), if is_serial { TABLE_BYTES } else { 0 });
+    Statement::walk(&program.body, &mut |statement| {
+        let &Statement::Let(old) = statement else { return };
+        let Expr::Atomic(Atomic::Update(op), at, _) = program[old].expr else { return };
+        let Some(reduction) = reductions.iter().find(|it| it.memory == at.memory) else { return };
+        let place = Place::new(program, 0, program[old].ty, op);
+        let is_of_ids = program.with_operands(at.index).iter().all(|&value| {
+            program[value].expr.is_pure()
+                || is_serial && program[value].expr == Expr::Merge && is_item_number(program, value)
+        });
+        let can_reduce = matches!(place.op, Binary::Add | Binary::Min | Binary::Max);
+        if is_of_ids && can_reduce && combine.partials.len() < MAX_PARTIALS {
+            let fixed = program.constant(at.index);
+            let key = (at.memory, fixed.ok_or(old), place.ty);
+            combine.partials.entry(key).or_insert_with(|| Partial::new(b, at.memory, place, fixed));
+        } else if !combine.tables.contains_key(&at.memory) {
+            combine
+                .tables
+                .extend(Table::new(b, reduction, &mut room).map(|table| (at.memory, table)));
+        }
+    });
+    combine
 }
 
 /// Whether `value` counts the items of a serial thread, whose loop is the outermost.

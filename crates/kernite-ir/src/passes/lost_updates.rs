@@ -195,7 +195,7 @@ struct Checks(HashMap<*const Statement, Check>);
 
 impl Pass for Checks {
     fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
-        let (Some(check), &Statement::Store(at, new)) =
+        let (Some(check), &Statement::Store(at, new, _)) =
             (self.0.get(&std::ptr::from_ref(statement)), statement)
         else {
             return copy.statement(self, statement);

@@ -3,6 +3,7 @@
 mod coarsen;
 mod combine;
 mod divide;
+mod forward;
 mod loops;
 mod lost_updates;
 mod overlay;
@@ -11,16 +12,20 @@ mod prune;
 mod reassociate;
 mod reuse;
 mod scalarise;
+mod shift;
 mod sink;
 mod specialise;
 mod speculate;
 mod thread;
 mod unroll;
 
-pub(crate) use coarsen::{coarsen, coarsenings};
-pub(crate) use combine::combine_atomics;
+pub(crate) use coarsen::{coarsen, coarsenings, fold_group};
+pub(crate) use combine::{combine_atomics, combined};
 pub(crate) use divide::divide_by_constants;
-pub(crate) use loops::{Overlap, constant_rounds, distribute, fill_lazily, hoist, prefetch};
+pub(crate) use forward::forward_loads;
+pub(crate) use loops::{
+    Overlap, checks_ahead, constant_rounds, counted_exit, distribute, fill_lazily, hoist, prefetch,
+};
 pub(crate) use lost_updates::catch_lost_updates;
 pub(crate) use overlay::overlay;
 pub(crate) use promote::promote;
@@ -28,8 +33,10 @@ pub(crate) use prune::prune;
 pub(crate) use reassociate::reassociate;
 pub(crate) use reuse::reuse_loads;
 pub(crate) use scalarise::scalarise;
+pub(crate) use shift::shift;
 pub(crate) use sink::sink;
 pub(crate) use specialise::specialise;
 pub(crate) use speculate::{flatten, flatten_conditions};
 pub(crate) use thread::thread_jumps;
+pub(crate) use unroll::unroll_barriers;
 pub(crate) use unroll::{unroll, unroll_over_private_arrays};

@@ -111,7 +111,7 @@ impl Pass for Moves {
             return copy.statement(self, statement);
         };
         let at = Address { memory: self.0[&at.memory], index: copy.value(at.index) };
-        if let Statement::Store(_, value) = *statement {
+        if let Statement::Store(_, value, _) = *statement {
             let value = copy.value(value);
             copy.builder.store(at, value);
         } else if let Statement::Let(value) = *statement {

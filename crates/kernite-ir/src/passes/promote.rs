@@ -62,7 +62,7 @@ impl Pass for Promote {
                 let current = self.read(copy, slot);
                 copy.bind(value, current);
             }
-            (&Statement::Store(_, value), Some(slot)) => {
+            (&Statement::Store(_, value, _), Some(slot)) => {
                 let value = copy.value(value);
                 self.write(copy, &[slot], &[value]);
             }

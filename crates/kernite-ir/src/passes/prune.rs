@@ -15,7 +15,7 @@ pub(crate) fn prune(mut program: Program) -> Program {
     let mut needed = Vec::new();
     Statement::walk(&program.body, &mut |statement| match statement {
         Statement::Let(value) if program[*value].expr.has_effect() => needed.push(*value),
-        Statement::Store(at, value) if !unread[at.memory.index()] => {
+        Statement::Store(at, value, _) if !unread[at.memory.index()] => {
             needed.extend([at.index, *value])
         }
         Statement::If(test, _) => needed.push(*test),
@@ -43,7 +43,7 @@ impl Sweep {
         body.retain_mut(|statement| {
             match statement {
                 Statement::Let(value) => return self.is_live(*value),
-                Statement::Store(at, _) => return !self.unread[at.memory.index()],
+                Statement::Store(at, _, _) => return !self.unread[at.memory.index()],
                 Statement::If(_, body) | Statement::Routine(_, body) => self.body(body),
                 Statement::Block { label, results, body } => {
                     self.kept.insert(*label, results.iter().map(|&r| self.is_live(r)).collect());

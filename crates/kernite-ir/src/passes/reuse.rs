@@ -88,7 +88,7 @@ impl Reuse {
     /// Forgets what `statement` itself may change, or may let other items change.
     fn forget(&mut self, program: &Program, statement: &Statement) {
         let opens_all = match *statement {
-            Statement::Store(at, _) => return self.versions[at.memory.index()] += 1,
+            Statement::Store(at, _, _) => return self.versions[at.memory.index()] += 1,
             Statement::Let(value) => program[value].expr.has_effect(),
             _ => program.is_barrier(statement) || matches!(statement, Statement::Call(_)),
         };
@@ -120,7 +120,7 @@ impl Pass for Reuse {
                 copy.statement(self, statement);
                 return self.learn(place, copy.value(value));
             }
-            Statement::Store(at, value) => {
+            Statement::Store(at, value, _) => {
                 let place = self.place(copy, at, program[value].ty);
                 self.learn(place, copy.value(value));
             }

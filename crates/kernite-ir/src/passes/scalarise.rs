@@ -50,7 +50,7 @@ impl Pass for Scalarise {
         let Some((at, ty)) = access.filter(|(at, _)| program.constant(at.index).is_none()) else {
             return copy.statement(self, statement);
         };
-        let stored = if let Statement::Store(_, value) = *statement {
+        let stored = if let Statement::Store(_, value, _) = *statement {
             Some(copy.value(value))
         } else {
             None

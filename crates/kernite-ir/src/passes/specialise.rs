@@ -34,7 +34,7 @@ impl Pass for Specialise<'_> {
                 let new = self.define(copy, value);
                 copy.bind(value, new);
             }
-            &Statement::Store(at, value) => {
+            &Statement::Store(at, value, _) => {
                 let (at, value) = (self.address(copy, at), copy.value(value));
                 copy.builder.store(at, value);
             }

@@ -13,7 +13,14 @@ const TYPICAL_ROUNDS: usize = 8;
 /// Unrolls every short loop without a barrier. With `cheap_warps`, those of warps do not count.
 pub(crate) fn unroll(program: &Program, cheap_warps: bool) -> Program {
     let wanted = |_: &Statement| true;
-    Copier::new(program).run(&mut Unroll { wanted, is_weighted: true, cheap_warps })
+    let passes = |party| party == Party::Warp && cheap_warps;
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: true, passes })
+}
+
+/// Unrolls the short loops that have a barrier, once the whole group is known to reach each.
+pub(crate) fn unroll_barriers(program: &Program) -> Program {
+    let wanted = |statement: &Statement| program.is_barrier(statement);
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: true, passes: |_| true })
 }
 
 /// Unrolls only the short loops that index private arrays, which may then become values.
@@ -23,23 +30,24 @@ pub(crate) fn unroll_over_private_arrays(program: &Program) -> Program {
             .access(statement)
             .is_some_and(|(at, _)| matches!(program[at.memory].space, Space::Private))
     };
-    Copier::new(program).run(&mut Unroll { wanted, is_weighted: false, cheap_warps: false })
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: false, passes: |_| false })
 }
 
-struct Unroll<F> {
+struct Unroll<F, G> {
     /// Whether a statement is a reason to unroll the loops around it.
     wanted: F,
     /// Whether a float function counts for the length of its code.
     is_weighted: bool,
-    cheap_warps: bool,
+    /// Whether a loop may be unrolled though this party meets in it.
+    passes: G,
 }
 
-impl<F: Fn(&Statement) -> bool> Pass for Unroll<F> {
+impl<F: Fn(&Statement) -> bool, G: Fn(Party) -> bool> Pass for Unroll<F, G> {
     fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
         let (program, Statement::Loop { carried, body }) = (copy.source, statement) else {
             return copy.statement(self, statement);
         };
-        let is_costly = |party| party == Party::Group || !self.cheap_warps;
+        let is_costly = |party| !(self.passes)(party);
         let is_wanted = Statement::any(body, &self.wanted)
             && !Statement::any(body, &|statement| program.party(statement).is_some_and(is_costly));
         let Some(rounds) = is_wanted.then(|| rounds(copy, statement, self.is_weighted)).flatten()

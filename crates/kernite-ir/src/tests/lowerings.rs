@@ -173,3 +173,35 @@ fn a_driver_is_not_shown_a_wide_shift_by_31() {
     assert!(source("mul(len(x), 2147483648_u64)").contains("(0x80000000ul | opaque_zero())"));
     assert!(!source("shl(len(x), 30_u64)").contains("opaque_zero"));
 }
+
+#[test]
+fn narrow_integers_are_computed_in_32_bits() {
+    let text = r#"
+        memory @bytes: [i8; 4] = private
+        %a: i8 = load @bytes[global_id(0)]
+        %b: i8 = mul(%a, 3_i8)
+        %c: i8 = shr(%b, %a)
+        %float: f32 = load @z[0_u64]
+        %d: i8 = cast(%float)
+        %e: i8 = min(%c, %d)
+        store @bytes[global_id(0)] = %e
+    "#;
+    snapshot("widen", "", text, lower::widen);
+}
+
+#[test]
+fn ptx_has_one_access_for_neighbours_that_are_aligned() {
+    let ptx = |first: u64, between: &str| {
+        let mut text = "%i: u64 = mul(global_id(0), 4_u64)\n".to_owned();
+        for lane in 0..4 {
+            text += &format!("%at{lane}: u64 = add(%i, {}_u64)\n", first + lane);
+            text += &format!("%word{lane}: u32 = load @x[%at{lane}]\n");
+            text += &format!("store @y[%at{lane}] = %word{lane}\n{between}\n");
+        }
+        let text = crate::ptx::write(&parse("", &text), crate::Options::default()).text;
+        ["ld.global.nc.v4", "st.global.v4", "st.global.v2"]
+            .map(|opcode| text.matches(opcode).count())
+    };
+    assert_eq!([ptx(4, ""), ptx(1, "")], [[1, 1, 0], [1, 0, 1]]);
+    assert_eq!(ptx(4, "store @y[value(n, 0, u64)] = 7_u32"), [1, 0, 0]);
+}

@@ -382,3 +382,22 @@ fn a_stack_is_filled_only_as_far_as_it_is_used() {
     "#;
     snapshot("fill_lazily", "", text, |program| passes::promote(&passes::fill_lazily(program)));
 }
+
+#[test]
+fn a_search_gives_the_element_that_it_has_found() {
+    let text = r#"
+        block 'found -> (%slot: u64) {
+            loop (%at: u64 = global_id(0)) {
+                %entry: u32 = load @x[%at]
+                %is_free: bool = eq(%entry, 0_u32)
+                if %is_free {
+                    jump 'found(%at)
+                }
+                %next: u64 = add(%at, 1_u64)
+            } next (%next)
+        }
+        %again: u32 = load @x[%slot]
+        store @y[%slot] = %again
+    "#;
+    snapshot("forward_loads", "", text, passes::forward_loads);
+}

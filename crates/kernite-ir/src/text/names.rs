@@ -25,10 +25,11 @@ pub(super) type PerDimension<T> = (&'static str, fn(u8) -> T);
 
 pub(super) const IDS: [PerDimension<Id>; 3] =
     [("global_id", Id::Global), ("local_id", Id::Local), ("group_id", Id::Group)];
-pub(super) const SIZES: [PerDimension<Input>; 3] = [
+pub(super) const SIZES: [PerDimension<Input>; 4] = [
     ("global_size", Input::GlobalSize),
     ("group_size", Input::GroupSize),
     ("group_count", Input::GroupCount),
+    ("origin", Input::Origin),
 ];
 
 /// The text of `wanted`, if it is in `table`.

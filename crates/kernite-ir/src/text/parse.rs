@@ -4,7 +4,7 @@ use super::names::{self, IDS, Names, SIZES, find};
 use super::tokens::{Parsed, Tokens};
 use crate::{
     Address, Atomic, Binary, Carried, Collective, Compare, Definition, Expr, Id, InWarp, Input,
-    Label, MemoryId, MessageId, Program, Scalar, Statement, Unary, Value,
+    Label, MemoryId, MessageId, Program, Scalar, Soft, Statement, Unary, Value,
 };
 use std::collections::HashMap;
 
@@ -46,7 +46,7 @@ impl<'t> Parser<'t> {
             "store" => |this| {
                 let at = this.address()?;
                 this.tokens.expect("=")?;
-                Ok(Statement::Store(at, this.operand()?))
+                Ok(Statement::Store(at, this.operand()?, None))
             },
             "if" => |this| Ok(Statement::If(this.operand()?, this.body()?)),
             "block" => |this| {
@@ -146,6 +146,13 @@ impl<'t> Parser<'t> {
                     _ => None,
                 }
             }
+            "soft" => match (self.tokens.take("an operation", Some)?, &self.arguments()?[..]) {
+                ("sqrt", &[a]) => Some(Soft::Sqrt(a)),
+                ("muladd", &[a, b, c]) => Some(Soft::MulAdd(a, b, c)),
+                (op, &[a, b]) => find(Binary::ALL, op).map(|op| Soft::Binary(op, a, b)),
+                _ => None,
+            }
+            .map(Expr::Soft),
             "exact" => {
                 let op = self.tokens.take("an operation", |op| find(Binary::ALL, op))?;
                 if let [a, b] = self.arguments()?[..] { Some(Expr::Exact(op, a, b)) } else { None }

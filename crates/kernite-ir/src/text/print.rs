@@ -2,8 +2,8 @@
 
 use super::names::{self, IDS, Names, SIZES, with_dimension, word};
 use crate::{
-    Address, Atomic, Coarsening, Expr, Extra, Id, Input, Label, Layout, Program, Scalar, Space,
-    Statement, Value,
+    Address, Atomic, Coarsening, Expr, Extra, Id, Input, Label, Layout, Program, Scalar, Soft,
+    Space, Statement, Value,
 };
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Formatter};
@@ -113,7 +113,7 @@ impl Printer<'_, '_> {
     fn statement(&mut self, statement: &Statement) -> fmt::Result {
         let head = match statement {
             &Statement::Let(value) => self.evaluation(value),
-            &Statement::Store(at, value) => {
+            &Statement::Store(at, value, _) => {
                 format!("store {} = {}", self.address(at), self.value(value))
             }
             &Statement::If(test, _) => format!("if {} {{", self.value(test)),
@@ -171,6 +171,9 @@ impl Printer<'_, '_> {
             Expr::Exact(op, ..) => format!("exact {}", word(op)),
             Expr::Compare(op, ..) => word(op),
             Expr::MulAdd(..) => "muladd".into(),
+            Expr::Soft(Soft::Binary(op, ..)) => format!("soft {}", word(op)),
+            Expr::Soft(Soft::MulAdd(..)) => "soft muladd".into(),
+            Expr::Soft(Soft::Sqrt(_)) => "soft sqrt".into(),
             Expr::Select(..) => "select".into(),
             Expr::Cast(_) => "cast".into(),
             Expr::Widen(_) => "widen".into(),

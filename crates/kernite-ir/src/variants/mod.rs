@@ -46,6 +46,8 @@ pub struct Variants<T> {
 pub struct Choice<T> {
     /// What `build` made of the specialised program.
     pub build: Arc<T>,
+    /// The first launch that it was chosen for. Later ones differ only in inputs that decide nothing.
+    pub launch: Arc<Launch>,
     /// Whether the launch overwrites each of [`Program::fields`] whole and reads none of it.
     pub overwritten: Vec<bool>,
     /// The error that kept a faster variant from being built, if one would suit the launch.
@@ -61,7 +63,6 @@ struct Built<T> {
 }
 
 struct Recent<T> {
-    launch: Launch,
     columns: Range<usize>,
     choice: Arc<Choice<T>>,
 }
@@ -108,6 +109,12 @@ impl<T> Variants<T> {
         all.map(|claims| Pipeline::default().specialise(&self.program, &claims))
     }
 
+    /// The variant that is tailored to these `columns` of `launch`.
+    pub fn tailored(&self, launch: &Launch, columns: Range<usize>) -> Program {
+        let facts = prove(&self.program, launch, columns, self.goal);
+        Pipeline::default().specialise(&self.program, &self.particular.shown_by(&facts, launch))
+    }
+
     /// Builds the typical and the general variant, after which every launch has one.
     pub fn prepare<E>(&self, mut build: impl FnMut(&Program) -> Result<T, E>) -> Result<(), E> {
         let mut built = self.built.lock();
@@ -147,11 +154,12 @@ impl<T> Variants<T> {
         let (build, ideal) = self.best(&facts, launch, build)?;
         let setback = self.setback.get().filter(|_| ideal.is_some()).cloned();
         let ideal = ideal.filter(|_| setback.is_none()).map(Arc::new);
-        let choice = Arc::new(Choice { build, overwritten, setback, ideal });
+        let choice =
+            Arc::new(Choice { build, launch: launch.clone().into(), overwritten, setback, ideal });
         let mut recent = self.recent.lock();
         recent.retain(|recent| !self.is_of(recent, launch, &columns));
         recent.truncate(REMEMBERED - 1);
-        recent.push_front(Recent { launch: launch.clone(), columns, choice: choice.clone() });
+        recent.push_front(Recent { columns, choice: choice.clone() });
         Ok(choice)
     }
 
@@ -240,7 +248,7 @@ impl<T> Variants<T> {
 
     /// Whether the same claims hold of both launches.
     fn is_of(&self, recent: &Recent<T>, b: &Launch, columns: &Range<usize>) -> bool {
-        let a = &recent.launch;
+        let a = &recent.choice.launch;
         let mut inputs = self.particular.inputs().iter().zip(a.inputs.iter().zip(&b.inputs));
         recent.columns == *columns
             && (a.size, a.group, a.passes, &a.lens) == (b.size, b.group, b.passes, &b.lens)

@@ -19,6 +19,11 @@ impl Translator {
             | FieldType::Optional(ty)
             | FieldType::Place(ty)
             | FieldType::Slice(ty, _) => ty,
+            FieldType::Local(_) => {
+                return self.fail(
+                    "a `LocalMemory` is only for OpenCL C; a #[kernel] has `item.local_slice(len)`",
+                );
+            }
             FieldType::Tuple(parts) => {
                 let parts = parts.iter().map(|part| self.field(part, next));
                 return Ok(Value::tuple(parts.collect::<Flow<Vec<_>>>()?));

@@ -19,9 +19,7 @@ impl Account {
     /// The account of `K` in `registry`.
     pub fn of<K: ?Sized>(registry: &ProfileRegistry) -> Self {
         let (kernel, name) = (typeid::of::<K>(), std::any::type_name::<K>());
-        let statistics = |registry: &ProfileRegistry| {
-            registry.with_shard(kernel, name, |profile, _| profile.statistics().clone())
-        };
+        let statistics = |registry: &ProfileRegistry| registry.statistics(kernel, name);
         Self { statistics: statistics(registry), twin: environment::registry().map(statistics) }
     }
 
@@ -56,10 +54,11 @@ impl Account {
     pub fn experience(&self, device: &DeviceInfo, items: u64) -> Experience {
         let Asides { compiles, buffer_reads, .. } = self.statistics.asides_on(device);
         self.statistics.read(|devices| {
-            let rows = devices.iter().flatten().filter(|row| row.last.device() == device);
-            let (below, above) = experience::nearest(rows.clone().map(|row| &row.recent), items);
-            let items = rows.clone().map(|row| row.recent.items).sum();
-            let transfers = rows.map(|row| row.figures.traffic().both_ways());
+            let rows = devices.iter().flatten().filter(|row| row.device == *device);
+            let classes = rows.clone().flat_map(|row| &row.tallies.classes);
+            let (below, above) = experience::nearest(classes.clone(), items);
+            let items = classes.map(|class| class.items as f64).sum();
+            let transfers = rows.map(|row| row.tallies.transfers());
             let transfers = transfers.fold(Totals::default(), Totals::plus);
             let is_compiled = compiles.count() > 0 || below.or(above).is_some();
             Experience { below, above, items, is_compiled, transfers, buffer_reads }

@@ -1,13 +1,22 @@
 //! The rows of a snapshot, and how they merge.
 
+use super::notes;
 use crate::figures::Figures;
+use crate::sizes::Times;
 use crate::statistics::{self, Row};
-use crate::text::{printable, short_name};
+use crate::text::{Count, printable, short_name};
 use crate::totals::Asides;
 use crate::{DeviceInfo, KernelProfile, Stage};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+/// The kernel time of one size from which the compiler is asked about it.
+const WORTH_A_DIAGNOSIS: Duration = Duration::from_micros(200);
 
 /// A copy of a registry's figures, to print, save or merge. `Display` gives the table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,6 +38,28 @@ pub(super) struct DeviceEntry {
     pub name: String,
     pub figures: Figures,
     pub asides: Asides,
+    /// Of the device's memory, in bytes a second, if someone had it measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bandwidth: Option<NonZeroU64>,
+}
+
+/// Gives each device of `snapshot` that lacks a bandwidth what `measure` finds for its name.
+pub fn with_bandwidths<E>(
+    mut snapshot: Snapshot,
+    mut measure: impl FnMut(&str) -> Result<Option<f64>, E>,
+) -> Result<Snapshot, E> {
+    let mut known = HashMap::new();
+    for device in snapshot.kernels.iter_mut().flat_map(|kernel| &mut kernel.devices) {
+        if device.bandwidth.is_none() {
+            device.bandwidth = *match known.entry(device.name.clone()) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    entry.insert(measure(&device.name)?.and_then(|it| NonZeroU64::new(it as u64)))
+                }
+            };
+        }
+    }
+    Ok(snapshot)
 }
 
 impl Snapshot {
@@ -59,6 +90,7 @@ impl Snapshot {
                     own.name.clone_from(&device.name);
                     own.figures.merge(&device.figures);
                     own.asides.merge(&device.asides);
+                    own.bandwidth = own.bandwidth.max(device.bandwidth);
                 }
             }
         }
@@ -86,6 +118,16 @@ impl Snapshot {
         rows
     }
 
+    /// A sentence for each kernel that has failed.
+    pub(super) fn failures(&self) -> Vec<String> {
+        let names = self.display_names();
+        let sentence = |kernel: &KernelEntry| {
+            let calls = if kernel.failures == 1 { "call" } else { "calls" };
+            format!("{} failed in {} {calls}", names[&*kernel.name], Count(kernel.failures))
+        };
+        self.kernels.iter().filter(|kernel| kernel.failures > 0).map(sentence).collect()
+    }
+
     /// What to call each kernel: its short name, unless another kernel has that too.
     pub(super) fn display_names(&self) -> HashMap<&str, String> {
         let mut namesakes = HashMap::<String, Vec<&str>>::new();
@@ -105,26 +147,43 @@ impl Snapshot {
 impl KernelEntry {
     fn of(profile: &KernelProfile) -> Self {
         let row = |rows: &Vec<&Row>| {
-            Some((
-                rows.first()?.last.device().clone(),
-                statistics::figures(rows),
-                Asides::default(),
-            ))
+            let figures = statistics::figures(rows);
+            let sizes = figures.main_sizes().into_iter();
+            let sizes = sizes.filter(|(_, times)| times.kernel.sum() >= WORTH_A_DIAGNOSIS);
+            let cases = sizes.filter_map(|(log, _)| Some((log, statistics::case(rows, log)?)));
+            Some((rows.first()?.device.clone(), Vec::from_iter(cases), figures))
         };
-        let mut rows: Vec<(DeviceInfo, _, _)> =
+        let rows: Vec<_> =
             profile.statistics().read(|devices| devices.iter().filter_map(row).collect());
+        let mut devices = Vec::new();
+        for (device, cases, mut figures) in rows {
+            for (log, case) in cases {
+                let times = figures.sizes.get_mut(&log).and_then(|size| size.times.as_mut());
+                times.expect("a main size has times").diagnosis = case.diagnosis();
+            }
+            let entry = DeviceEntry { figures, ..DeviceEntry::new(&device) };
+            devices.push((device, entry));
+        }
         for (device, asides) in profile.statistics().asides() {
-            match rows.iter_mut().find(|row| row.0 == device) {
-                Some(row) => row.2 = asides,
-                None => rows.push((device, Figures::default(), asides)),
+            match devices.iter_mut().find(|row| row.0 == device) {
+                Some(row) => row.1.asides = asides,
+                None => devices
+                    .push((device.clone(), DeviceEntry { asides, ..DeviceEntry::new(&device) })),
             }
         }
-        let devices = rows.into_iter().map(|(device, figures, asides)| DeviceEntry {
-            name: device.name().to_owned(),
-            figures,
-            asides,
-        });
         let (name, failures) = (profile.kernel_name().to_owned(), profile.failures());
-        Self { name, failures, devices: devices.collect() }
+        Self { name, failures, devices: devices.into_iter().map(|(_, entry)| entry).collect() }
+    }
+}
+
+impl DeviceEntry {
+    fn new(device: &DeviceInfo) -> Self {
+        let bandwidth = NonZeroU64::new(device.0.bandwidth.load(Relaxed));
+        Self { name: device.name().to_owned(), bandwidth, ..Self::default() }
+    }
+
+    /// The share of the memory's bandwidth that the best kernel of one size used.
+    pub fn bandwidth_used(&self, times: &Times) -> Option<f64> {
+        Some(notes::bytes_per_second(times)? / self.bandwidth?.get() as f64)
     }
 }

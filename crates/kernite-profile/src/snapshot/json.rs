@@ -1,6 +1,7 @@
 //! The saved form of a snapshot. Whatever is read is checked, so the rest of the crate trusts it.
 
 use super::data::{KernelEntry, Snapshot};
+use crate::json;
 use crate::text::printable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -49,7 +50,7 @@ struct Header {
 impl Snapshot {
     /// The snapshot as versioned JSON.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("strings and integers are valid JSON")
+        json::to_string(self)
     }
 
     /// Reads what [`Self::to_json`] wrote.
@@ -66,8 +67,8 @@ impl Snapshot {
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, SnapshotError> {
-    serde_json::from_str(json).map_err(|error| match error.is_eof() {
+fn parse<T: de::DeserializeOwned>(text: &str) -> Result<T, SnapshotError> {
+    json::from_str(text).map_err(|error| match json::is_truncated(text, &error) {
         true => SnapshotError::Truncated,
         false => not_a_snapshot(&error.to_string()),
     })

@@ -1,5 +1,6 @@
 //! The snapshot of a job of several processes. A device's name carries its rank: `rank 2: cpu`.
 
+use super::advice::Piece;
 use super::data::{KernelEntry, Snapshot};
 use crate::Stage;
 use crate::text::Time;
@@ -19,26 +20,29 @@ pub fn of_ranks(mut ranks: Vec<Snapshot>) -> Snapshot {
     Snapshot::merged(&ranks)
 }
 
-pub(super) fn rank_of(device: &str) -> Option<u32> {
-    device.strip_prefix("rank ")?.split_once(": ")?.0.parse().ok()
+/// The rank in a device's name, if it has one, and the rest.
+pub(super) fn split(device: &str) -> (Option<u32>, &str) {
+    let parts = device.strip_prefix("rank ").and_then(|rest| rest.split_once(": "));
+    parts.and_then(|(rank, name)| Some((Some(rank.parse().ok()?), name))).unwrap_or((None, device))
 }
 
 /// Advice for a kernel on which one rank spent much longer than the others, and at least `floor`.
-pub(super) fn imbalance(kernel: &KernelEntry, floor: Duration) -> Option<String> {
+pub(super) fn imbalance(kernel: &KernelEntry, floor: Duration) -> Option<Piece> {
     let mut times = BTreeMap::<u32, Duration>::new();
     for device in &kernel.devices {
         let time = device.figures.stages[Stage::Execution].sum();
-        *times.entry(rank_of(&device.name)?).or_default() += time;
+        *times.entry(split(&device.name).0?).or_default() += time;
     }
     let (rank, &longest) = times.iter().max_by_key(|&(_, time)| time)?;
     let mean = times.values().sum::<Duration>() / times.len() as u32;
     let ratio = longest.div_duration_f64(mean);
     (ratio >= IMBALANCE && longest - mean >= floor).then(|| {
-        format!(
+        let text = format!(
             "rank {rank} executes for {}, {ratio:.1} times the mean of {} ranks. Give it less of \
              the range.",
             Time(longest),
             times.len()
-        )
+        );
+        Piece { gain: (longest - mean).as_secs_f64(), text }
     })
 }

@@ -1,10 +1,11 @@
 //! The profile table: a row for each kernel and device, costliest first, in at most 100 columns.
 
-use super::columns;
 use super::data::{DeviceEntry, Snapshot};
+use super::{columns, notes};
+use crate::Stage;
 use crate::figures::Figures;
-use crate::text::{Bytes, Count, Time, printable};
-use crate::{Stage, Totals};
+use crate::sizes::Times;
+use crate::text::{Count, Time, printable};
 use std::fmt;
 
 const BAR: usize = 10;
@@ -29,66 +30,64 @@ impl fmt::Display for Snapshot {
         if rows.is_empty() {
             f.write_str("no runs")?;
         } else {
-            let body = rows.iter().map(|(kernel, device)| cells(&names[&*kernel.name], device));
+            let body =
+                rows.iter().flat_map(|(kernel, device)| lines(&names[&*kernel.name], device));
             columns::write_lines(f, HEADINGS, body)?;
             write!(f, "\n{LEGEND}")?;
         }
 
         let without_runs = self.rows().filter(|(_, device)| device.figures.runs == 0);
         for (kernel, device) in rows.into_iter().chain(without_runs) {
-            let remarks = remarks(device);
-            if !remarks.is_empty() {
+            let notes = Vec::from_iter(speed(device).into_iter().chain(notes::of(device)));
+            if !notes.is_empty() {
                 let (kernel, device) = (&names[&*kernel.name], printable(&device.name));
-                let note = format!("{kernel} on {device}: {}", remarks.join("; "));
-                columns::write_note(f, "", &note)?;
+                columns::write_note(f, "", &format!("{kernel} on {device}: {}", notes.join("; ")))?;
             }
         }
-        for kernel in self.kernels.iter().filter(|kernel| kernel.failures > 0) {
-            let calls = if kernel.failures == 1 { "call" } else { "calls" };
-            let (name, failures) = (&names[&*kernel.name], Count(kernel.failures));
-            columns::write_note(f, "", &format!("{name} failed in {failures} {calls}"))?;
-        }
-        Ok(())
+        self.failures().iter().try_for_each(|failures| columns::write_note(f, "", failures))
     }
 }
 
-/// The figures of a row that have no column.
-fn remarks(DeviceEntry { figures, asides, .. }: &DeviceEntry) -> Vec<String> {
-    let moved = |verb: &str, totals: Totals| {
-        let rate = Bytes(totals.bytes_per_second()? as u64);
-        Some(format!("{verb} {} at {rate}/s", Bytes(totals.bytes())))
+/// That of the costliest size.
+fn speed(device: &DeviceEntry) -> Option<String> {
+    let (_, times) = *device.figures.main_sizes().first()?;
+    let size = match device.figures.sizes.len() {
+        1 => String::new(),
+        _ => format!(", with {},", notes::items(times)),
     };
-    let (traffic, reads, compiles) = (figures.traffic(), asides.buffer_reads, asides.compiles);
-    let [fallbacks, runs] = [figures.fallbacks, figures.runs].map(Count);
-    let remarks = [
-        (figures.fallbacks > 0).then(|| format!("fell back in {fallbacks} of {runs} runs")),
-        moved("uploaded", traffic.uploads),
-        moved("downloaded", traffic.downloads),
-        (compiles.count() > 0).then(|| format!("compiled ahead in {}", Time(compiles.time()))),
-        (reads.count() > 0).then(|| {
-            format!("Buffer reads fetched {} in {}", Bytes(reads.bytes()), Time(reads.time()))
-        }),
-    ];
-    remarks.into_iter().flatten().collect()
+    Some(format!("its best kernel{size} did {}", notes::speed(device, times)?))
 }
 
-fn cells(kernel: &str, DeviceEntry { name, figures, .. }: &DeviceEntry) -> [String; 8] {
+/// A row, and under it its main sizes if it has several. One median would stand for none of them.
+fn lines(kernel: &str, DeviceEntry { name, figures, .. }: &DeviceEntry) -> Vec<[String; 8]> {
+    let mut sizes = figures.main_sizes();
+    sizes.retain(|_| figures.sizes.len() > 1);
     let sum = |stage| Time(figures.stages[stage].sum()).to_string();
-    let median = figures.stages[Stage::Total].quantile(0.5).unwrap_or_default();
-    [
+    let median = Time(figures.stages[Stage::Total].median()).to_string();
+    let row = [
         kernel.to_owned(),
         printable(name),
         Count(figures.runs).to_string(),
         sum(Stage::Total),
         sum(Stage::Conversion),
         sum(Stage::Execution),
-        Time(median).to_string(),
+        if sizes.is_empty() { median } else { "-".to_owned() },
         bar(figures),
-    ]
+    ];
+    [row].into_iter().chain(sizes.into_iter().map(|(_, times)| size_line(times))).collect()
 }
 
-/// The shares of the total time, in the order of [`LEGEND`].
-fn bar(figures: &Figures) -> String {
+fn size_line(times: &Times) -> [String; 8] {
+    let (total, execution) = (times.total.sum(), times.execution.sum());
+    let [total, convert, execute, median] =
+        [total, total.saturating_sub(execution), execution, times.total.median()]
+            .map(|time| Time(time).to_string());
+    let (items, runs) = (format!("  {}", notes::items(times)), Count(times.runs()).to_string());
+    [items, String::new(), runs, total, convert, execute, median, String::new()]
+}
+
+/// The seconds of conversion, upload, kernel, download and the rest, which add up to the total.
+pub(super) fn split(figures: &Figures) -> [f64; 5] {
     let sum = |stage| figures.stages[stage].sum().as_secs_f64();
     let (execution, busy) =
         (sum(Stage::Execution), [Stage::Upload, Stage::Kernel, Stage::Download]);
@@ -96,8 +95,12 @@ fn bar(figures: &Figures) -> String {
     // Stages that overlapped share the time that really passed.
     let scale = if busy_time > execution { execution / busy_time } else { 1.0 };
     let [upload, kernel, download] = busy.map(|stage| sum(stage) * scale);
-    let other = (execution - busy_time).max(0.0);
-    let parts = [sum(Stage::Conversion), upload, kernel, download, other];
+    [sum(Stage::Conversion), upload, kernel, download, (execution - busy_time).max(0.0)]
+}
+
+/// The shares of the total time, in the order of [`LEGEND`].
+fn bar(figures: &Figures) -> String {
+    let parts = split(figures);
     let whole = parts.iter().sum::<f64>();
     if whole == 0.0 {
         return String::new();

@@ -57,7 +57,7 @@ impl Copies {
 
     /// A device that has all of `part`.
     pub fn holder(&self, part: &Range<usize>) -> Option<&DeviceCopy> {
-        self.devices.iter().find(|copy| copy.has(part))
+        self.devices.iter().find(|copy| copy.has(part) && !copy.gpu.is_lost())
     }
 
     /// The pieces of `part` in order, each with its origin if it has one. Fillers come first, as
@@ -74,7 +74,9 @@ impl Copies {
         for (offered, filler) in self.fillers.overlapping(part) {
             take(offered, &|| Origin::Filler(filler.clone()));
         }
-        for DeviceCopy { gpu, memory, current } in &self.devices {
+        for DeviceCopy { gpu, memory, current } in
+            self.devices.iter().filter(|it| !it.gpu.is_lost())
+        {
             let origin = || Origin::Device(gpu, memory.clone());
             current.overlapping(part).for_each(|offered| take(offered, &origin));
         }

@@ -3,12 +3,12 @@
 //! The objects are boxed, so that one `Buffer` can have copies under several drivers. The runtime
 //! pools them, so a call makes none. A driver may panic if it is handed another driver's object.
 
-use super::abi::Signature;
 use super::properties::Properties;
 use crate::Result;
-use crate::kernel::Handwritten;
 use crate::memory::{Destination, Lease, Source};
-use kernite_ir::{Effort, Field, Offsets, Program};
+use crate::opencl_source::Handwritten;
+use kernite_ir::interface::Text;
+use kernite_ir::{Field, Options, Program};
 use std::any::Any;
 use std::sync::Arc;
 
@@ -18,6 +18,9 @@ pub(crate) trait Driver: Send + Sync {
 
     /// Does the slow start-up that any other method would otherwise do first.
     fn open(&self) -> Result<()>;
+
+    /// The same device with a context of its own, and these properties.
+    fn anew(&self, properties: Properties) -> Box<dyn Driver>;
 
     /// Memory of unspecified contents. `bytes` is not zero.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn DeviceMemory>>;
@@ -30,17 +33,26 @@ pub(crate) trait Driver: Send + Sync {
 
     fn stream(&self, clock: Clock) -> Result<Box<dyn Stream>>;
 
-    /// Writes `program` in the driver's language and builds it. The first signature is of the
-    /// function with a thread for each work-item; coarse ones may follow.
-    fn compile(
-        &self,
-        program: &Program,
-        effort: Effort,
-        offsets: Offsets,
-    ) -> Result<(Arc<dyn Module>, Vec<Signature>)>;
+    /// A variant in the driver's language.
+    fn write(&self, variant: &Program, options: Options) -> Text;
+
+    /// Builds what [`Self::write`] gave.
+    fn compile(&self, text: &Text) -> Result<Arc<dyn Module>>;
 
     /// Builds a kernel's own OpenCL C, and checks its parameters against the kernel's fields.
-    fn compile_opencl(&self, source: &Handwritten, fields: &[Field]) -> Result<Arc<dyn Module>>;
+    fn compile_opencl(
+        &self,
+        source: &Handwritten,
+        fields: &[Field],
+    ) -> Result<(Arc<dyn Module>, Interface)>;
+}
+
+/// What a hand-written entry point asks for, beyond what its fields say.
+pub(crate) struct Interface {
+    /// Whether each parameter points to a buffer.
+    pub takes_memory: Vec<bool>,
+    /// The group memory that it declares itself.
+    pub local_bytes: u64,
 }
 
 /// Memory on a device, which is given back once it is dropped and no command uses it.
@@ -88,6 +100,8 @@ pub(crate) enum Argument<'a> {
 /// The threads of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Grid {
+    /// The id of the first. A translation takes another than zero only if it was written for parts.
+    pub origin: [usize; 3],
     pub size: [usize; 3],
     /// `None` leaves the choice to the driver, and is only for hand-written OpenCL C.
     pub group: Option<[usize; 3]>,
@@ -136,7 +150,7 @@ pub(crate) trait Stream: Send {
 
     /// # Safety
     /// With its present arguments and this grid, the function stays within its memory. None of
-    /// that has been dropped.
+    /// that is dropped before the next wait.
     unsafe fn launch(&mut self, function: &dyn Function, grid: &Grid) -> Result<()>;
 
     /// Sees to it that the commands so far run without a wait for them.

@@ -4,13 +4,13 @@
 //! provides that for one API. A driver keeps no pools and makes no choices.
 #![allow(unsafe_code)]
 
-pub(crate) mod abi;
+pub(crate) mod cuda;
 mod interface;
 pub(crate) mod opencl;
 mod properties;
 
 pub(crate) use interface::{
-    Argument, Clock, Counters, DeviceMemory, Driver, Function, Grid, GroupLimits, Module, Pin,
-    Place, Stream,
+    Argument, Clock, Counters, DeviceMemory, Driver, Function, Grid, GroupLimits, Interface,
+    Module, Pin, Place, Stream,
 };
-pub(crate) use properties::{Api, Properties};
+pub(crate) use properties::{Api, Card, Properties, Timer};

@@ -1,5 +1,7 @@
 //! Runs a kernel on the device that the policy prefers, or the next that can, and records the run.
 
+mod bandwidth;
+mod explain;
 mod pending;
 mod policy;
 mod queue;
@@ -19,9 +21,10 @@ use crate::blueprint::Blueprint;
 use crate::catalog::KernelType;
 use crate::dispatch::{Dispatch, Progress};
 use crate::recorder::Recorder;
-use crate::{Choice, Device, DeviceInfo, Error, ErrorKind, Fallback, Kernel, NdRange, Result};
-use crate::{ProfileRegistry, ProfileReport, output};
+use crate::{Choice, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Fallback, Kernel, NdRange};
+use crate::{ProfileRegistry, ProfileReport, Result, output};
 use kernite_profile::recording::{self, Account, Run};
+use policy::Stakes;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -31,6 +34,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Executor {
     devices: Arc<[Device]>,
+    /// Those that get a call only if the policy chooses them, or the kernel needs OpenCL.
+    reserves: Arc<[Device]>,
     registry: ProfileRegistry,
     device_counters: bool,
     policy: Policy,
@@ -38,7 +43,9 @@ pub struct Executor {
 
 impl Executor {
     /// An executor for exactly the device that `KERNITE_DEVICE` names, as in [`Device::find`]. If
-    /// that is unset or empty, for [`Device::all`] down to [`Device::cpu`], in order.
+    /// that is unset or empty, for [`Device::all`] down to [`Device::cpu`], in order. OpenCL
+    /// CPUs get a call only if [`Policy::Fastest`] chooses them, or the kernel exists
+    /// [only](crate::OpenClSource::only) as OpenCL C.
     ///
     /// # Errors
     /// [`ErrorKind::UnknownDevice`] if the variable names no device.
@@ -46,8 +53,11 @@ impl Executor {
         if let Some(device) = Device::__requested()? {
             return Ok(Self::on(device));
         }
-        let better = Device::all().into_iter().take_while(|device| *device != Device::cpu());
-        Ok(Self::with_devices(better.chain([Device::cpu()])))
+        let (cpus, others): (Vec<_>, _) =
+            (Device::all().into_iter()).filter(|device| *device != Device::sequential()).partition(
+                |device| device.gpu().is_some() && device.as_ref().kind() == DeviceKind::Cpu,
+            );
+        Ok(Self { reserves: cpus.into(), ..Self::with_devices(others) })
     }
 
     /// An executor whose calls run on `device` or fail.
@@ -61,6 +71,7 @@ impl Executor {
         let devices = devices.into_iter().collect();
         Self {
             devices,
+            reserves: Arc::default(),
             device_counters: true,
             registry: ProfileRegistry::global(),
             policy: Policy::default(),
@@ -121,7 +132,7 @@ impl Executor {
         range: impl Into<NdRange>,
     ) -> Pending<K> {
         let (executor, range) = (self.clone(), range.into());
-        let uses_driver = self.devices.iter().any(|device| device.gpu().is_some());
+        let uses_driver = self.all_devices().any(|device| device.gpu().is_some());
         Pending::start(kernel, uses_driver, move |kernel, progress, admission| {
             // `execute` lets a panic of `opencl_source()` and its like reach the caller; here
             // there is none, and a waiter must still be woken.
@@ -148,10 +159,13 @@ impl Executor {
             account.compiled(device.as_ref(), recorder.now());
             Ok(())
         };
-        let (first, _) =
-            self.first_able(&ty.blueprint.short_name, None, |device, _| compile(device))?;
+        let (first, _, ()) = self.first_able(
+            &ty.blueprint.short_name,
+            self.order(Some(ty.blueprint), None),
+            |device, _| compile(device),
+        )?;
         if self.policy == Policy::Fastest {
-            let rest = self.devices.iter().skip_while(|device| *device != first).skip(1);
+            let rest = self.all_devices().skip_while(|device| *device != first).skip(1);
             for device in rest {
                 // A call that chooses the device reports this as a fallback.
                 if let Err(reason) = compile(device) {
@@ -185,6 +199,7 @@ impl Executor {
         dispatch: Dispatch<'_>,
         account: &dyn Fn() -> Account,
     ) -> Result<Ran, Failure> {
+        let ty = ty.for_range(&dispatch.range);
         let blueprint = ty.blueprint;
         let _span =
             tracing::info_span!(target: "kernite", "execute", kernel = blueprint.name).entered();
@@ -193,21 +208,25 @@ impl Executor {
         if let Err(error) = dispatch.range.check() {
             return Err(Failure { error: error.context(&blueprint.short_name), device: None });
         }
-        let choice = self.choose(blueprint, kernel, &mut dispatch, account);
+        let choice = self.choose(blueprint, kernel, &mut dispatch, account, Stakes::Real);
         let (mut tried, primitive) = (None, dispatch.primitive.clone());
         let name = primitive.as_deref().unwrap_or(&blueprint.short_name);
-        let outcome = self.first_able(name, choice.as_ref(), |device, has_next| {
-            tried = Some(device);
-            dispatch.begin_attempt();
-            dispatch.can_fall_back = has_next;
-            dispatch.reach(0)?;
-            if dispatch.range.is_empty() {
-                dispatch.begin_execution();
-                return dispatch.reach(dispatch.range.passes);
-            }
-            route::run(device.backend, ty, kernel, &mut dispatch)
-        });
-        let (device, fallbacks) = outcome.map_err(|error| {
+        let outcome = self.first_able(
+            name,
+            self.order(Some(blueprint), choice.as_ref()),
+            |device, has_next| {
+                tried = Some(device);
+                dispatch.begin_attempt();
+                dispatch.can_fall_back = has_next;
+                dispatch.reach(0)?;
+                if dispatch.range.is_empty() {
+                    dispatch.begin_execution();
+                    return dispatch.reach(dispatch.range.passes);
+                }
+                route::run(device.backend, ty, kernel, &mut dispatch)
+            },
+        );
+        let (device, fallbacks, ()) = outcome.map_err(|error| {
             note_buffers(&kernel.arguments(blueprint), account, |_| ());
             Failure { error, device: tried.map(|device| device.as_ref().clone()) }
         })?;
@@ -235,31 +254,49 @@ impl Executor {
         kernel: &mut dyn AnyKernel,
         dispatch: &mut Dispatch<'_>,
         account: &dyn Fn() -> Account,
+        stakes: Stakes,
     ) -> Option<Choice> {
-        if self.policy == Policy::InOrder || self.devices.len() < 2 || dispatch.range.is_empty() {
+        let has_choice = self.policy == Policy::Fastest && self.all_devices().nth(1).is_some();
+        if !has_choice || dispatch.range.is_empty() {
             return None;
         }
         dispatch.begin_attempt();
-        let candidates = policy::candidates(&self.devices, &kernel.arguments(blueprint), dispatch);
-        policy::fastest(&account(), &candidates, dispatch.range.items_in_all_passes())
+        let candidates =
+            policy::candidates(self.all_devices(), &kernel.arguments(blueprint), dispatch);
+        policy::fastest(&account(), &candidates, dispatch.range.items_in_all_passes(), stakes)
     }
 
-    /// Tries the chosen device and then the others, until one succeeds or fails in a way that
-    /// rules out the rest. `attempt` is told whether another would follow.
-    fn first_able<'a>(
+    fn all_devices(&self) -> impl Iterator<Item = &Device> {
+        self.devices.iter().chain(&*self.reserves)
+    }
+
+    /// The chosen device, and then the others.
+    fn order<'a>(
         &'a self,
-        kernel: &str,
+        blueprint: Option<&Blueprint>,
         choice: Option<&Choice>,
-        mut attempt: impl FnMut(&'a Device, bool) -> Result<()>,
-    ) -> Result<(&'a Device, Vec<Fallback>)> {
-        let is_chosen = |device: &&Device| choice.is_some_and(|c| c.device() == device.as_ref());
-        let others = self.devices.iter().filter(|device| !is_chosen(device));
-        let mut devices = self.devices.iter().find(is_chosen).into_iter().chain(others).peekable();
+    ) -> impl Iterator<Item = &'a Device> + use<'a> {
+        let chosen =
+            choice.and_then(|it| self.all_devices().find(|own| own.as_ref() == it.device()));
+        let goes_on = !self.reserves.is_empty() && blueprint.is_some_and(Blueprint::needs_opencl);
+        let others = self.devices.iter().chain(if goes_on { &*self.reserves } else { &[] });
+        chosen.into_iter().chain(others.filter(move |&device| Some(device) != chosen))
+    }
+
+    /// Tries `devices` until one succeeds or fails in a way that rules out the rest. `attempt` is
+    /// told whether another would follow.
+    fn first_able<'a, T>(
+        &self,
+        kernel: &str,
+        devices: impl Iterator<Item = &'a Device>,
+        mut attempt: impl FnMut(&'a Device, bool) -> Result<T>,
+    ) -> Result<(&'a Device, Vec<Fallback>, T)> {
+        let mut devices = devices.peekable();
         let mut fallbacks = Vec::new();
         while let Some(device) = devices.next() {
             let has_next = devices.peek().is_some();
             match attempt(device, has_next) {
-                Ok(()) => return Ok((device, fallbacks)),
+                Ok(result) => return Ok((device, fallbacks, result)),
                 Err(reason) if reason.allows_retry() && has_next => {
                     fallbacks.push(fall_back(kernel, device, reason.to_string()));
                 }

@@ -7,8 +7,9 @@ use crate::device::Backend;
 use crate::dispatch::Dispatch;
 use crate::gpu::device::Gpu;
 use crate::recorder::Recorder;
-use crate::{Result, host};
+use crate::{Error, Result, host};
 use kernite_cpu::Engine;
+use kernite_ir::explain::Description;
 
 /// The most bytes of private arrays in a body that runs as written. They lie on the caller's stack,
 /// several times over in a debug build, and an overflow there would end the process.
@@ -28,7 +29,7 @@ pub(super) fn run(
     kernel: &mut dyn AnyKernel,
     dispatch: &mut Dispatch<'_>,
 ) -> Result<()> {
-    let route = route(backend, ty.blueprint, &mut dispatch.recorder);
+    let route = route(backend, ty.blueprint, &mut dispatch.recorder)?;
     if !matches!(route, Route::Gpu(_)) {
         dispatch.await_backlog()?;
     }
@@ -40,20 +41,40 @@ pub(super) fn run(
     }
 }
 
+/// What [`run`] would run in the end.
+pub(super) fn describe(
+    backend: Backend,
+    ty: &'static KernelType,
+    kernel: &mut dyn AnyKernel,
+    dispatch: &mut Dispatch<'_>,
+) -> Result<Description> {
+    match route(backend, ty.blueprint, &mut dispatch.recorder)? {
+        Route::Gpu(gpu) => ty.gpu.describe(gpu, kernel, dispatch),
+        Route::Translated(engine) => ty.host.describe(engine, kernel, dispatch),
+        Route::HostAlgorithm => Ok(Description::bare("its host algorithm")),
+        Route::AsWritten => Ok(Description::bare("its body as written, on one thread")),
+    }
+}
+
 /// Does the part of conversion that needs no data.
-pub(super) fn compile(backend: Backend, ty: &KernelType, recorder: &mut Recorder) -> Result<()> {
-    match route(backend, ty.blueprint, recorder) {
+pub(super) fn compile(
+    backend: Backend,
+    ty: &'static KernelType,
+    recorder: &mut Recorder,
+) -> Result<()> {
+    match route(backend, ty.blueprint, recorder)? {
         Route::Gpu(gpu) => ty.gpu.compile(gpu, recorder),
         Route::Translated(engine) => ty.host.compile(engine, recorder),
         Route::HostAlgorithm | Route::AsWritten => Ok(()),
     }
 }
 
-fn route(backend: Backend, blueprint: &Blueprint, recorder: &mut Recorder) -> Route {
-    match backend {
-        Backend::Gpu(gpu) => Route::Gpu(gpu),
+fn route(backend: Backend, blueprint: &Blueprint, recorder: &mut Recorder) -> Result<Route> {
+    Ok(match backend {
+        Backend::Gpu(gpu) => Route::Gpu(gpu.revive()),
+        _ if blueprint.needs_opencl() => return Err(Error::needs_opencl()),
         Backend::RaceChecker => Route::Translated(Engine::RaceChecker),
-        Backend::Cpu if (blueprint.has_host_algorithm)() => Route::HostAlgorithm,
+        Backend::Cpu if blueprint.has_host_algorithm() => Route::HostAlgorithm,
         Backend::Cpu | Backend::Sequential if !blueprint.is_marked() => Route::AsWritten,
         Backend::Cpu => Route::Translated(Engine::Lanes),
         Backend::Sequential => match blueprint.translation(recorder) {
@@ -64,5 +85,5 @@ fn route(backend: Backend, blueprint: &Blueprint, recorder: &mut Recorder) -> Ro
             }
             _ => Route::AsWritten,
         },
-    }
+    })
 }

@@ -1,7 +1,7 @@
 //! Several launches on one device that count as one run.
 
 use super::queue::{Call, Queue, Row};
-use super::{Executor, Failure, Ran};
+use super::{Executor, Failure, Policy, Ran};
 use crate::catalog::KernelType;
 use crate::dispatch::Progress;
 use crate::recorder::Recorder;
@@ -33,39 +33,39 @@ impl Queue {
     ) -> Result<T> {
         if waits { self.finish() } else { self.record() }?;
         let (row, name) = (Row::of::<K>(), Arc::from(short_name(std::any::type_name::<K>())));
-        let (mut tried, mut done) = (None, None);
-        let outcome = self.executor.first_able(&name, None, |device, _| {
-            let executor = Executor { devices: [device.clone()].into(), ..self.executor.clone() };
-            let mut steps = Steps {
-                queue: self,
-                row,
-                name: Arc::clone(&name),
-                executor,
-                parts: VecDeque::new(),
-                is_committed: false,
-            };
-            let (outcome, info) = (work(&mut steps), tried.insert(device.as_ref().clone()));
-            let run = Run { items: items as u64, ..Run::empty(info.clone(), Instant::now()) };
-            let call = Call { row: Some(row), run, rest: steps.parts };
-            let error = match outcome {
-                Ok(result) => {
-                    done = Some((call, result));
-                    return Ok(());
+        let mut tried = None;
+        let outcome =
+            self.executor.first_able(&name, self.executor.order(None, None), |device, _| {
+                let executor = Executor {
+                    devices: [device.clone()].into(),
+                    policy: Policy::InOrder,
+                    ..self.executor.clone()
+                };
+                let mut steps = Steps {
+                    queue: self,
+                    row,
+                    name: Arc::clone(&name),
+                    executor,
+                    parts: VecDeque::new(),
+                    is_committed: false,
+                };
+                let (outcome, info) = (work(&mut steps), tried.insert(device.as_ref().clone()));
+                let run = Run { items: items as u64, ..Run::empty(info.clone(), Instant::now()) };
+                let call = Call { row: Some(row), run, rest: steps.parts };
+                let error = match outcome {
+                    Ok(result) => return Ok((call, result)),
+                    Err(error) => error,
+                };
+                // Those of its launches that failed are blamed on it as the backlog comes to them.
+                let has_failed = self.backlog.wait().is_err();
+                if has_failed && !waits && !call.rest.is_empty() {
+                    // It has run in part, so the next call is the one to give the failure.
+                    return Ok((call, T::default()));
                 }
-                Err(error) => error,
-            };
-            // Those of its launches that failed are blamed on it as the backlog comes to them.
-            let has_failed = self.backlog.wait().is_err();
-            if has_failed && !waits && !call.rest.is_empty() {
-                // It has run in part, so the next call is the one to give the failure.
-                done = Some((call, T::default()));
-                return Ok(());
-            }
-            self.add(Call { row: call.row.filter(|_| has_failed), ..call });
-            Err(if steps.is_committed { error.having_touched_data() } else { error })
-        });
-        let outcome = outcome.map(|(_, fallbacks)| {
-            let (mut call, result) = done.expect("an attempt has succeeded");
+                self.add(Call { row: call.row.filter(|_| has_failed), ..call });
+                Err(if steps.is_committed { error.having_touched_data() } else { error })
+            });
+        let outcome = outcome.map(|(_, fallbacks, (mut call, result))| {
             call.run.fallbacks = fallbacks;
             self.add(call);
             result

@@ -8,11 +8,15 @@ use crate::blueprint::{Blueprint, Translation};
 use crate::dispatch::Dispatch;
 use crate::process::fork::Generation;
 use crate::recorder::Recorder;
-use crate::{Error, ErrorKind, Limits, Result};
+use crate::{Error, ErrorKind, Limits, Result, explanation};
 use kernite_cpu::{Engine, Kernel, LimitError, Plan};
 use kernite_ir::Usage;
+use kernite_ir::explain::Description;
+use kernite_profile::recording::{Analyst, Diagnosis, Subject};
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, OnceLock};
+use std::thread;
 
 pub(crate) const LIMITS: Limits = Limits {
     max_group_size: kernite_cpu::MAX_GROUP_SIZE,
@@ -21,6 +25,9 @@ pub(crate) const LIMITS: Limits = Limits {
     f64: true,
     atomics_64: true,
 };
+
+/// The items that keep one thread's vectors busy.
+const LANES: usize = 16;
 
 /// One kernel type's code for each engine.
 pub(crate) struct Builds {
@@ -38,8 +45,19 @@ impl Builds {
         recorder.compiling(|| code.prepare()).map(drop).map_err(unsupported)
     }
 
-    pub fn run(
+    pub fn describe(
         &self,
+        engine: Engine,
+        kernel: &mut dyn AnyKernel,
+        Dispatch { range, recorder, .. }: &mut Dispatch<'_>,
+    ) -> Result<Description> {
+        let translation = self.blueprint.translation(recorder)?;
+        let launch = kernel.arguments(self.blueprint).launch(range, recorder)?;
+        self.get(engine, translation, recorder).describe(&launch).map_err(unsupported)
+    }
+
+    pub fn run(
+        &'static self,
         engine: Engine,
         kernel: &mut dyn AnyKernel,
         dispatch: &mut Dispatch<'_>,
@@ -55,16 +73,18 @@ impl Builds {
             recorder.compiled_since(planning);
         }
         note_slow_path(engine, &plan, recorder);
+        recorder.subject = plan.shared_launch().map(|launch| Subject { analyst: self, launch });
 
         dispatch.begin_execution();
         let fields = addresses(&mut arguments, &translation.usage, &mut dispatch.recorder)?;
         // SAFETY: the program, the launch and `fields` are all of one blueprint. The arguments keep
         // the kernel mutably borrowed, and a translation writes only to exclusive fields.
         let run = |pass| crate::output::printing(|to| unsafe { plan.run(pass, &fields, to) });
+        let range = dispatch.range;
         run_passes(self.blueprint.name, dispatch, |pass| {
             // Printing panics if standard output is closed.
             let outcome = catch_unwind(AssertUnwindSafe(|| run(pass)));
-            outcome.map_err(Error::panicked)?.map_err(Error::fault)
+            outcome.map_err(Error::panicked)?.map_err(|fault| range.fault(fault))
         })
     }
 
@@ -76,6 +96,16 @@ impl Builds {
         };
         let new = || Kernel::new(program.clone(), engine);
         cell.get().unwrap_or_else(|| recorder.compiling(|| cell.get_or_init(new)))
+    }
+}
+
+impl Analyst for Builds {
+    fn diagnose(&self, launch: &dyn Any) -> Option<Diagnosis> {
+        let (code, launch) = (self.engines[0].get()?, launch.downcast_ref()?);
+        let (bytes, remarks) = (code.traffic(launch), code.describe(launch).ok()?.remarks);
+        // Asking rayon could start its pool, and this may run as the process exits.
+        let threads = thread::available_parallelism().map_or(1, usize::from);
+        Some(explanation::diagnosis(launch, threads * LANES, bytes, remarks))
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) fn run_as_written(
         let outcome =
             catch_unwind(AssertUnwindSafe(|| kernel.run_as_written(&range, pass, &mut item)));
         outcome.map_err(|panic| {
-            Error::fault(Fault { item, cause: panic_message(&*panic).into(), location: None })
+            range.fault(Fault { item, cause: panic_message(&*panic).into(), location: None })
         })
     })
 }

@@ -88,6 +88,13 @@ impl<'a> From<&'a mut [u64]> for Destination<'a> {
     }
 }
 
+impl<'a> From<&'a mut [u8]> for Destination<'a> {
+    fn from(bytes: &'a mut [u8]) -> Self {
+        let (len, start) = (size_of_val(bytes), bytes.as_mut_ptr().cast());
+        Self { bytes: Source { start, len, owner: None }, borrow: PhantomData }
+    }
+}
+
 impl<'a> Lease<'a> {
     pub fn bytes(self) -> Source<'a> {
         self.bytes

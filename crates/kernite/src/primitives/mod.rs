@@ -85,7 +85,7 @@ pub trait Primitives: Sealed {
     ) -> Result<()> {
         let (range, mut result): (NdRange, ViewMut<_>) = (range.into(), result.into());
         self.__on_queue(|queue| match range.check() {
-            _ if range != range.size.into() => {
+            _ if range != NdRange::new(range.size).offset(range.origin) => {
                 queue.refuse::<R, _>("a reduction has no groups and no passes")
             }
             Err(error) => queue.refuse::<R, _>(error),
@@ -94,7 +94,7 @@ pub trait Primitives: Sealed {
             Ok(()) => queue.run_steps::<R, _>(
                 range.size.iter().product(),
                 !result.view().is_resident(),
-                |steps| reduce::reduce(steps, reduction, range.size, (&mut result).into()),
+                |steps| reduce::reduce(steps, reduction, &range, (&mut result).into()),
             ),
         })
     }

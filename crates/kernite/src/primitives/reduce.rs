@@ -4,7 +4,7 @@ use super::reduction::{Monoid, Of, Reduction, Stored};
 use super::staging;
 use super::tile::Tile;
 use crate::executor::Steps;
-use crate::{Buffer, Result, View, ViewMut, WorkItem, kernel};
+use crate::{Buffer, NdRange, Result, View, ViewMut, WorkItem, kernel};
 use kernite_lang::expansion::primitive::as_item;
 
 #[kernel(struct TileTotals)]
@@ -12,47 +12,51 @@ fn tile_totals<R: Reduction>(
     item: WorkItem,
     reduction: &mut R,
     size: [usize; 3],
+    origin: [usize; 3],
     len: usize,
     mut totals: ViewMut<'_, R::Value>,
 ) {
     let mut tile = item.local_slice::<R::Value>(Tile::<Of<R>>::ROOM);
     let [width, height, _] = size;
     Tile::<Of<R>>::fill(item, &mut tile, len, |index| {
-        let id = match width == len {
+        let [x, y, z] = match width == len {
             true => [index, 0, 0],
             false => [index % width, index / width % height, index / width / height],
         };
-        as_item(id, size, |item: WorkItem| reduction.value(item))
+        as_item([origin[0] + x, origin[1] + y, origin[2] + z], size, |item: WorkItem| {
+            reduction.value(item)
+        })
     });
     if let Some(total) = Tile::<Of<R>>::total(item, &tile) {
         totals[item.group_id(0)] = total;
     }
 }
 
-/// Writes the total of each tile of a range of `size`.
+/// Writes the total of each tile of `range`.
 pub(super) fn each_tile<R: Reduction>(
     steps: &mut Steps<'_>,
     reduction: &mut R,
-    size: [usize; 3],
+    range: &NdRange,
     totals: ViewMut<'_, R::Value>,
 ) -> Result<()> {
-    let len = size.iter().product();
-    steps.launch(&mut TileTotals { reduction, size, len, totals }, Tile::<Of<R>>::range(len))
+    let (NdRange { size, origin, .. }, len) = (*range, range.size.iter().product());
+    steps
+        .launch(&mut TileTotals { reduction, size, origin, len, totals }, Tile::<Of<R>>::range(len))
 }
 
 pub(super) fn reduce<R: Reduction>(
     steps: &mut Steps<'_>,
     reduction: &mut R,
-    size: [usize; 3],
+    range: &NdRange,
     result: ViewMut<'_, R::Value>,
 ) -> Result<()> {
     staging::writing_one(steps, result, |steps, result| {
-        let tiles = Tile::<Of<R>>::count(size.iter().product());
+        let tiles = Tile::<Of<R>>::count(range.size.iter().product());
         if tiles == 1 {
-            return each_tile(steps, reduction, size, result).map(|()| steps.commit());
+            return each_tile(steps, reduction, range, result).map(|()| steps.commit());
         }
         let mut totals = Buffer::scratch(tiles);
-        each_tile(steps, reduction, size, (&mut totals).into())?;
+        each_tile(steps, reduction, range, (&mut totals).into())?;
         // `value` may have written to its fields.
         steps.commit();
         total::<Of<R>>(steps, (&totals).into(), result)
@@ -64,11 +68,11 @@ pub(super) fn total<M: Monoid>(
     values: View<'_, M::Value>,
     result: ViewMut<'_, M::Value>,
 ) -> Result<()> {
-    let (size, stored) = ([values.len(), 1, 1], &mut Stored::<M>(values));
+    let (range, stored) = (&values.len().into(), &mut Stored::<M>(values));
     let mut totals = match Tile::<M>::count(values.len()) {
-        1 => return each_tile(steps, stored, size, result),
+        1 => return each_tile(steps, stored, range, result),
         tiles => Buffer::scratch(tiles),
     };
-    each_tile(steps, stored, size, (&mut totals).into())?;
+    each_tile(steps, stored, range, (&mut totals).into())?;
     total::<M>(steps, (&totals).into(), result)
 }

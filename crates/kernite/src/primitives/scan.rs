@@ -79,7 +79,7 @@ pub(super) fn inclusive<R: Reduction>(
     staging::writing(steps, output, false, |steps, mut values| {
         let mut starts = Buffer::scratch(Tile::<Of<R>>::count(len));
         let keeping = &mut Keeping { reduction, kept: (&mut values).into() };
-        reduce::each_tile(steps, keeping, [len, 1, 1], (&mut starts).into())?;
+        reduce::each_tile(steps, keeping, &len.into(), (&mut starts).into())?;
         // `value` may have written to its fields.
         steps.commit();
         in_place::<Of<R>>(steps, (&mut starts).into())?;
@@ -130,6 +130,6 @@ fn starts<M: Monoid>(
     // The last tile's total comes before none.
     let (mut starts, whole) = (Buffer::scratch(tiles), (tiles - 1) * Tile::<M>::LEN);
     let totals = (&mut starts).into();
-    reduce::each_tile(steps, &mut Stored::<M>(input.slice(..whole)?), [whole, 1, 1], totals)?;
+    reduce::each_tile(steps, &mut Stored::<M>(input.slice(..whole)?), &whole.into(), totals)?;
     in_place::<M>(steps, (&mut starts).into()).map(|()| starts)
 }

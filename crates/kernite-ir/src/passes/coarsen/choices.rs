@@ -59,6 +59,7 @@ pub(crate) fn coarsenings(program: &Program, effort: Effort) -> Vec<Coarsening> 
         false => vec![form(0, 4, is_bulky), form(0, 4, !is_bulky), form(0, 2, true)],
     };
     forms.dedup();
+    let is_heavy = |s: &Statement| program.is_barrier(s) || matches!(s, Statement::Loop { .. });
     forms.retain_mut(|how| {
         let guards = Guards::of(program, *how);
         let size = program.fixed(Input::GlobalSize(how.dim as u8));
@@ -74,7 +75,7 @@ pub(crate) fn coarsenings(program: &Program, effort: Effort) -> Vec<Coarsening> 
             && (!uses_groups || items.is_none_or(fills))
             && usage.private_bytes == 0
             && statements * how.factor <= 4 * MAX_STATEMENTS
-            && !guards.leave_loops_apart(program)
+            && !guards.leave_apart(is_heavy, program)
     });
     let reductions = reductions(program);
     if !uses_groups && !reductions.is_empty() {
@@ -150,9 +151,8 @@ impl Guards {
         Self { uniformity: Uniformity::sharing(program, &tests, is_dealt), tests, values }
     }
 
-    /// Whether a loop or a barrier would have to be written out for one item after the other.
-    fn leave_loops_apart(&self, program: &Program) -> bool {
-        let is_heavy = |s: &Statement| program.is_barrier(s) || matches!(s, Statement::Loop { .. });
+    /// Whether a heavy statement would have to be written out for one item after the other.
+    pub fn leave_apart(&self, is_heavy: impl Fn(&Statement) -> bool, program: &Program) -> bool {
         Statement::any(&program.body, &|statement| match *statement {
             Statement::Block { label, ref body, .. } => {
                 self.uniformity.is_divergent(label) && Statement::any(body, &is_heavy)

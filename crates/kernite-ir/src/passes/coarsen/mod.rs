@@ -10,9 +10,10 @@ mod together;
 pub(crate) use choices::coarsenings;
 
 use crate::rewrite::{Copier, Pass};
+use crate::{Address, MemoryId, Space, Statement, Usage, Value};
 use crate::{Binary, Builder, Coarsening, Compare, Expr, Extra, Id, Input, Label, Program, Scalar};
-use crate::{Statement, Value};
 use choices::Guards;
+use std::collections::BTreeMap;
 use together::Together;
 
 /// The threads in a group of a serial program, which combines their atomic updates.
@@ -20,7 +21,7 @@ const SERIAL_GROUPS: [[u64; 3]; 2] = [[256, 1, 1], [32, 8, 1]];
 
 /// `program` as one of its [`coarsenings`].
 pub(crate) fn coarsen(program: &Program, how: Coarsening) -> Program {
-    let sizes = (0..3).map(Input::GroupSize).zip(SERIAL_GROUPS[how.dim]);
+    let sizes = (0..3).map(Input::GroupSize).zip(SERIAL_GROUPS[how.dim.min(1)]);
     let fixed = program.fixed.iter().copied().chain(sizes.filter(|_| how.is_serial));
     let mut copy = Copier::fixing(program, fixed.collect());
     copy.builder.program_mut().coarsening = Some(how);
@@ -40,6 +41,14 @@ pub(crate) fn coarsen(program: &Program, how: Coarsening) -> Program {
         );
         let mut items =
             Vec::from_iter(numbers.iter().map(|&number| dealer.item(&mut copy, number)));
+        let usage = Usage::of(program);
+        for (id, memory) in program.each_memory() {
+            if matches!(memory.space, Space::Private) && usage.access(id).is_used() {
+                for item in &mut items[1..] {
+                    item.own.memories.insert(id, copy.builder.memory(memory.clone()));
+                }
+            }
+        }
         let mut apart = guards.disagree(&mut copy, &mut items);
         if how.is_ragged {
             let is_short = dealer.is_outside(&mut copy.builder, numbers[how.factor - 1]);
@@ -54,32 +63,60 @@ pub(crate) fn coarsen(program: &Program, how: Coarsening) -> Program {
     copy.builder.finish()
 }
 
-/// One item of a thread. As a pass, it makes faults name it.
+/// A lowered program whose groups have fewer threads, or the same if its items would have to take
+/// turns across a barrier.
+pub(crate) fn fold_group(program: &Program, how: Coarsening) -> Program {
+    match Guards::of(program, how).leave_apart(|statement| program.is_barrier(statement), program) {
+        true => program.clone(),
+        false => coarsen(program, how),
+    }
+}
+
+/// One item of a thread.
 struct Item {
     /// What the source's values are in it.
     values: Vec<Option<Value>>,
-    id: ItemId,
+    own: Own,
 }
 
-/// An item's global id in the dimension that is dealt out.
-#[derive(Clone, Copy)]
-struct ItemId(Value);
+/// What tells an item from the others of its thread.
+struct Own {
+    /// Its global id in the dimension that is dealt out.
+    id: Value,
+    /// Its copy of each private memory, if it shares its time with other items.
+    memories: BTreeMap<MemoryId, MemoryId>,
+}
 
 impl Item {
     /// Copies statements for this item.
     fn run(&mut self, copy: &mut Copier, body: &[Statement]) {
-        copy.with_values(&mut self.values, |copy| copy.body(&mut { self.id }, body));
+        copy.with_values(&mut self.values, |copy| copy.body(&mut self.own, body));
     }
 }
 
-impl Pass for ItemId {
+impl Pass for Own {
     fn statement(&mut self, copy: &mut Copier, statement: &Statement) {
-        let Statement::Fault(message, arguments) = statement else {
-            return copy.statement(self, statement);
-        };
-        let mut arguments = copy.values(arguments.iter().copied());
-        arguments.push(self.0);
-        copy.builder.fault(*message, arguments);
+        let access = copy.source.access(statement);
+        let own = access.and_then(|(at, ty)| {
+            let memory = *self.memories.get(&at.memory)?;
+            Some((Address { memory, index: copy.value(at.index) }, ty))
+        });
+        match (statement, own) {
+            (Statement::Fault(message, arguments), _) => {
+                let mut arguments = copy.values(arguments.iter().copied());
+                arguments.push(self.id);
+                copy.builder.fault(*message, arguments);
+            }
+            (&Statement::Let(value), Some((at, ty))) => {
+                let loaded = copy.builder.emit(ty, Expr::Load(at));
+                copy.bind(value, loaded);
+            }
+            (&Statement::Store(_, value, _), Some((at, _))) => {
+                let value = copy.value(value);
+                copy.builder.store(at, value);
+            }
+            _ => copy.statement(self, statement),
+        }
     }
 }
 
@@ -142,7 +179,8 @@ impl Dealer {
             Expr::Id(Id::Global(along)) if along == dim => Some(global),
             _ => None,
         };
-        Item { values: copy.source.values.iter().map(id).collect(), id: ItemId(global) }
+        let own = Own { id: global, memories: BTreeMap::new() };
+        Item { values: copy.source.values.iter().map(id).collect(), own }
     }
 
     /// Runs those of the thread's items that are in the range one after the other, and leaves.

@@ -135,7 +135,7 @@ impl Survey<'_> {
                         let (ty, expr) = (program[value].ty, program[value].expr);
                         known.insert(value, fold::constant(program, ty, expr, get)?);
                     }
-                    Statement::Store(at, value) => {
+                    Statement::Store(at, value, _) => {
                         let size = program[value].ty.size();
                         stores.push((at.memory, get(at.index)?, (program.constant(value)?, size)));
                     }

@@ -18,8 +18,8 @@ use crate::{
 pub(crate) use distribute::distribute;
 pub(crate) use fill::fill_lazily;
 use overlap::Early;
-pub(crate) use plan::constant_rounds;
 use plan::{Count, Plan, Role};
+pub(crate) use plan::{checks_ahead, constant_rounds, counted_exit};
 pub(crate) use prefetch::prefetch;
 
 /// Which loops run several rounds at once.
@@ -28,6 +28,8 @@ pub(crate) enum Overlap {
     None,
     /// For a GPU: those that keep a check. Its own compiler takes care of the loops without any.
     Checks,
+    /// For an assembler, which does not: any that is short.
+    All,
     /// For SIMD lanes: those in which each item reads along a row of its own.
     Rows,
 }
@@ -56,6 +58,9 @@ impl Pass for Hoist {
             let rounds = match self.overlap {
                 Overlap::None => None,
                 Overlap::Checks => early.rounds_for_checks(body),
+                Overlap::All => {
+                    early.rounds_for_checks(body).or_else(|| overlap::rounds(program, &plan, body))
+                }
                 Overlap::Rows => early.rounds_for_rows(program, &self.lanes, &plan, body),
             };
             rounds.map(|rounds| (early, rounds))

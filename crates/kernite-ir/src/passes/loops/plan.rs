@@ -46,7 +46,7 @@ impl Plan {
             size += 1;
             is_open |= program.is_barrier(statement) || matches!(statement, Statement::Call(_));
             match *statement {
-                Statement::Store(at, _) => _ = written.insert(at.memory),
+                Statement::Store(at, _, _) => _ = written.insert(at.memory),
                 // A loop of atomics may be waiting for another item's writes.
                 Statement::Let(value) => is_open |= program[value].expr.has_effect(),
                 _ => {}
@@ -175,6 +175,29 @@ pub(crate) fn constant_rounds(
 ) -> Option<u64> {
     let Count { counter, bound, step, .. } = Plan::of(program, usage, carried, body).count?;
     Some(program.constant(bound)?.checked_sub(program.constant(counter.first)?)?.div_ceil(step))
+}
+
+/// The position of the `If` that ends a counted loop.
+pub(crate) fn counted_exit(
+    program: &Program,
+    usage: &Usage,
+    carried: &[Carried],
+    body: &[Statement],
+) -> Option<usize> {
+    Some(Plan::of(program, usage, carried, body).count?.exit)
+}
+
+/// The positions of the checks that [`super::hoist`] makes once, ahead of a loop.
+pub(crate) fn checks_ahead(
+    program: &Program,
+    usage: &Usage,
+    carried: &[Carried],
+    body: &[Statement],
+) -> Vec<usize> {
+    let roles = Plan::of(program, usage, carried, body).roles;
+    let is_ahead =
+        |&at: &usize| roles[at] != Role::Variant && matches!(body[at], Statement::If(..));
+    (0..body.len()).filter(is_ahead).collect()
 }
 
 /// Whether an item that starts on `statement` might not get past it.

@@ -2,8 +2,9 @@
 
 use super::types::{literal, stored_type, type_name};
 use super::writer::{Declared, Form, Writer};
+use crate::write::hazards;
 use crate::{
-    Address, Atomic, Binary, Compare, Definition, Expr, Id, Math, Scalar, Space, Unary, Value,
+    Address, Atomic, Binary, Compare, Definition, Expr, Id, Math, Scalar, Soft, Unary, Value,
     evaluate,
 };
 
@@ -41,27 +42,49 @@ impl Writer<'_> {
         };
         // NVIDIA's assembler widens a negation of 16 bits before it wraps, unless some operation
         // that it cannot see through comes between.
-        if may_negate && ty.size() == 2 {
+        if may_negate && ty.size() == 2
+            || self.options.has_ptx && hazards::is_negation(self.program, value)
+        {
             return narrow(*ty, format!("{text} | {}", self.opaque_zero()));
         }
         text
     }
 
-    /// No launch has an offset, which a compiler cannot know.
-    fn opaque_zero(&mut self) -> String {
-        self.function("int", "opaque_zero", "void", "get_global_offset(0)") + "()"
+    /// A zero that the compiler cannot know.
+    pub fn opaque_zero(&mut self) -> String {
+        let zero = match () {
+            // Mesa compiles a copy of each kernel for launches without an offset.
+            () if self.options.for_mesa => "get_num_groups(0) == 0 ? get_num_groups(1) : 0",
+            // No launch has an odd offset, and only a part of one has any.
+            () if self.options.is_split => "-(get_global_offset(0) & 1)",
+            () => "get_global_offset(0)",
+        };
+        self.function("int", "opaque_zero", "void", zero) + "()"
     }
 
     fn plain_expression(&mut self, value: Value) -> String {
         let (ty, name) = (self.program[value].ty, type_name(self.program[value].ty));
+        let hides_zeroes = self.options.for_mesa && !self.program.fast_math;
         match self.program[value].expr {
+            // Mesa takes `x + 0.0` for `x`, and `x * 0.0` for zero.
+            Expr::Constant(bits) if ty.is_float() && ty.float(bits) == 0.0 && hides_zeroes => {
+                format!("as_{name}({} | {})", literal(ty.unsigned(), bits), self.opaque_zero())
+            }
             Expr::Constant(bits) => literal(ty, bits),
             Expr::Id(Id::Global(dim)) => format!("(ulong)get_global_id({dim})"),
             Expr::Id(Id::Local(dim)) => format!("(ulong)get_local_id({dim})"),
+            Expr::Id(Id::Group(dim)) if self.options.is_split => format!(
+                "(ulong)(get_group_id({dim}) + get_global_offset({dim}) / get_local_size({dim}))"
+            ),
             Expr::Id(Id::Group(dim)) => format!("(ulong)get_group_id({dim})"),
             Expr::Id(Id::Pass) => "pass".into(),
             Expr::Input(_) | Expr::Merge => unreachable!("inputs and merged values have variables"),
             Expr::Unary(op, a) => self.unary(op, ty, a),
+            expr if self.options.has_ptx
+                && let Some(x) = hazards::magnitude(self.program, expr) =>
+            {
+                format!("(int)abs({})", self.text(x))
+            }
             Expr::Binary(op, a, b) => self.binary(op, ty, a, b),
             Expr::Exact(op, a, b) => self.infix(a, operator(op), b),
             Expr::Compare(op, a, b) => {
@@ -73,7 +96,24 @@ impl Writer<'_> {
                 };
                 self.infix(a, operator, b)
             }
+            // Its `fma` may give the product's zero, whatever the sign of the one that is added.
+            Expr::MulAdd(a, b, c) if ty == Scalar::F32 && hides_zeroes => {
+                let result =
+                    "(as_uint(a) << 1 == 0u || as_uint(b) << 1 == 0u) ? a * b + c : fma(a, b, c)";
+                let function = self.function(name, "mul_add", "float a, float b, float c", result);
+                self.call(&function, &[a, b, c])
+            }
             Expr::MulAdd(a, b, c) => self.call("fma", &[a, b, c]),
+            Expr::Soft(soft) => {
+                self.globals.entry("soft".into()).or_insert_with(|| include_str!("soft.cl").into());
+                match soft {
+                    Soft::Binary(op, a, b) => {
+                        self.call(&format!("soft_{op:?}").to_lowercase(), &[a, b])
+                    }
+                    Soft::MulAdd(a, b, c) => self.call("soft_fma", &[a, b, c]),
+                    Soft::Sqrt(a) => self.call("soft_sqrt", &[a]),
+                }
+            }
             Expr::Select(test, a, b) => narrow(
                 ty,
                 format!("{} ? {} : {}", self.operand(test), self.operand(a), self.operand(b)),
@@ -105,22 +145,14 @@ impl Writer<'_> {
                     a.strip_prefix("(ulong)").filter(|_| is_ambient).unwrap_or(&a)
                 )
             }
-            // NVIDIA's arithmetic gives a NaN with every bit of its payload set, which Rust rules
-            // out on the host. Code that rounds by adding to the bits would carry into the sign.
-            Expr::Bitcast(a) if self.has_ptx && self.is_computed_f32(a) => {
+            Expr::Bitcast(a) if self.options.has_ptx && hazards::has_odd_nans(self.program, a) => {
                 let result = "as_uint(x) == 0x7fffffffu ? 0x7fc00000u : as_uint(x)";
                 let function = self.function("uint", "bits_of_result", "float x", result);
                 format!("as_{name}({})", self.call(&function, &[a]))
             }
             Expr::Bitcast(a) => self.call(&format!("as_{name}"), &[a]),
             Expr::Load(at) => {
-                // Another item may write here, and C could then read it again after its check.
-                let shared = match self.program[at.memory].space {
-                    Space::Field(field) => self.program.extra(field).is_none(),
-                    ref space => !matches!(space, Space::Private),
-                };
-                let racy =
-                    shared && self.usage.access(at.memory).written && self.steering[value.index()];
+                let racy = hazards::is_racy(self.program, &self.usage, &self.steering, value);
                 let place = self.place(at, ty, if racy { "volatile " } else { "" });
                 if ty == Scalar::Bool { format!("{place} != 0") } else { place }
             }
@@ -129,9 +161,11 @@ impl Writer<'_> {
                 self.place(at, ty, "")
             }
             // In PTX a volatile access is a relaxed atomic one.
-            Expr::Atomic(Atomic::Load, at, _) if self.has_ptx => self.place(at, ty, "volatile "),
+            Expr::Atomic(Atomic::Load, at, _) if self.options.has_ptx => {
+                self.place(at, ty, "volatile ")
+            }
             Expr::Atomic(Atomic::Swap, at, new)
-                if self.has_ptx && self.uses[value.index()] == 0 =>
+                if self.options.has_ptx && self.uses[value.index()] == 0 =>
             {
                 format!("{} = {}", self.place(at, ty, "volatile "), self.text(new))
             }
@@ -153,18 +187,6 @@ impl Writer<'_> {
             }
             Expr::Collective(how, operand, _) => self.collective(how, operand),
         }
-    }
-
-    /// Whether `value` is an `f32` whose NaNs have any payload that Rust allows, not a given one.
-    fn is_computed_f32(&self, value: Value) -> bool {
-        let Definition { ty, expr, .. } = &self.program[value];
-        *ty == Scalar::F32
-            && match *expr {
-                Expr::Unary(op, _) => !matches!(op, Unary::Neg | Unary::Abs),
-                Expr::Binary(op, ..) => op != Binary::Copysign,
-                Expr::MulAdd(..) => true,
-                _ => false,
-            }
     }
 
     /// The place of the scalar of type `ty` at `at`.
@@ -214,21 +236,25 @@ impl Writer<'_> {
 
     fn binary(&mut self, op: Binary, ty: Scalar, a: Value, b: Value) -> String {
         let (name, wrapping) = (type_name(ty), wrapping_type(ty));
-        let shifts_by_31 = self.program.constant(b).is_some_and(|bits| match op {
-            Binary::Shl => bits % 64 == 31,
-            _ => op == Binary::Mul && (bits as i64).unsigned_abs() == 1 << 31,
-        });
         let function = match op {
-            // NVIDIA's assembler may turn this shift into a product, by a factor that is negative.
-            _ if shifts_by_31 && ty.is_integer() && ty.size() == 8 => {
+            _ if hazards::is_misassembled(self.program, op, b) => {
                 let (a, b, zero) = (self.operand(a), self.operand(b), self.opaque_zero());
                 return format!("({name})((ulong){a} {} (ulong)({b} | {zero}))", operator(op));
             }
             Binary::Min if ty.is_float() => "fmin",
             Binary::Max if ty.is_float() => "fmax",
             Binary::Rem if ty.is_float() => "fmod",
-            Binary::Min => "min",
-            Binary::Max => "max",
+            Binary::Min | Binary::Max => {
+                let [a, b] = [a, b].map(|operand| {
+                    match self.options.has_ptx
+                        && hazards::may_become_negation(self.program, operand)
+                    {
+                        true => format!("{} | {}", self.operand(operand), self.opaque_zero()),
+                        false => self.text(operand),
+                    }
+                });
+                return format!("{}({a}, {b})", if op == Binary::Min { "min" } else { "max" });
+            }
             Binary::MulHigh => "mul_hi",
             Binary::Copysign => "copysign",
             Binary::Pow => "pow",

@@ -4,15 +4,12 @@
 //! reaches it but identifiers, which `namer` makes safe; the texts of messages stay on the host.
 
 mod expression;
-mod interface;
-mod namer;
-mod ptx;
+mod nvidia;
 mod signature;
 mod source;
 mod statement;
 mod types;
 mod writer;
 
-pub use interface::{Kernel, Parameter, SCRATCH_BYTES, Source, local_bytes, total_local_bytes};
 pub use source::write;
 pub use types::stored_type;

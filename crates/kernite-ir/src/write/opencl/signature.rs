@@ -1,10 +1,10 @@
 //! Names a program's memories and inputs, and makes each a parameter or a declaration.
 
-use super::interface::Parameter;
 use super::types::{literal, stored_type};
 use super::writer::{Declared, Form, Writer};
+use crate::write::interface::Parameter;
 use crate::{
-    Expr, Extra, FieldKind, Id, Input, Layout, MemoryId, Offsets, Scalar, Space, Statement, Value,
+    Expr, FieldKind, Id, Input, Layout, MemoryId, Offsets, Scalar, Space, Statement, Value,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,6 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const MAX_CONSTANT_BYTES: usize = 256;
 /// OpenCL promises no more variables in constant memory.
 const MAX_CONSTANT_TABLES: usize = 8;
+/// What every device takes.
+const PARAMETER_BYTES: usize = 1024;
 const ALIGNED: &str = "__attribute__((aligned(16)))";
 
 /// The declaration of each parameter, and what the host passes for it.
@@ -91,7 +93,7 @@ impl Writer<'_> {
         let mut declaration = format!("global {constness}{ty} *{restrict}{name}");
         let (extra, unit) = (self.program.extra(field), self.program[id].element.unit().size());
         let may_shift = extra.is_none() && self.program.fields[field].kind != FieldKind::Value;
-        let offsets = if may_shift { self.offsets } else { Offsets::None };
+        let offsets = if may_shift { self.options.offsets } else { Offsets::None };
         let shift = |size| (offsets != Offsets::None).then(|| format!("{name}offset / {size}"));
         // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses, and
         // it merges floats in fours only if that type is a vector of floats.
@@ -203,6 +205,7 @@ impl Writer<'_> {
                 }
                 Input::GlobalSize(dim) => format!("size{dim}"),
                 Input::GroupCount(dim) => format!("group_count{dim}"),
+                Input::Origin(dim) => format!("origin{dim}"),
                 // Some drivers compile again for each size of a group, and then know this.
                 Input::GroupSize(dim) => {
                     match program.coarsening.filter(|how| how.uses_groups && how.dim == dim.into())
@@ -219,29 +222,33 @@ impl Writer<'_> {
                 parameters.push((format!("const {} {text}", stored_type(input.ty())), parameter));
             }
         }
+        self.pack_inputs(parameters);
         if counts_passes {
             parameters.push(("const ulong pass".into(), Parameter::Pass));
         }
     }
-}
 
-impl From<Extra> for Parameter {
-    fn from(extra: Extra) -> Self {
-        match extra {
-            Extra::Padded => Self::Padded,
-            Extra::Factor => Self::Factor,
-            Extra::Launch => Self::Launch,
-            Extra::GroupLen(memory) => Self::GroupLen(memory),
-            Extra::Fault => Self::Fault,
-            Extra::Prints => Self::Prints,
+    /// Moves the inputs to one buffer, if there is no room for them among the parameters.
+    fn pack_inputs(&mut self, parameters: &mut Parameters) {
+        // None takes more than a word, and one is left for the pass.
+        if 8 * (parameters.len() + 1) <= PARAMETER_BYTES + self.options.spare_parameter_bytes {
+            return;
         }
+        let mut packed = Vec::new();
+        parameters.retain(|(declaration, parameter)| {
+            let &Parameter::Input(input, ty) = parameter else { return true };
+            let word = format!("(global const {} *)(inputs + {})", stored_type(ty), packed.len());
+            self.line(&format!("{declaration} = *{word};"));
+            packed.push(input);
+            false
+        });
+        parameters.push(("global const ulong *restrict inputs".into(), Parameter::Inputs(packed)));
     }
 }
 
-/// An initialiser has one type, and no literal for an infinity or a NaN.
+/// An initialiser has one type, at least one entry, and no literal for an infinity or a NaN.
 fn has_literal(table: &[u8], element: &Layout) -> bool {
-    let Some(ty) = element.only_scalar().filter(|_| table.len() <= MAX_CONSTANT_BYTES) else {
-        return false;
-    };
+    let fits = (1..=MAX_CONSTANT_BYTES).contains(&table.len());
+    let Some(ty) = element.only_scalar().filter(|_| fits) else { return false };
     !ty.is_float() || table.chunks(ty.size()).all(|entry| ty.float(ty.read(entry)).is_finite())
 }

@@ -1,9 +1,9 @@
 //! Writes statements. A jump becomes nothing, an `else`, a `break`, a `return` or else a `goto`.
 
-use super::namer;
 use super::types::type_name;
 use super::writer::{Ending, Writer};
-use crate::{Carried, Expr, Extra, Label, Statement, Unary, Value};
+use crate::write::namer;
+use crate::{Binary, Carried, Expr, Extra, Label, Statement, Unary, Value};
 
 /// The blocks that can be left without a `goto`.
 #[derive(Clone, Default)]
@@ -51,7 +51,7 @@ impl Writer<'_> {
     fn statement(&mut self, statement: &Statement, exits: &Exits) {
         match statement {
             &Statement::Let(value) => self.evaluate(value),
-            &Statement::Store(at, value) => {
+            &Statement::Store(at, value, _) => {
                 let line = format!(
                     "{} = {};",
                     self.place(at, self.program[value].ty, ""),
@@ -154,13 +154,13 @@ impl Writer<'_> {
                 None => self.declare(carried.value, "", Some(first)),
             }
         }
-        if self.has_ptx && self.works_on_tile(carried, body) {
+        if self.options.has_ptx && self.works_on_tile(carried, body) {
             self.line("#pragma unroll");
         }
         self.braced("for (;;)", |this| {
             this.statements(body, &Exits { by_break: exits.at_end.clone(), ..Exits::default() });
             let mut updates: Vec<_> =
-                carried.iter().map(|c| (this.text(c.value), this.text(c.next))).collect();
+                carried.iter().map(|c| (this.text(c.value), this.next(c, carried))).collect();
             // All change at once, so one that reads a variable updated before it is computed first.
             for later in 1..updates.len() {
                 if updates[..later].iter().any(|(name, _)| updates[later].1.contains(name)) {
@@ -172,6 +172,20 @@ impl Writer<'_> {
             }
             updates.iter().for_each(|(name, next)| this.line(&format!("{name} = {next};")));
         });
+    }
+
+    /// Intel's vectoriser takes a value that lags a round behind a counter for the counter itself.
+    fn next(&mut self, own: &Carried, all: &[Carried]) -> String {
+        let is_counter = |it: &Carried| match self.program[it.next].expr {
+            Expr::Binary(Binary::Add | Binary::Sub, from, _) | Expr::Exact(_, from, _) => {
+                from == it.value && self.program[from].ty.is_integer()
+            }
+            _ => false,
+        };
+        match all.iter().any(|other| other.value == own.next && is_counter(other)) {
+            true => format!("{} | {}", self.operand(own.next), self.opaque_zero()),
+            false => self.text(own.next),
+        }
     }
 
     /// Whether `body` only leaves by the way that running off its end does.

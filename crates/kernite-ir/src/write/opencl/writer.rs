@@ -1,9 +1,9 @@
 //! The writer's state, and the variables of values.
 
-use super::namer::Namer;
 use super::types::type_name;
 use crate::analysis::Sources;
-use crate::{Offsets, Options, Program, Usage, Value};
+use crate::write::namer::Namer;
+use crate::{Options, Program, Usage, Value};
 use std::collections::BTreeMap;
 
 /// The longest text of an unnamed value that is written in the place of its only use.
@@ -43,8 +43,7 @@ pub(super) enum Ending {
 
 pub(super) struct Writer<'p> {
     pub program: &'p Program,
-    pub has_ptx: bool,
-    pub offsets: Offsets,
+    pub options: Options,
     pub usage: Usage,
     pub namer: Namer,
     pub memories: Vec<Declared>,
@@ -66,8 +65,7 @@ impl<'p> Writer<'p> {
     pub fn new(program: &'p Program, options: Options, globals: &'p mut Globals) -> Self {
         Self {
             program,
-            has_ptx: options.has_ptx,
-            offsets: options.offsets,
+            options,
             usage: Usage::of(program),
             namer: Namer::default(),
             memories: vec![Declared::default(); program.memories.len()],

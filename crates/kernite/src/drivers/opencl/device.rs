@@ -2,14 +2,14 @@
 
 use super::handle::Handle;
 use super::program::Program;
+use super::status;
 use super::stream::CommandQueue;
-use super::{parameters, status};
 use crate::Result;
-use crate::drivers::abi::Signature;
-use crate::drivers::{Clock, DeviceMemory, Driver, Module, Pin, Properties, Stream};
-use crate::kernel::Handwritten;
+use crate::drivers::{Clock, DeviceMemory, Driver, Interface, Module, Pin, Properties, Stream};
 use crate::memory::{Lease, Owner};
+use crate::opencl_source::Handwritten;
 use kernite_ir::Field;
+use kernite_ir::interface::Text;
 use ocl::core::{self, Context, ContextProperties, DeviceId, Mem, PlatformId};
 use ocl::ffi::{self, cl_mem};
 use once_cell::sync::OnceCell;
@@ -29,8 +29,6 @@ pub(super) struct Device {
 pub(super) struct Quirks {
     pub is_pocl: bool,
     pub is_nvidia: bool,
-    /// Whether its compiler takes the inline PTX that kernite writes.
-    pub has_ptx: bool,
 }
 
 impl Device {
@@ -49,8 +47,8 @@ impl Device {
         context.map(|handle| &**handle)
     }
 
-    fn build(&self, text: &str, options: &str) -> Result<Program> {
-        Program::build(self.context()?, self.id, text, options, self.quirks.is_nvidia)
+    pub fn build(&self, text: &str, options: &str, headers: &[(&str, String)]) -> Result<Program> {
+        Program::build(self.context()?, self.id, text, options, headers, self.quirks.is_nvidia)
     }
 }
 
@@ -61,6 +59,10 @@ impl Driver for Device {
 
     fn open(&self) -> Result<()> {
         self.context().map(drop)
+    }
+
+    fn anew(&self, properties: Properties) -> Box<dyn Driver> {
+        Box::new(Self::new(self.platform, self.id, properties, self.quirks))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn DeviceMemory>> {
@@ -114,24 +116,19 @@ impl Driver for Device {
         Ok(Box::new(CommandQueue::new(handle, clock, self.quirks)))
     }
 
-    fn compile(
-        &self,
-        program: &kernite_ir::Program,
-        effort: kernite_ir::Effort,
-        offsets: kernite_ir::Offsets,
-    ) -> Result<(Arc<dyn Module>, Vec<Signature>)> {
-        let Quirks { is_pocl, has_ptx, .. } = self.quirks;
-        let options = kernite_ir::Options { effort, for_pocl: is_pocl, has_ptx, offsets };
-        let source = kernite_ir::opencl::write(program, options);
-        Ok((Arc::new(self.build(&source.text, &source.options)?), source.kernels))
+    fn write(&self, variant: &kernite_ir::Program, options: kernite_ir::Options) -> Text {
+        kernite_ir::opencl::write(variant, options)
     }
 
-    fn compile_opencl(&self, source: &Handwritten, fields: &[Field]) -> Result<Arc<dyn Module>> {
-        let program = self.build(&source.text, "-cl-kernel-arg-info")?;
-        let kernel = program.kernel(source.entry)?;
-        parameters::check(kernel.handle(), source.entry, fields)?;
-        // Not every driver checks this before it launches.
-        self.properties.fit_local_memory(kernel.local_bytes()?)?;
-        Ok(Arc::new(program))
+    fn compile(&self, Text { text, options, .. }: &Text) -> Result<Arc<dyn Module>> {
+        Ok(Arc::new(self.build(text, options, &[])?))
+    }
+
+    fn compile_opencl(
+        &self,
+        source: &Handwritten,
+        fields: &[Field],
+    ) -> Result<(Arc<dyn Module>, Interface)> {
+        self.build_handwritten(source, fields)
     }
 }

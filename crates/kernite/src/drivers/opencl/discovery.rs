@@ -2,27 +2,50 @@
 
 use super::device::{Device, Quirks};
 use super::{environment, status};
-use crate::drivers::{Api, Driver, Properties};
+use crate::drivers::{Api, Card, Driver, Properties, Timer};
 use crate::{DeviceKind, Error, ErrorKind, Limits, Result};
+use kernite_ir::{Flaws, Options};
 use kernite_profile::recording;
 use ocl::core::{self, DeviceFpConfig as Floats, DeviceId, PlatformId};
 use ocl::ffi;
 use std::ptr::null_mut;
 
+// The queries of extensions.
+const UUID: u32 = 0x106A;
 const COMPUTE_CAPABILITY_MAJOR_NV: u32 = 0x4000;
+const KERNEL_EXEC_TIMEOUT_NV: u32 = 0x4005;
+/// The domain, the bus, and the device and function in one number.
+const PCI_NV: [u32; 3] = [0x400A, 0x4008, 0x4009];
+const TOPOLOGY_AMD: u32 = 0x4037;
+const PCI_BUS_INFO: u32 = 0x410F;
+
+/// The least that the groups of a GPU hold, whose larger ones are then run by fewer threads.
+const GPU_THREADS: usize = 128;
+
+const RUSTICL_IS_OFF: &str = "Mesa's rusticl offers a GPU only if RUSTICL_ENABLE names its driver, \
+                              such as iris, radeonsi, nouveau, asahi or panfrost";
 
 /// Each device in the drivers' order, or why it or its whole driver is left out: one that is broken
 /// must not hide the others. Concurrent first calls make PoCL lose devices.
 pub(crate) fn discover() -> Vec<Result<Box<dyn Driver>>> {
     let load = || status::call("clGetPlatformIDs", core::get_platform_ids);
-    let of_platform = |platform| match device_ids(platform) {
-        Ok(ids) => ids.into_iter().map(|id| describe(platform, id)).collect(),
-        Err(reason) => vec![Err(reason)],
+    let of_platform = |platform| -> Result<Vec<_>> {
+        let (name, ids) = (platform_name(platform)?, device_ids(platform)?);
+        if ids.is_empty() && name == "rusticl" {
+            return Err(Error::new(ErrorKind::Unsupported, RUSTICL_IS_OFF));
+        }
+        Ok(ids.into_iter().map(|id| describe((platform, &name), id)).collect())
     };
+    let of_platform = |platform| of_platform(platform).unwrap_or_else(|reason| vec![Err(reason)]);
     match environment::preserving_lists(load) {
         Ok(platforms) => platforms.into_iter().flat_map(of_platform).collect(),
         Err(reason) => vec![Err(reason)],
     }
+}
+
+fn platform_name(platform: PlatformId) -> Result<String> {
+    let ask = || core::get_platform_info(platform, core::PlatformInfo::Name);
+    status::call("clGetPlatformInfo", ask).map(|name| name.to_string())
 }
 
 /// Not `core::get_device_ids`, which fails if `OCL_DEFAULT_DEVICE_TYPE` holds junk.
@@ -44,7 +67,7 @@ fn device_ids(platform: PlatformId) -> Result<Vec<DeviceId>> {
 }
 
 /// Reads raw answers, because `ocl`'s parsers refuse some that real drivers give.
-fn describe(platform: PlatformId, id: DeviceId) -> Result<Box<dyn Driver>> {
+fn describe((platform, driver): (PlatformId, &str), id: DeviceId) -> Result<Box<dyn Driver>> {
     let bytes = |query| status::call("clGetDeviceInfo", || core::get_device_info_raw(id, query));
     let number = |query| bytes(query).map(|bytes| little_endian(&bytes));
     let size = |query| number(query).map(|n| usize::try_from(n).unwrap_or(usize::MAX));
@@ -83,33 +106,77 @@ fn describe(platform: PlatformId, id: DeviceId) -> Result<Box<dyn Driver>> {
     let quirks = Quirks {
         is_pocl: opencl.to_lowercase().contains("pocl"),
         is_nvidia: vendor.contains("NVIDIA"),
-        // Volta brought the shuffles that name their threads.
-        has_ptx: has("cl_nv_device_attribute_query")
-            && !opencl.to_lowercase().contains("pocl")
-            && number(COMPUTE_CAPABILITY_MAJOR_NV).is_ok_and(|major| major >= 7),
     };
+    let is_by_nvidia = has("cl_nv_device_attribute_query") && !quirks.is_pocl;
+    let lowering = Options {
+        for_pocl: quirks.is_pocl,
+        for_mesa: driver == "rusticl",
+        // Volta brought the shuffles that name their threads.
+        has_ptx: is_by_nvidia && number(COMPUTE_CAPABILITY_MAJOR_NV).is_ok_and(|major| major >= 7),
+        flaws: Flaws {
+            flushes: !floats.contains(Floats::DENORM),
+            is_loose: !floats.contains(Floats::CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        },
+        // Only NVIDIA's driver tells whether there is a watchdog.
+        is_split: kind == DeviceKind::Gpu
+            && (!is_by_nvidia || number(KERNEL_EXEC_TIMEOUT_NV).is_ok_and(|has_one| has_one != 0)),
+        spare_parameter_bytes: size(ffi::CL_DEVICE_MAX_PARAMETER_SIZE)?.saturating_sub(1024),
+        ..Options::default()
+    };
+    let offered = |extension, query| {
+        (has(extension) && kind != DeviceKind::Cpu).then(|| bytes(query).ok()).flatten()
+    };
+    let by_khronos = offered("cl_khr_pci_bus_info", PCI_BUS_INFO)
+        .and_then(|info| Some(info.as_chunks().0.first_chunk()?.map(u32::from_ne_bytes)));
+    // Its last three bytes are the bus, the device and the function.
+    let by_amd = || match offered("cl_amd_device_attribute_query", TOPOLOGY_AMD)?[..] {
+        [.., bus, device, _] => Some([0, bus.into(), device.into()]),
+        _ => None,
+    };
+    let by_nvidia = || {
+        let [domain, bus, slot] = PCI_NV.map(|query| number(query).ok().map(|it| it as u32));
+        Some([domain.unwrap_or(0), bus?, slot? >> 3])
+    };
+    let card = Card {
+        uuid: offered("cl_khr_device_uuid", UUID).and_then(|uuid| uuid.try_into().ok()),
+        slot: by_khronos.or_else(by_amd).or_else(|| is_by_nvidia.then(by_nvidia)?),
+        driver: driver.into(),
+        is_by_others: quirks.is_pocl || matches!(driver, "rusticl" | "Clover"),
+    };
+    let max_threads = size(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE)?.max(1);
 
     let properties = Properties {
         api: Api::OpenCl,
+        card,
+        max_threads,
+        // Its compiler crashes somewhere between 72 and 100.
+        max_nesting: if name.starts_with("llvmpipe") { 72 } else { usize::MAX },
         limits: Limits {
-            max_group_size: size(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE)?.max(1),
+            max_group_size: match max_threads {
+                GPU_THREADS.. => max_threads.max(kernite_cpu::MAX_GROUP_SIZE),
+                _ => max_threads,
+            },
             local_memory: size(ffi::CL_DEVICE_LOCAL_MEM_SIZE)?,
             max_allocation: size(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
             f64: has("cl_khr_fp64"),
             atomics_64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
         },
         max_group: std::array::from_fn(|_| sides.next().unwrap_or(1).max(1)),
+        lowering,
+        compute_units: size(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)?.max(1),
         global_memory: size(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?,
         max_pattern: 128,
-        exact_division: floats.contains(Floats::CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        ieee_f32: floats.contains(Floats::DENORM | Floats::INF_NAN | Floats::ROUND_TO_NEAREST),
+        ieee_f32: floats.contains(Floats::INF_NAN | Floats::ROUND_TO_NEAREST),
         // Deprecated, so a driver may refuse the query.
         shares_host_memory: number(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY)
             .map_or(kind == DeviceKind::Cpu, |unified| unified != 0),
         // PoCL 5 aborts if a running kernel gets a wider range than ever before.
         mixes_grids: !quirks.is_pocl,
-        sums_floats: quirks.has_ptx,
-        has_timer: number(ffi::CL_DEVICE_PROFILING_TIMER_RESOLUTION).is_ok_and(|ns| ns > 0),
+        sums_floats: lowering.has_ptx,
+        timer: match number(ffi::CL_DEVICE_PROFILING_TIMER_RESOLUTION) {
+            Ok(1..) => Timer::Claimed,
+            _ => Timer::None,
+        },
         info: recording::device(&name, kind, &vendor, &version),
     };
     Ok(Box::new(Device::new(platform, id, properties, quirks)))

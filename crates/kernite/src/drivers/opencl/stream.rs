@@ -133,13 +133,15 @@ impl Stream for CommandQueue {
 
     unsafe fn launch(&mut self, function: &dyn Function, grid: &Grid) -> Result<()> {
         let (kernel, size) = (Kernel::of(function).handle().as_ptr(), grid.size.as_ptr());
-        let dims = grid.size.iter().rposition(|&size| size > 1).map_or(1, |last| last as u32 + 1);
+        let dims = (0..3).rfind(|&dim| grid.size[dim] > 1 || grid.origin[dim] > 0);
+        let dims = dims.map_or(1, |last| last as u32 + 1);
+        let origin = if grid.origin == [0; 3] { null() } else { grid.origin.as_ptr() };
         let group = grid.group.as_ref().map_or(null(), |group| group.as_ptr());
         let needs_event = self.launches_need_events;
-        // SAFETY: both sizes have `dims` entries or more, and the caller vouches for the kernel.
+        // SAFETY: the three lists have `dims` entries or more, and the caller vouches for the kernel.
         self.enqueue("clEnqueueNDRangeKernel", |queue, event| unsafe {
             let event = if needs_event { event } else { null_mut() };
-            ffi::clEnqueueNDRangeKernel(queue, kernel, dims, null(), size, group, 0, null(), event)
+            ffi::clEnqueueNDRangeKernel(queue, kernel, dims, origin, size, group, 0, null(), event)
         })
     }
 

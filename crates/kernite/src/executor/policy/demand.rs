@@ -9,9 +9,10 @@ use crate::{Device, DeviceKind};
 /// A narrower range leaves most of a GPU idle.
 const WIDE: usize = 2048;
 
-/// A candidate for each device but the race checker, which is never the fastest.
+/// A candidate for each device that may take the kernel, but the race checker, which is never the
+/// fastest.
 pub(in crate::executor) fn candidates<'a>(
-    devices: &'a [Device],
+    devices: impl Iterator<Item = &'a Device>,
     arguments: &Arguments<'_>,
     dispatch: &mut Dispatch<'_>,
 ) -> Vec<Candidate<'a>> {
@@ -19,12 +20,14 @@ pub(in crate::executor) fn candidates<'a>(
     // A device that needs the translation gives the reason for its lack, if the call goes there.
     let translation = blueprint.is_marked().then(|| blueprint.translation(&mut dispatch.recorder));
     let usage = translation.and_then(Result::ok).map(|translation| &translation.usage.fields);
+    let needs_opencl = blueprint.needs_opencl();
     let is_wide = dispatch.range.size.iter().product::<usize>() >= WIDE;
 
     let candidate = |device: &'a Device| {
         let (info, gpu) = (device.as_ref(), device.gpu());
         let class = match device.backend {
             Backend::RaceChecker => return None,
+            _ if needs_opencl && !device.is_opencl() => return None,
             Backend::Sequential => Class::OneThread,
             Backend::Gpu(_) if is_wide && info.kind() != DeviceKind::Cpu => Class::Gpu,
             Backend::Gpu(_) | Backend::Cpu => Class::Threads,
@@ -48,5 +51,5 @@ pub(in crate::executor) fn candidates<'a>(
         let has_driver = gpu.is_some();
         Some(Candidate { device: info, class, has_driver, slice_bytes, missing_bytes })
     };
-    devices.iter().filter_map(candidate).collect()
+    devices.filter_map(candidate).collect()
 }

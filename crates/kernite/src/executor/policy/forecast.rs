@@ -61,6 +61,11 @@ impl<'a> Forecast<'a> {
         (self.candidate.class, !self.candidate.has_driver)
     }
 
+    /// Whether it works on less at once than `rival` does.
+    pub fn is_weaker(&self, rival: &Self) -> bool {
+        self.candidate.class < rival.candidate.class
+    }
+
     /// The time of the call once its `Buffer`s are here, if the device has run the kernel.
     pub fn likely(&self) -> Option<f64> {
         let time = self.at_this_size(|s| s.time - s.busy, |s| s.busy)?;
@@ -104,7 +109,7 @@ impl<'a> Forecast<'a> {
 
         let (least, most) = match self.candidate.class.cmp(&rival.candidate.class) {
             Ordering::Greater => (1.0 / 64.0, 1.0),
-            Ordering::Equal => (0.25, 8.0),
+            Ordering::Equal => (0.25, 3.0),
             Ordering::Less if self.candidate.class == Class::OneThread => (1.0, 64.0),
             Ordering::Less => (0.5, 64.0),
         };

@@ -2,7 +2,7 @@
 
 use super::forecast::{Candidate, Class};
 use super::*;
-use crate::{CommandKind, DeviceKind, ProfileRegistry};
+use crate::{CommandKind, DeviceInfo, DeviceKind, ProfileRegistry};
 use kernite_profile::recording::{Run, Timeline};
 use std::time::Instant;
 
@@ -77,7 +77,10 @@ impl Machine {
                 missing_bytes: if self.buffer.is_some() { bytes } else { 0.0 },
             }
         });
-        let choice = fastest(&Account::of::<Work>(&self.registry), &candidates, items).unwrap();
+        let account = Account::of::<Work>(&self.registry);
+        let asked = fastest(&account, &candidates, items, Stakes::None).unwrap();
+        let choice = fastest(&account, &candidates, items, Stakes::Real).unwrap();
+        assert_eq!(asked, choice);
         let device = usize::from(*choice.device() == self.devices[GPU]);
         self.run_on(device, items);
         (device, choice)
@@ -117,7 +120,26 @@ fn small_calls_stay_on_the_cpu_and_large_ones_on_the_gpu() {
 
 #[test]
 fn a_heavy_kernel_is_not_tried_on_the_cpu() {
-    assert_eq!(Machine::new([1e-6, 1e-8], None).calls(5000, 1 << 24), [GPU; 5000]);
+    let mut machine = Machine::new([1e-6, 1e-8], None);
+    assert_eq!(machine.calls(5000, 1 << 24), [GPU; 5000]);
+    let choice = machine.call(1 << 24).1.to_string();
+    assert!(choice.ends_with("; not cpu: a trial might take 10.7 s"), "{choice}");
+}
+
+#[test]
+fn a_device_of_the_same_class_is_tried_when_its_choice_says() {
+    for cost in [1e-8, 1e-5, 1e-3] {
+        // So narrow a range gives a GPU no more to do at once than a CPU.
+        let mut machine = Machine::new([100.0 * cost, 30.0 * cost], None);
+        machine.calls(3, 1000);
+        let choice = machine.call(1000).1.to_string();
+        let (_, wait) =
+            choice.split_once("not gpu: it may be faster, and gets a turn within ").unwrap();
+        let wait: usize = wait.split(' ').next().unwrap().parse().unwrap();
+        assert!(wait < 30 || cost < 1e-5, "{choice}");
+        assert_eq!(machine.calls(wait + 5, 1000).iter().position(|&it| it == GPU), Some(wait - 1));
+        assert_eq!(machine.calls(10, 1000), [GPU; 10]);
+    }
 }
 
 #[test]

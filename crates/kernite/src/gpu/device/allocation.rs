@@ -1,7 +1,7 @@
 //! Device memory, and the bounded pool through which calls reuse it.
 
+use crate::Result;
 use crate::drivers::{DeviceMemory, Driver, Place, Properties};
-use crate::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -51,11 +51,7 @@ impl MemoryPool {
     /// An idle allocation that suits `bytes`, or else a new one.
     pub fn take(&self, driver: &dyn Driver, bytes: usize) -> Result<Allocation> {
         let limit = driver.properties().limits.max_allocation;
-        if bytes > limit {
-            let cause =
-                format!("{bytes} bytes are more than the largest allocation, {limit} bytes");
-            return Err(Error::new(ErrorKind::OutOfMemory, cause));
-        }
+        driver.properties().fit_allocation(bytes)?;
         // Sizes are rounded so that similar calls share memory, and drivers refuse a size of zero.
         let step = (bytes.next_power_of_two() / 16).max(256);
         let capacity = bytes.max(1).next_multiple_of(step).min(limit);

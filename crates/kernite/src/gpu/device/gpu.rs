@@ -2,11 +2,14 @@
 
 use super::allocation::{Allocation, MemoryPool};
 use super::pins::PinPool;
+use super::probe::{self, Tick};
 use super::rings::RingPool;
-use crate::drivers::{Clock, Driver, Grid, Properties, Stream};
+use crate::drivers::{Clock, Driver, Grid, Properties, Stream, Timer};
 use crate::process::fork::Generation;
 use crate::{Error, ErrorKind, Result};
+use once_cell::sync::OnceCell;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 /// For each [`Clock`].
@@ -14,16 +17,20 @@ const MAX_IDLE_STREAMS: usize = 16;
 
 /// A device that is reached through a driver and works in memory of its own, as a GPU does.
 ///
-/// It lives as long as the process: drivers do not survive being torn down at exit.
+/// It lives as long as the process: drivers do not survive being torn down at exit. If its context
+/// is lost, a successor with a new one takes its calls.
 pub(crate) struct Gpu {
-    /// Its position among all of them.
-    pub index: usize,
     pub driver: &'static dyn Driver,
     pub properties: &'static Properties,
     pub(super) pins: PinPool,
     pub(super) rings: RingPool,
     /// Of the process that loaded the driver.
     generation: Generation,
+    /// What its counters count in, if they keep time.
+    tick: OnceCell<Option<Tick>>,
+    /// Whether the driver has failed since it was last seen to work.
+    is_suspect: AtomicBool,
+    successor: OnceCell<&'static Self>,
     memory: MemoryPool,
     idle_streams: [Mutex<Vec<Box<dyn Stream>>>; 2],
     /// That of the launches under way, where grids do not mix.
@@ -39,19 +46,81 @@ pub(super) trait Unwatched: Send + Sync {
 }
 
 impl Gpu {
-    pub(super) fn new(index: usize, driver: &'static dyn Driver) -> Self {
-        Self {
-            index,
+    pub fn new(driver: Box<dyn Driver>) -> &'static Self {
+        let driver = &*Box::leak(driver);
+        Box::leak(Box::new(Self {
             driver,
             properties: driver.properties(),
             pins: PinPool::default(),
             rings: RingPool::default(),
             generation: Generation::current(),
+            tick: OnceCell::new(),
+            is_suspect: false.into(),
+            successor: OnceCell::new(),
             memory: MemoryPool::default(),
             idle_streams: Default::default(),
             grid: RwLock::default(),
             unwatched: Mutex::default(),
+        }))
+    }
+
+    /// Does the slow start-up that would otherwise be part of a first build or command.
+    pub fn open(&self) -> Result<()> {
+        self.driver.open()?;
+        self.tick().map(drop)
+    }
+
+    pub(super) fn tick(&self) -> Result<Option<Tick>> {
+        let measure = || match self.properties.timer {
+            Timer::None => Ok(None),
+            Timer::Derived => Ok(Some(Tick::NANOSECOND)),
+            Timer::Claimed => probe::tick(self.driver),
+        };
+        self.tick.get_or_try_init(measure).copied()
+    }
+
+    /// Itself, or the latest of its successors.
+    #[inline]
+    pub fn current(&'static self) -> &'static Self {
+        self.successor.get().map_or(self, |successor| successor.current())
+    }
+
+    /// Whether its context, and all that was in its memory, is known to be gone.
+    pub fn is_lost(&self) -> bool {
+        self.successor.get().is_some()
+    }
+
+    /// Notes that the driver has failed.
+    pub fn suspect(&self) {
+        self.is_suspect.store(true, Relaxed);
+    }
+
+    /// As [`Self::current`]. After a failure it first sees whether the context still works, and
+    /// makes a successor if it does not and a new one does.
+    #[inline]
+    pub fn revive(&'static self) -> &'static Self {
+        let gpu = self.current();
+        if gpu.is_suspect.load(Relaxed) && gpu.check_process().is_ok() {
+            gpu.examine();
         }
+        gpu.current()
+    }
+
+    #[cold]
+    fn examine(&self) {
+        let Err(reason) = probe::works(self.driver) else {
+            return self.is_suspect.store(false, Relaxed);
+        };
+        let replace = || {
+            self.release_pools();
+            let driver = self.driver.anew(self.properties.clone());
+            probe::works(&*driver)?;
+            let device = &self.properties.info;
+            tracing::warn!(target: "kernite", %device, %reason, "making a lost context anew");
+            Result::<_>::Ok(Self::new(driver))
+        };
+        // The call goes on to fail with the driver's own error, and the next one looks again.
+        _ = self.successor.get_or_try_init(replace);
     }
 
     /// Fails if this process may not call the driver.
@@ -78,6 +147,7 @@ impl Gpu {
     /// Keeps memory that no command writes to any more for a later call.
     pub fn recycle(&self, allocation: Allocation) {
         match self.check_process() {
+            Ok(()) if self.is_lost() => {}
             Ok(()) => self.memory.keep(self.properties, allocation),
             Err(_) => std::mem::forget(allocation),
         }
@@ -136,6 +206,6 @@ impl Gpu {
 
 impl PartialEq for Gpu {
     fn eq(&self, other: &Self) -> bool {
-        self.index == other.index
+        std::ptr::eq(self, other)
     }
 }

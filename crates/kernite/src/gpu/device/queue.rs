@@ -2,6 +2,7 @@
 
 use super::counters::Aligner;
 use super::gpu::Gpu;
+use super::probe::Tick;
 use crate::CommandKind::{self, FillBuffer, NdRangeKernel, ReadBuffer, WriteBuffer};
 use crate::Result;
 use crate::drivers::{Clock, Place, Stream};
@@ -9,6 +10,9 @@ use crate::memory::{Destination, Source};
 use crate::recorder::Recorder;
 use kernite_profile::recording::Timeline;
 use std::time::Duration;
+
+/// In bytes. Far beyond this, a fill by NVIDIA's OpenCL hangs or goes astray.
+const MAX_FILL_END: usize = 1 << 30;
 
 /// What a command is called in the report.
 #[derive(Clone, Copy)]
@@ -56,6 +60,7 @@ struct Outstanding {
 pub(crate) struct CommandQueue {
     pub gpu: &'static Gpu,
     clock: Clock,
+    tick: Tick,
     /// `None` only while dropping.
     stream: Option<Box<dyn Stream>>,
     /// The commands that have not been waited for, numbered as the stream numbers them.
@@ -78,11 +83,13 @@ enum Condition {
 
 impl CommandQueue {
     pub fn open(gpu: &'static Gpu, recorder: &Recorder) -> Result<Self> {
-        let counted = recorder.device_counters && gpu.properties.has_timer;
-        let clock = if counted { Clock::Device } else { Clock::Host };
+        gpu.check_process()?;
+        let tick = gpu.tick()?.filter(|_| recorder.device_counters);
+        let clock = if tick.is_some() { Clock::Device } else { Clock::Host };
         Ok(Self {
             gpu,
             clock,
+            tick: tick.unwrap_or(Tick::NANOSECOND),
             stream: Some(gpu.take_stream(clock)?),
             outstanding: Vec::new(),
             aligner: Aligner::default(),
@@ -169,11 +176,11 @@ impl CommandQueue {
         let sizes = (0..=self.gpu.properties.max_pattern.ilog2()).rev().map(|power| 1 << power);
         let mut patterns = sizes.filter_map(|size| element.get(..size));
         let repeats = |pattern: &&[u8]| element.chunks(pattern.len()).all(|part| part == *pattern);
-        if let Some(pattern) = patterns.find(repeats) {
+        if let Some(pattern) = patterns.find(repeats).filter(|_| start + bytes <= MAX_FILL_END) {
             let fill = |stream: &mut dyn Stream| stream.fill(pattern, (to, start), bytes);
             return self.enqueue(recorder, command(bytes), fill);
         }
-        // The driver cannot repeat this element, so copies double what is there.
+        // The driver cannot do it, so copies double what is there.
         self.write(recorder, Label::Unlisted, element.into(), (to, start))?;
         let mut done = element.len();
         while done < bytes {
@@ -202,7 +209,7 @@ impl CommandQueue {
     }
 
     /// Tells the device of the commands so far, so that they run without a wait.
-    pub(super) fn flush(&mut self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         self.stream().flush()
     }
 
@@ -245,7 +252,7 @@ impl CommandQueue {
         let (done, mut left) = (self.last_wait, listed.clone().count() as u32);
         for (number, label, &Outstanding { command, queued, returned }) in listed {
             let counters = counted.and_then(|stream| stream.counters(number));
-            let at = counters.and_then(|at| self.aligner.place(at, queued, done));
+            let at = counters.and_then(|at| self.aligner.place(self.tick.nanos(at), queued, done));
             let at = at.unwrap_or_else(|| match returned {
                 Some(returned) => self.aligner.place_by_host(queued, returned, 1),
                 None => self.aligner.place_by_host(queued, done, left),
@@ -264,6 +271,7 @@ impl CommandQueue {
     fn abort(&mut self) {
         let condition = if self.stream().drain() { Condition::Failed } else { Condition::Runaway };
         self.condition = self.condition.max(condition);
+        self.gpu.suspect();
         self.clear();
     }
 

@@ -30,20 +30,34 @@ enum Memory {
     Excerpt(Allocation, Arc<Allocation>),
 }
 
+/// Refuses fields that are too large for the device, of those at the positions that `is_used`.
+pub(super) fn fit(
+    gpu: &Gpu,
+    arguments: &Arguments<'_>,
+    is_used: impl Fn(usize) -> bool,
+) -> Result<()> {
+    let (mut all, limit) = (0_usize, gpu.properties.global_memory);
+    let fields = arguments.blueprint().fields.iter().enumerate().filter(|(at, _)| is_used(*at));
+    let sizes = fields.map(|(at, field)| (field, arguments.get(at).len() * field.element.size()));
+    for (field, bytes) in sizes {
+        gpu.properties.fit_allocation(bytes).map_err(|error| of_field(error, field))?;
+        all = all.saturating_add(bytes);
+    }
+    if all > limit {
+        let cause = format!("{all} bytes of data are more than the device's {limit} bytes");
+        return Err(Error::new(ErrorKind::OutOfMemory, cause));
+    }
+    Ok(())
+}
+
 impl<'a, 'k> Bindings<'a, 'k> {
     pub fn allocate(
         gpu: &'static Gpu,
         arguments: &'a mut Arguments<'k>,
         plan: &'a Plan,
     ) -> Result<Self> {
-        let fields = || arguments.blueprint().fields.iter().zip(arguments.iter()).zip(&plan.roles);
-        let used = fields().filter(|(_, role)| role.is_some());
-        let sizes = used.map(|((field, data), _)| data.len() * field.element.size());
-        let (bytes, limit) = (sizes.fold(0, usize::saturating_add), gpu.properties.global_memory);
-        if bytes > limit {
-            let cause = format!("{bytes} bytes of data are more than the device's {limit} bytes");
-            return Err(Error::new(ErrorKind::OutOfMemory, cause));
-        }
+        fit(gpu, arguments, |field| plan.roles[field].is_some())?;
+        let fields = arguments.blueprint().fields.iter().zip(arguments.iter()).zip(&plan.roles);
         let bind = |field: &Field, data: Data<'_>| {
             let memory = match data {
                 Data::Host(host) => {
@@ -59,7 +73,7 @@ impl<'a, 'k> Bindings<'a, 'k> {
             memory.map_err(|error| of_field(error, field))
         };
         let memories =
-            fields().map(|((field, data), role)| role.map(|_| bind(field, data)).transpose());
+            fields.map(|((field, data), role)| role.map(|_| bind(field, data)).transpose());
         let memories = memories.collect::<Result<_>>()?;
         Ok(Self { arguments, plan, memories })
     }

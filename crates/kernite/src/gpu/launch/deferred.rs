@@ -3,7 +3,6 @@
 use super::bindings::Bindings;
 use super::passes::{Launcher, MAX_BATCH};
 use super::plan::{Parameter, Plan};
-use super::translated;
 use crate::blueprint::Blueprint;
 use crate::dispatch::Dispatch;
 use crate::gpu::device::{Backlog, Batch, FAULT_WORDS, Gpu, Job, Label};
@@ -18,7 +17,6 @@ pub(super) struct Launches {
     pub blueprint: &'static Blueprint,
     /// As [`Dispatch::primitive`].
     pub primitive: Option<Arc<str>>,
-    pub variants: &'static translated::Cache,
     pub plan: Arc<Plan>,
     pub range: NdRange,
 }
@@ -80,12 +78,12 @@ impl Job for Launches {
     fn error(&self, cause: Result<&[u64]>) -> Error {
         let fault = |words| decode_fault(self.plan.program(), words).expect("the record holds one");
         let kernel = self.primitive.as_deref().unwrap_or(&self.blueprint.short_name);
-        let error = cause.map_or_else(|error| error, |words| Error::fault(fault(words)));
+        let error = cause.map_or_else(|error| error, |words| self.range.fault(fault(words)));
         error.blame(kernel, &self.gpu.properties.info)
     }
 
     fn ended(&self, timeline: &Timeline) {
         self.plan.entry_point.note_pass();
-        self.variants.learn(&self.plan, &self.range, timeline.kernel, timeline.device_counters);
+        self.plan.learn(&self.range, timeline.kernel, timeline.device_counters);
     }
 }

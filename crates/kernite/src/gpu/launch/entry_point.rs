@@ -37,7 +37,7 @@ impl EntryPoint {
     /// sure to fail.
     pub fn max_items(&self, gpu: &Gpu, range: &NdRange) -> usize {
         let items = if range.group.is_some() { self.limits.possible } else { self.limits.certain };
-        items.min(gpu.properties.limits.max_group_size)
+        items.min(gpu.properties.max_threads)
     }
 
     /// Called when a pass is over. A build is not finished before: PoCL compiles at the first launch.

@@ -3,7 +3,8 @@
 //! The record is of one kernel type on one device, and holds only against calls like those that
 //! failed: a bad kernel, group or size never costs another call its device.
 
-use crate::{Error, ErrorKind, Result};
+use crate::arguments::{Arguments, Data};
+use crate::{Error, ErrorKind, NdRange, Result};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -81,6 +82,11 @@ impl Health {
 }
 
 impl Workload {
+    pub fn of(arguments: &Arguments<'_>, range: &NdRange) -> Self {
+        let elements = arguments.iter().map(Data::len).fold(0, usize::saturating_add);
+        Self { group: range.group, items: range.size.iter().product(), elements }
+    }
+
     fn covers(&self, other: &Self) -> bool {
         self.group == other.group && self.items >= other.items && self.elements >= other.elements
     }

@@ -6,13 +6,14 @@
 
 use super::bindings::Bindings;
 use super::entry_point::Instance;
-use super::messages;
 use super::plan::{Parameter, Plan};
+use super::{messages, parts};
 use crate::dispatch::Dispatch;
 use crate::drivers::Argument;
 use crate::gpu::device::{Allocation, Command, CommandQueue, Gpu, Label};
 use crate::recorder::{Recorder, stage};
 use crate::{CommandKind, Error, Result};
+use kernite_ir::Fault;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -85,6 +86,8 @@ impl<'a> Launcher<'a> {
         while done < dispatch.range.passes {
             let count = batch.min(dispatch.range.passes - done);
             let outcome = self.run_batch(queue, &mut dispatch.recorder, name, done..done + count);
+            let outcome =
+                outcome.and_then(|fault| fault.map_or(Ok(()), |it| Err(dispatch.range.fault(it))));
             // Another device would print it all again.
             let has_printed = self.prints.is_some() && done > 0;
             outcome
@@ -137,11 +140,17 @@ impl<'a> Launcher<'a> {
                 // SAFETY: the plan says that this parameter takes the number.
                 unsafe { function.set(index, argument) }.map_err(of_parameter(index))?;
             }
-            // SAFETY: the plan vouches for the function. Its memory belongs to the plan, or is
-            // borrowed by `self`.
-            queue.enqueue(recorder, launch, |stream| unsafe {
-                stream.launch(&**function, &plan.grid)
-            })?;
+            for grid in parts::of(plan.grid, plan.parts) {
+                // SAFETY: the plan vouches for the function, in any parts. Its memory belongs to
+                // the plan, or is borrowed by `self`.
+                queue.enqueue(recorder, launch, |stream| unsafe {
+                    stream.launch(&**function, &grid)
+                })?;
+                // A driver may hand a watchdog all that it has been given as one job.
+                if plan.parts > 1 {
+                    queue.flush()?;
+                }
+            }
         }
         Ok(())
     }
@@ -152,7 +161,7 @@ impl<'a> Launcher<'a> {
         recorder: &mut Recorder,
         name: &'static str,
         passes: Range<usize>,
-    ) -> Result<()> {
+    ) -> Result<Option<Fault>> {
         if let Some(prints) = &self.prints {
             messages::clear_prints(queue, recorder, prints)?;
         }
@@ -167,7 +176,7 @@ impl<'a> Launcher<'a> {
         if let Some(prints) = prints {
             messages::print(queue, recorder, prints, plan.program())?;
         }
-        fault.map_or(Ok(()), |fault| Err(Error::fault(fault)))
+        Ok(fault)
     }
 }
 

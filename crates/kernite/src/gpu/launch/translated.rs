@@ -7,57 +7,79 @@ use super::{grid, support};
 use crate::arguments::Arguments;
 use crate::blueprint::{Blueprint, Translation};
 use crate::dispatch::Dispatch;
-use crate::drivers::abi::{self, Parameter as Declared};
 use crate::gpu::device::{Allocation, Gpu};
 use crate::recorder::{Recorder, stage};
-use crate::{NdRange, Result};
-use kernite_ir::{Access, Choice, Effort, Goal, Launch, Offsets, Program, Variants};
+use crate::{Error, ErrorKind, NdRange, Result};
+use kernite_ir::interface::{self, Parameter as Declared};
+use kernite_ir::{
+    Access, Choice, Coarsening, Effort, Goal, Launch, Offsets, Options, Program, Variants,
+};
+use parking_lot::Mutex;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-/// What a pass takes however fast its kernel is, and so no better variant can save.
-const LAUNCH_TIME: Duration = Duration::from_micros(10);
-
-/// The variants of one kernel type on one device, for each of the [`Offsets`].
+/// The variants of one kernel type on one device, for each [`Shape`] of call. They are never freed.
 #[derive(Default)]
-pub(super) struct Cache([OnceLock<Variants<Variant>>; 3]);
+pub(super) struct Cache {
+    /// For each of the [`Offsets`].
+    usual: [Slot; 3],
+    folded: Mutex<Vec<(Shape, &'static Slot)>>,
+}
+
+type Slot = OnceLock<Variants<Variant>>;
+
+/// What calls must have in common to share code, besides what is proved of them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Shape {
+    offsets: Offsets,
+    fold: Option<Coarsening>,
+}
+
+/// A call as its program sees it.
+pub(super) struct Call {
+    pub translation: &'static Translation,
+    pub launch: Launch,
+    pub shape: Shape,
+    /// Without a group that is too large for the device, if the kernel does not ask about it.
+    range: NdRange,
+}
+
+impl Shape {
+    pub fn options(self, gpu: &Gpu, effort: Effort) -> Options {
+        Options { effort, offsets: self.offsets, fold: self.fold, ..gpu.properties.lowering }
+    }
+}
 
 impl Cache {
     /// Builds ahead of the first call.
-    pub fn prepare(&self, gpu: &Gpu, blueprint: &Blueprint, recorder: &mut Recorder) -> Result<()> {
-        let variants =
-            self.variants(gpu, blueprint.translation(recorder)?, Offsets::None, recorder)?;
-        recorder.compiling(|| {
-            variants
-                .prepare(|program| Variant::build(gpu, program, Effort::Likeliest, Offsets::None))
-        })
+    pub fn prepare(
+        &'static self,
+        gpu: &Gpu,
+        blueprint: &Blueprint,
+        recorder: &mut Recorder,
+    ) -> Result<()> {
+        let shape = Shape::default();
+        let variants = self.variants(gpu, blueprint.translation(recorder)?, shape, recorder)?;
+        let options = shape.options(gpu, Effort::Likeliest);
+        recorder.compiling(|| variants.prepare(|program| Variant::build(gpu, program, options)))
     }
 
     pub fn plan(
-        &self,
+        &'static self,
         gpu: &Gpu,
         arguments: &Arguments<'_>,
-        Dispatch { range, recorder, .. }: &mut Dispatch<'_>,
+        dispatch: &mut Dispatch<'_>,
     ) -> Result<Plan> {
-        let (translation, device) = (arguments.blueprint().translation(recorder)?, gpu.properties);
-        let launch = arguments.launch(range, recorder)?;
-        // What is bound to fail should not first wait for a build.
-        grid::exact(range, device, device.limits.max_group_size)?;
-        let local = abi::total_local_bytes(&translation.program, &translation.usage, &launch);
-        device.fit_local_memory(local)?;
-
-        let used = arguments.iter().zip(&translation.usage.fields).filter(|it| it.1.is_used());
-        let offsets = used.map(|(data, _)| Offsets::allowing(data.offset())).max();
-        let offsets = offsets.unwrap_or_default();
-        let variants = self.variants(gpu, translation, offsets, recorder)?;
+        let Call { translation, launch, shape, range } = Call::admit(gpu, arguments, dispatch)?;
+        let recorder = &mut dispatch.recorder;
+        let variants = self.variants(gpu, translation, shape, recorder)?;
         let choice = choose(variants, &launch, recorder, |program, is_tailored| {
             let effort = effort(gpu, &translation.usage, &launch, is_tailored);
-            Variant::build(gpu, program, effort, offsets)
+            Variant::build(gpu, program, shape.options(gpu, effort))
         })?;
         recorder.note_setback(choice.setback.as_deref());
         let variant = &choice.build;
-        let (way, is_timed) = variant.way(gpu, &launch, range);
-        let (form, (grid, is_padded)) = (&variant.forms[way.form], variant.grid(way, gpu, range)?);
+        let (way, is_timed) = variant.way(gpu, &launch, &range);
+        let (form, (grid, is_padded)) = (&variant.forms[way.form], variant.grid(way, gpu, &range)?);
         let role = |(access, overwritten): (&Access, &bool)| {
             let role = Role { needs_contents: !overwritten, written: access.written };
             access.is_used().then_some(role)
@@ -65,46 +87,78 @@ impl Cache {
         Ok(Plan {
             entry_point: form.entry_point.clone(),
             grid,
-            parameters: parameters(&variant.program, form, way, &launch, is_padded),
+            parts: variant
+                .pace
+                .as_ref()
+                .map_or(1, |pace| pace.parts(gpu.properties, &choice.launch, &grid)),
+            parameters: parameters(gpu, &variant.program, form, way, &launch, is_padded)?,
             roles: variant.usage.fields.iter().zip(&choice.overwritten).map(role).collect(),
-            variant: Some(choice),
-            offsets,
+            variant: Some((variants, choice)),
+            offsets: shape.offsets,
             trial: is_timed.then_some(way),
         })
     }
 
-    /// Learns from a call whose passes have all run. `is_own` tells that `kernel` is their own
-    /// time, and no share of several calls'.
-    pub fn learn(&self, plan: &Plan, range: &NdRange, kernel: Duration, is_own: bool) {
-        let variants = self.0[plan.offsets as usize].get();
-        let (Some(variants), Some(choice)) = (variants, &plan.variant) else { return };
-        let (passes, variant) = (range.passes as f64, &choice.build);
-        let pass = kernel.div_f64(passes);
-        if plan.trial.is_some() || variant.usage.loops {
-            variants.charge(choice, pass.saturating_sub(LAUNCH_TIME).mul_f64(passes));
-        }
-        if let Some(way) = plan.trial.filter(|_| is_own) {
-            variant.tuning.report([range.size, range.group_size()], way, pass);
-        }
-    }
-
     fn variants(
-        &self,
+        &'static self,
         gpu: &Gpu,
         translation: &Translation,
-        offsets: Offsets,
+        shape: Shape,
         recorder: &mut Recorder,
-    ) -> Result<&Variants<Variant>> {
-        let cell = &self.0[offsets as usize];
+    ) -> Result<&'static Variants<Variant>> {
+        let cell = if shape.fold.is_none() {
+            &self.usual[shape.offsets as usize]
+        } else {
+            let mut folded = self.folded.lock();
+            let known = folded.iter().find(|(known, _)| *known == shape).map(|(_, cell)| *cell);
+            known.unwrap_or_else(|| folded.push_mut((shape, Box::leak(Box::default()))).1)
+        };
         if let Some(variants) = cell.get() {
             return Ok(variants);
         }
         support::check(gpu.properties, translation)?;
         // Opening the device is not compiling.
-        gpu.driver.open()?;
+        gpu.open()?;
         let new = || Variants::new(translation.program.clone(), Goal::Threads);
         Ok(recorder.compiling(|| cell.get_or_init(new)))
     }
+}
+
+impl Call {
+    /// Refuses what is bound to fail, which should not first wait for a build.
+    pub fn admit(
+        gpu: &Gpu,
+        arguments: &Arguments<'_>,
+        Dispatch { range, recorder, .. }: &mut Dispatch<'_>,
+    ) -> Result<Self> {
+        let (translation, device) = (arguments.blueprint().translation(recorder)?, gpu.properties);
+        let (launch, mut range, mut fold) = (arguments.launch(range, recorder)?, *range, None);
+        let items = launch.group.into_iter().fold(1, usize::saturating_mul);
+        if !(device.max_threads + 1..=device.limits.max_group_size).contains(&items) {
+            grid::exact(&range, device, device.limits.max_group_size)?;
+        } else if translation.program.uses_groups {
+            let how = Coarsening::folding(launch.group, device.max_threads);
+            fold = Some(how.filter(|how| how.fits(&launch)).ok_or_else(|| unfoldable(gpu))?);
+        } else {
+            range.group = None;
+        }
+        let local = interface::total_local_bytes(&translation.program, &translation.usage, &launch);
+        device.fit_local_memory(local)?;
+        let used = arguments.iter().zip(&translation.usage.fields).filter(|it| it.1.is_used());
+        let offsets = used.map(|(data, _)| Offsets::allowing(data.offset())).max();
+        Ok(Self {
+            translation,
+            launch,
+            shape: Shape { offsets: offsets.unwrap_or_default(), fold },
+            range,
+        })
+    }
+}
+
+fn unfoldable(gpu: &Gpu) -> Error {
+    let threads = gpu.properties.max_threads;
+    let cause = format!("its group cannot be dealt evenly to the device's {threads} threads");
+    Error::new(ErrorKind::Unsupported, cause)
 }
 
 fn choose(
@@ -130,31 +184,38 @@ fn choose(
 }
 
 fn parameters(
+    gpu: &Gpu,
     program: &Program,
     form: &Form,
     way: Way,
     launch: &Launch,
     padded: bool,
-) -> Vec<Parameter> {
+) -> Result<Vec<Parameter>> {
     let items: usize = launch.group.iter().product();
-    let parameter = |(declared, table): &(Declared, Option<Arc<Allocation>>)| match *declared {
-        Declared::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
-        Declared::Padded => Parameter::Scalar(padded.into(), size_of::<u32>()),
-        Declared::Factor => Parameter::Scalar(way.factor as u64, size_of::<u32>()),
-        Declared::Launch => Parameter::Launch,
-        Declared::Offset(field) => Parameter::Offset(field),
-        Declared::Pass => Parameter::Pass,
-        Declared::Field(field) => Parameter::Field(field),
-        Declared::Table(_) => Parameter::Table(table.clone().expect("a table has its memory")),
-        Declared::GroupMemory(memory) => {
-            Parameter::Local(abi::local_bytes(program, memory, launch) as usize)
-        }
-        Declared::GroupLen(memory) => {
-            Parameter::Scalar(program.group_memory_len(memory, launch), size_of::<u32>())
-        }
-        Declared::Scratch => Parameter::Local(items * abi::SCRATCH_BYTES),
-        Declared::Fault => Parameter::Fault,
-        Declared::Prints => Parameter::Prints,
+    let parameter = |(declared, table): &(Declared, Option<Arc<Allocation>>)| {
+        Ok(match *declared {
+            Declared::Input(input, ty) => Parameter::Scalar(launch.inputs[input], ty.size()),
+            Declared::Inputs(ref inputs) => {
+                let words = inputs.iter().flat_map(|&input| launch.inputs[input].to_le_bytes());
+                Parameter::Table(gpu.allocate_with(&Vec::from_iter(words))?.into())
+            }
+            Declared::Padded => Parameter::Scalar(padded.into(), size_of::<u32>()),
+            Declared::Factor => Parameter::Scalar(way.factor as u64, size_of::<u32>()),
+            Declared::Launch => Parameter::Launch,
+            Declared::Offset(field) => Parameter::Offset(field),
+            Declared::Pass => Parameter::Pass,
+            Declared::Field(field) => Parameter::Field(field),
+            Declared::Table(_) => Parameter::Table(table.clone().expect("a table has its memory")),
+            Declared::GroupMemory(memory) => {
+                Parameter::Local(interface::local_bytes(program, memory, launch) as usize)
+            }
+            Declared::GroupLen(memory) => {
+                Parameter::Scalar(program.group_memory_len(memory, launch), size_of::<u32>())
+            }
+            Declared::Scratch => Parameter::Local(items * interface::SCRATCH_BYTES),
+            Declared::Fault => Parameter::Fault,
+            Declared::Prints => Parameter::Prints,
+        })
     };
     form.parameters.iter().map(parameter).collect()
 }

@@ -1,6 +1,6 @@
 //! Chooses among the ways to launch one variant, by the kernel times of the user's own calls.
 
-use super::grid::Tile;
+use super::grid::GroupShape;
 use kernite_ir::{Burden, Launch, Tuner};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -21,7 +21,7 @@ pub(super) struct Way {
     /// The items of each thread.
     pub factor: usize,
     /// The group, if kernite picks it.
-    pub tile: Tile,
+    pub shape: GroupShape,
 }
 
 /// The contests of the ranges that a variant has run lately.

@@ -1,13 +1,15 @@
 //! One specialised program, as a device has built it, and the ways to launch it.
 
 use super::entry_point::EntryPoint;
-use super::grid::{self, Tile};
+use super::grid::{self, GroupShape};
+use super::parts::Pace;
+use super::support;
 use super::tuning::{Tuning, Way};
 use crate::drivers::Grid;
-use crate::drivers::abi::{Parameter, Signature};
 use crate::gpu::device::{Allocation, Gpu};
 use crate::{DeviceKind, NdRange, Result};
-use kernite_ir::{Coarsening, Effort, Launch, Offsets, Program, Usage, WARP};
+use kernite_ir::interface::{Kernel, Parameter};
+use kernite_ir::{Coarsening, Effort, Launch, Options, Program, Usage, WARP};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -25,9 +27,11 @@ pub(super) struct Variant {
     /// It has the texts of the messages.
     pub program: Program,
     pub usage: Usage,
-    /// The kernel with a thread for each work-item, and then any coarse ones.
+    /// The kernel with a thread for each work-item and then any coarse ones, or one that folds groups.
     pub forms: Vec<Form>,
     pub tuning: Tuning,
+    /// Is there if long passes are launched in parts.
+    pub pace: Option<Pace>,
 }
 
 pub(super) struct Form {
@@ -59,8 +63,11 @@ fn items(size: [usize; 3]) -> usize {
 }
 
 impl Variant {
-    pub fn build(gpu: &Gpu, program: &Program, effort: Effort, offsets: Offsets) -> Result<Self> {
-        let (module, signatures) = gpu.driver.compile(program, effort, offsets)?;
+    pub fn build(gpu: &Gpu, program: &Program, options: Options) -> Result<Self> {
+        let usage = Usage::of(program);
+        let source = gpu.driver.write(program, options);
+        support::check_text(gpu.properties, &source)?;
+        let (module, signatures) = (gpu.driver.compile(&source)?, source.kernels);
         let with_table = |parameter| match &parameter {
             Parameter::Table(bytes) => {
                 let table = Arc::new(gpu.allocate_with(bytes)?);
@@ -68,20 +75,25 @@ impl Variant {
             }
             _ => Ok((parameter, None)),
         };
-        let form = |Signature { entry, parameters, coarsening, group }| {
+        let form = |Kernel { entry, parameters, coarsening, group }| {
             let entry_point = Arc::new(EntryPoint::new(module.clone(), entry)?);
             let parameters = parameters.into_iter().map(with_table).collect::<Result<_>>()?;
             Ok(Form { entry_point, parameters, coarsening, group })
         };
         let forms = signatures.into_iter().map(form).collect::<Result<_>>()?;
-        let (usage, tuning) = (Usage::of(program), Tuning::default());
-        Ok(Self { program: program.clone(), usage, forms, tuning })
+        let (pace, tuning) =
+            (options.for_program(program).is_split.then(Pace::default), Tuning::default());
+        Ok(Self { program: program.clone(), usage, forms, tuning, pace })
     }
 
     /// The way for this call, and whether its time could change that of later ones.
     pub fn way(&self, gpu: &Gpu, launch: &Launch, range: &NdRange) -> (Way, bool) {
-        match is_small(&self.usage, launch) {
-            true => (Way { form: 0, factor: 1, tile: Tile::USUAL }, false),
+        let fold = self.forms[0].coarsening;
+        match is_small(&self.usage, launch) || fold.is_some() {
+            true => (
+                Way { form: 0, factor: fold.map_or(1, |how| how.factor), shape: GroupShape::USUAL },
+                false,
+            ),
             false => (self.tuning.pick(launch, || self.ways(gpu, launch, range)), true),
         }
     }
@@ -99,14 +111,14 @@ impl Variant {
         if gpu.properties.info.kind() == DeviceKind::Cpu {
             max_items = max_items.min(CPU_STACK_BYTES / self.usage.private_bytes.max(1)).max(1);
         }
-        let grid = grid::padded(&threads, gpu.properties, max_items, form.group, way.tile)?;
+        let grid = grid::padded(&threads, gpu.properties, max_items, form.group, way.shape)?;
         Ok((grid, grid.size != threads.size))
     }
 
     /// The ways that suit a launch, the likeliest to be fastest first.
     fn ways(&self, gpu: &Gpu, launch: &Launch, range: &NdRange) -> Vec<Way> {
         let (count, way) =
-            (items(launch.size), |form, factor| Way { form, factor, tile: Tile::USUAL });
+            (items(launch.size), |form, factor| Way { form, factor, shape: GroupShape::USUAL });
         let (mut likely, mut others) = (Vec::new(), Vec::new());
         for (form, how) in self.forms.iter().map(|form| form.coarsening).enumerate() {
             let Some(how) = how.filter(|how| how.fits(launch)) else { continue };
@@ -131,7 +143,7 @@ impl Variant {
             ways.retain(is_combined);
         }
         if range.group.is_none() {
-            let reshaped = |&way: &Way| Tile::OTHERS.map(|tile| Way { tile, ..way });
+            let reshaped = |&way: &Way| GroupShape::OTHERS.map(|shape| Way { shape, ..way });
             let reshaped = Vec::from_iter(
                 [ways[0], way(0, 1)].iter().filter(|way| ways.contains(way)).flat_map(reshaped),
             );
