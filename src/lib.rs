@@ -15,8 +15,12 @@ pages! {
     cpu: "../docs/cpu.md",
     data: "../docs/data.md",
     devices: "../docs/devices.md",
+    glossary: "../docs/glossary.md",
     language: "../docs/language.md",
+    opencl: "../docs/opencl.md",
     performance: "../docs/performance.md",
     profiling: "../docs/profiling.md",
+    recipes: "../docs/recipes.md",
     reliability: "../docs/reliability.md",
+    tutorial: "../docs/tutorial.md",
 }
