@@ -206,6 +206,39 @@ fn ids_go_on_past_the_most_groups_of_a_launch_and_across_parts() {
     });
 }
 
+#[test]
+fn accesses_that_are_joined_into_vectors_keep_their_order() {
+    /// Each octal digit is a load or a store of one lane.
+    #[kernel(struct Accesses)]
+    fn accesses<const STEPS: u32>(item: WorkItem, pairs: &mut [[u32; 2]], seen: &mut [u32]) {
+        let (i, mut total) = (item.global_id(0), 1);
+        for step in 0..4 {
+            let (digit, lane) = (STEPS >> (3 * step), (STEPS >> (3 * step)) as usize & 1);
+            if digit & 2 == 0 {
+                total = total * 16 + pairs[i][lane];
+            } else {
+                pairs[i][lane] = total + step;
+            }
+        }
+        seen[i] = total;
+    }
+    fn agrees<const STEPS: u32>() {
+        let [own, right] = [cuda(), Device::sequential()].map(|device| {
+            let (mut pairs, mut seen) = ([[5, 7]; 3], [0; 3]);
+            let mut kernel = Accesses::<STEPS> { pairs: &mut pairs, seen: &mut seen };
+            on(&device).execute(&mut kernel, 3).unwrap();
+            (pairs, seen)
+        });
+        assert_eq!(own, right, "{STEPS:o}");
+    }
+    simulated(|| {
+        agrees::<0o0312>();
+        agrees::<0o1203>();
+        agrees::<0o3120>();
+        agrees::<0o1230>();
+    });
+}
+
 /// Of each call in a chain. They make its launches short even in a debug build.
 const PASSES: u32 = 10;
 

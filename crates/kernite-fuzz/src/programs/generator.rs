@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub const NUMBERS: &[Scalar] = Scalar::ALL.split_at(1).1;
 /// The elements of `own` that fall to each item.
-pub const SHARE: usize = 3;
+pub const SHARE: usize = 6;
 
 /// The counters that all items share.
 pub const SHARED_COUNTERS: usize = 8;

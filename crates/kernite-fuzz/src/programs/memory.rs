@@ -121,6 +121,7 @@ impl Generator<'_> {
     pub fn access(&mut self) {
         let at = match self.random.u8(..8) {
             0 => return self.output(),
+            7 => return self.neighbours(),
             1..5 if !self.scope.arrays.is_empty() => {
                 let array = self.random.u32(..) as usize % self.scope.arrays.len();
                 self.element(array)
@@ -137,6 +138,23 @@ impl Generator<'_> {
         if self.one_in(2) {
             self.store(at);
         }
+    }
+
+    /// Loads and stores the scalars of the item's share in any order, which a writer may join.
+    fn neighbours(&mut self) {
+        let last = self.b.constant(Scalar::U64, SHARE as u64 - 1);
+        let end = self.own(Slot::Own, SHARE, last);
+        let (mut value, mut loaded) = (self.storable(self.scalar(end.memory)), Vec::new());
+        for _ in 0..6 {
+            let index = self.b.binary_with(Binary::Sub, end.index, self.random.u64(..SHARE as u64));
+            if self.one_in(2) {
+                self.b.store(Address { index, ..end }, value);
+            } else {
+                value = *loaded.push_mut(self.load(Address { index, ..end }));
+            }
+        }
+        self.show(&loaded, false);
+        self.observe();
     }
 
     /// An element of the private memory at this position in the scope.

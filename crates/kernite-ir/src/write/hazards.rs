@@ -20,9 +20,10 @@ pub(super) fn has_odd_nans(program: &Program, value: Value) -> bool {
     let Definition { ty, expr, .. } = &program[value];
     *ty == Scalar::F32
         && match *expr {
-            Expr::Unary(op, _) => !matches!(op, Unary::Neg | Unary::Abs),
-            Expr::Binary(op, ..) => op != Binary::Copysign,
-            Expr::MulAdd(..) | Expr::Soft(_) => true,
+            Expr::Unary(Unary::Neg | Unary::Abs, of) | Expr::Binary(Binary::Copysign, of, _) => {
+                has_odd_nans(program, of)
+            }
+            Expr::Unary(..) | Expr::Binary(..) | Expr::MulAdd(..) | Expr::Soft(_) => true,
             _ => false,
         }
 }
@@ -56,7 +57,7 @@ pub(super) fn is_negation(program: &Program, value: Value) -> bool {
 }
 
 /// Whether `operand` of a minimum or a maximum could turn out to be such a negation, as in the first
-/// round of a loop that the driver unrolls.
+/// iteration of a loop that the driver unrolls.
 pub(super) fn may_become_negation(program: &Program, operand: Value) -> bool {
     let is_variable = |value| program.constant(value).is_none();
     program[operand].ty == Scalar::I32

@@ -29,6 +29,7 @@ pub(super) struct Vector {
 }
 
 /// The accesses so far to one aligned stretch of a row.
+#[derive(Clone)]
 struct Chunk {
     row: Row,
     /// The constant of the index of its first lane.
@@ -81,6 +82,10 @@ pub(super) fn roles(writer: &Writer<'_>, body: &[Statement]) -> Vec<Role> {
             open.len() - 1
         });
         open[own].lanes[lane as usize] = Some((position, value));
+        if stores {
+            let moved = open[own].clone();
+            open.extract_if(.., |chunk| chunk.could_overtake(&moved)).for_each(&mut close);
+        }
         open.drain(..open.len().saturating_sub(MAX_OPEN)).for_each(&mut close);
     }
     open.into_iter().for_each(close);
@@ -100,6 +105,14 @@ impl Chunk {
             Some(taken) if stores && !self.stores => taken.is_none(),
             Some(taken) => taken.is_some(),
         }
+    }
+
+    /// Whether a load that joined it would move up past one of `stores`, which have moved down.
+    fn could_overtake(&self, stores: &Self) -> bool {
+        let mut lanes = self.lanes.iter().zip(&stores.lanes);
+        !self.stores
+            && (&self.row, self.start) == (&stores.row, stores.start)
+            && lanes.any(|(load, store)| load.is_none() && store.is_some())
     }
 
     fn assign(&self, roles: &mut [Role], is_written: bool) {
