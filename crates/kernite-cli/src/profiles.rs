@@ -41,6 +41,7 @@ fn bandwidth(name: &str) -> kernite::Result<Option<f64>> {
         eprintln!("kernite: this machine has no device {name:?} to measure");
         return Ok(None);
     };
+    eprintln!("kernite: measuring {name:?} on this machine, which need not be where it ran");
     device.measure_bandwidth().map(Some)
 }
 

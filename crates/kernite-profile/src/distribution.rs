@@ -128,12 +128,15 @@ impl Distribution {
         if !(0.0..=1.0).contains(&q) {
             return None;
         }
-        let count = self.count();
-        let rank = (q * count as f64).ceil() as u64;
+        self.ranked((q * self.count() as f64).ceil() as u64)
+    }
+
+    /// The time of the run that is this one in order of speed, from 1.
+    fn ranked(&self, rank: u64) -> Option<Duration> {
         if rank <= 1 {
             return self.min();
         }
-        if rank >= count {
+        if rank >= self.count() {
             return self.max();
         }
         let mut seen = 0_u64;
@@ -142,6 +145,17 @@ impl Distribution {
             seen >= rank
         })?;
         Some(Duration::from_nanos(middle(bucket).clamp(self.min_ns, self.max_ns)))
+    }
+
+    /// The longest time. If that is over twice any other it is of a cold start, and this is the next.
+    fn warm_max(&self) -> Duration {
+        let max = Duration::from_nanos(self.max_ns);
+        self.ranked(self.count().saturating_sub(1)).filter(|&next| next * 2 < max).unwrap_or(max)
+    }
+
+    /// The sum, had a cold start taken no longer than the other runs.
+    pub fn warm_sum(&self) -> Duration {
+        self.sum() - Duration::from_nanos(self.max_ns) + self.warm_max()
     }
 
     /// Zero if there are no runs.
@@ -154,8 +168,8 @@ impl Distribution {
     pub fn median_range(&self) -> [Duration; 2] {
         let reach = (1.29 / (self.count() as f64).sqrt()).clamp(0.125, 0.5);
         let [low, high] = [0.5 - reach, 0.5 + reach].map(|q| self.quantile(q).unwrap_or_default());
-        let (min, max) = (Duration::from_nanos(self.min_ns), Duration::from_nanos(self.max_ns));
-        [(low - low / 64).max(min), (high + high / 64).min(max)]
+        let min = Duration::from_nanos(self.min_ns);
+        [(low - low / 64).max(min), (high + high / 64).min(self.warm_max())]
     }
 
     /// The middle of each bucket that is in use, with its runs.

@@ -40,6 +40,8 @@ fn slices_that_keep_moving_are_named() {
     assert!(
         text.starts_with("Blur on gpu: moving slices takes 75% of execution, above all `image`.")
     );
+    let long = Run { items: 1 << 30, ..run(&heavy.device, 100_000) };
+    assert_eq!(advice_on([vec![heavy.clone(); 3], vec![long]].concat()), "", "it is no cold start");
     assert_eq!(advice_on([heavy.clone()]), "", "a Buffer would have to move once too");
     assert_eq!(advice_on(vec![Run { buffers: vec!["image"], ..heavy }; 3]), "");
 }
@@ -120,10 +122,12 @@ fn calls_that_are_mostly_overhead_are_too_small() {
         let (gpu, at) = (device("gpu"), Duration::from_micros);
         let mut run = Run { items, execution: at(15 + kernel), ..run(&gpu, 0) };
         run.timeline.push(CommandKind::NdRangeKernel, "k", 0, [0, 0, 0, kernel].map(at));
-        advice_on(vec![run; count])
+        let mut first = Run { execution: at(9000), buffers: vec!["x"], ..run.clone() };
+        first.timeline.push(CommandKind::WriteBuffer, "x", 1 << 20, [0, 0, 0, 8000].map(at));
+        advice_on([vec![first], vec![run; count]].concat())
     };
     let expected =
-        "Blur on gpu: its launches are too small: with 100 items, most of a call's 18.0 µs";
+        "Blur on gpu: its launches are too small: with 100 items, most of a call's 18.2 µs";
     assert!(calls(100, 100, 3).starts_with(expected), "{}", calls(100, 100, 3));
     assert_eq!([calls(20, 100, 3), calls(100, 100, 30), calls(100, 1 << 20, 3)], ["", "", ""]);
 }

@@ -77,3 +77,37 @@ fn a_file_without_times_by_size_is_compared_by_what_it_has() {
     let regressions = Comparison::new(&old, &new).regressions(10.0);
     assert!(regressions[0].starts_with("Blur on gpu is 300.0% slower"), "{regressions:?}");
 }
+
+#[test]
+fn a_cold_start_among_few_runs_hides_no_change() {
+    let few = |unit| snapshot(0, &[(1, 1000, 50_000..=50_000), (4, 1000, unit..=unit)]);
+    assert_eq!(Comparison::new(&few(10), &few(1000)).regressions(10.0).len(), 1);
+}
+
+#[test]
+fn sizes_on_either_side_of_a_power_of_two_are_alike() {
+    let [below, above] =
+        [(1023, 100), (1024, 200)].map(|it| snapshot(0, &[(5, it.0, it.1..=it.1)]));
+    let regressions = Comparison::new(&below, &above).regressions(10.0);
+    assert_eq!(regressions, ["Blur on gpu is 99.8% slower with 1024 items"]);
+    assert!(Comparison::new(&above, &below).has_common_rows());
+}
+
+#[test]
+fn a_size_that_has_begun_to_fail_is_a_regression() {
+    let old = snapshot(0, &[(5, 100, 1..=1), (5, 1 << 20, 9..=9)]);
+    let new = snapshot(0, &[(5, 100, 1..=1)]);
+    assert_eq!(Comparison::new(&old, &new).regressions(10.0), [""; 0]);
+    let failing = new.to_json().replacen(r#""failures":0"#, r#""failures":5"#, 1);
+    let regressions =
+        Comparison::new(&old, &Snapshot::from_json(&failing).unwrap()).regressions(10.0);
+    assert_eq!(regressions, ["Blur no longer runs on gpu with 1.05M items"]);
+}
+
+#[test]
+fn a_small_row_does_not_decide_whether_the_total_is_noise() {
+    let mix = |seed, unit| snapshot(seed, &[(30, 100, unit..=unit), (30, 1 << 20, 1000..=2000)]);
+    let table = Comparison::new(&mix(1, 2), &mix(2, 1)).to_string();
+    let verdicts = table.lines().skip(2).take(2).filter_map(|line| line.split(' ').next_back());
+    assert_eq!(Vec::from_iter(verdicts), ["faster", "noise"], "{table}");
+}

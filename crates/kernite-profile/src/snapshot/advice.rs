@@ -98,9 +98,12 @@ fn transfers(figures: &Figures) -> Option<Piece> {
         .collect();
     let gain: f64 = slices.iter().map(|(_, time)| time).sum();
     // A first run's execution may hold a driver's compiling, which says nothing of the others.
-    let slowest = figures.stages[Stage::Execution].max()?.as_secs_f64();
-    let (whole, runs) = (seconds(figures, Stage::Execution), figures.runs as f64);
-    let percent = dominance(gain, (whole - slowest) * runs / (runs - 1.0))?;
+    // That shows only among runs of one size.
+    let by_size =
+        figures.sizes.values().map(|size| Some(size.times.as_ref()?.execution.warm_sum()));
+    let whole = by_size.sum::<Option<Duration>>().filter(|sum| !sum.is_zero());
+    let whole = whole.unwrap_or_else(|| figures.stages[Stage::Execution].warm_sum());
+    let percent = dominance(gain, whole.as_secs_f64())?;
     slices.sort_by(|a, b| b.1.total_cmp(&a.1));
     // Fields that are far below the costliest would only bury it.
     let costliest = slices.first()?.1;
@@ -140,7 +143,10 @@ fn short_calls(device: &DeviceEntry, times: &Times) -> Option<Piece> {
     let [prepare, execution, kernel] =
         [&device.figures.stages[Stage::Prepare], &times.execution, &times.kernel]
             .map(|stage| stage.median().as_secs_f64());
-    let call = prepare + execution - times.transfers_ns as f64 * 1e-9 / runs;
+    // The mean alone would spread a `Buffer`'s one upload over all calls.
+    let usual = [Stage::Upload, Stage::Download].map(|it| device.figures.stages[it].quantile(0.75));
+    let usual = usual.into_iter().flatten().sum::<Duration>().as_secs_f64();
+    let call = prepare + execution - usual.min(times.transfers_ns as f64 * 1e-9 / runs);
     let overhead = (call - (kernel - least).max(0.0)).min(most);
     let is_short =
         times.runs() >= MANY && times.mean_items() < LARGE && overhead >= call * 2.0 / 3.0;

@@ -10,7 +10,7 @@ use crate::Stage;
 use crate::distribution::Distribution;
 use crate::figures::Figures;
 use crate::text::{Count, Time, printable};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::time::Duration;
 
@@ -22,6 +22,9 @@ const LEGEND: &str = "old and new: the median execution time of one run, or with
 /// The rows of an old and a new snapshot, paired by name and size. `Display` gives a table.
 #[derive(Debug)]
 pub struct Comparison(Vec<Pair>);
+
+/// Before and after, by kernel, device and class of size.
+type Rows<'a> = BTreeMap<(&'a String, &'a String, Option<u32>), [Option<Side>; 2]>;
 
 #[derive(Debug)]
 struct Pair {
@@ -57,7 +60,7 @@ impl Comparison {
         let [old, new] = [old, new].map(|snapshot| Snapshot::merged([snapshot]));
         let both = Snapshot::merged([&old, &new]);
         let names = both.display_names();
-        let mut rows = BTreeMap::<_, [_; 2]>::new();
+        let mut rows = Rows::new();
         for (index, snapshot) in [&old, &new].into_iter().enumerate() {
             for (kernel, device) in snapshot.rows_by_cost() {
                 for (class, side) in sides(&device.figures) {
@@ -66,6 +69,11 @@ impl Comparison {
                 }
             }
         }
+        join_neighbours(&mut rows);
+        let failed: HashMap<_, _> = old.kernels.iter().map(|it| (&it.name, it.failures)).collect();
+        let failing =
+            new.kernels.iter().filter(|it| it.failures > *failed.get(&it.name).unwrap_or(&0));
+        let failing: HashSet<_> = failing.map(|kernel| &kernel.name).collect();
         let current = || rows.iter().filter(|(_, sides)| sides[1].is_some()).map(|(key, _)| *key);
         let called: HashSet<_> = new.kernels.iter().map(|kernel| &kernel.name).collect();
         let places: HashSet<_> = current().map(|(kernel, device, _)| (kernel, device)).collect();
@@ -76,7 +84,9 @@ impl Comparison {
             sides,
             has_left: sides[1].is_none()
                 && called.contains(kernel)
-                && (!places.contains(&(kernel, device)) || sizes.contains(&(kernel, class))),
+                && (!places.contains(&(kernel, device))
+                    || sizes.contains(&(kernel, class))
+                    || failing.contains(kernel)),
         });
         let mut pairs: Vec<_> = pairs.collect();
         let change = |pair: &Pair| pair.change().map_or(f64::NEG_INFINITY, |it| it.percent);
@@ -96,7 +106,9 @@ impl Comparison {
             let Pair { kernel, device, .. } = pair;
             let size = pair.items().map(|items| format!(" with {items} items")).unwrap_or_default();
             match pair.change() {
-                Some(Change { percent: change, is_noise: false, .. }) if change > percent => {
+                Some(Change { percent: change, slack, .. })
+                    if change > percent && !is_noise(slack) =>
+                {
                     Some(format!("{kernel} on {device} is {change:.1}% slower{size}"))
                 }
                 _ => pair.has_left.then(|| format!("{kernel} no longer runs on {device}{size}")),
@@ -106,19 +118,35 @@ impl Comparison {
     }
 
     fn total(&self) -> Option<[String; 9]> {
-        let (mut old, mut new, mut is_noise) = (0.0, 0.0, true);
+        let (mut old, mut new, mut slack) = (0.0, 0.0, [0.0; 2]);
         for pair in &self.0 {
             let Some((change, side)) = pair.change().zip(pair.sides[1]) else { continue };
-            let time = change.timings[1].nanos * side.runs as f64;
+            let time = change.nanos * side.runs as f64;
             (old, new) = (old + time / (1.0 + change.percent / 100.0), new + time);
-            is_noise &= change.is_noise;
+            slack = [0, 1].map(|way| slack[way] + change.slack[way] * side.runs as f64);
         }
         let percent = self.has_common_rows().then_some((new - old) * 100.0 / old)?;
         let mut cells: [String; 9] = Default::default();
         cells[0] = "total".into();
-        let figures = [time(old), time(new), format!("{percent:+.1}%"), verdict(percent, is_noise)];
+        let figures = [time(old), time(new), format!("{percent:+.1}%"), verdict(percent, slack)];
         cells[5..].clone_from_slice(&figures);
         Some(cells)
+    }
+}
+
+/// Pairs like sizes that a power of two has put in different classes.
+fn join_neighbours(rows: &mut Rows<'_>) {
+    for (kernel, device, class) in Vec::from_iter(rows.keys().copied()) {
+        let keys = [class, class.map(|it| it + 1)].map(|class| (kernel, device, class));
+        let (old, new) = match keys.map(|key| rows.get(&key).copied()) {
+            [Some([Some(old), None]), Some([None, Some(new)])]
+            | [Some([None, Some(new)]), Some([Some(old), None])] => (old, new),
+            _ => continue,
+        };
+        if old.items().max(new.items()) / 2 < old.items().min(new.items()) {
+            rows.remove(&keys[0]);
+            rows.insert(keys[1], [Some(old), Some(new)]);
+        }
     }
 }
 
@@ -139,6 +167,12 @@ fn sides(figures: &Figures) -> Vec<(Option<u32>, Side)> {
     sides.collect()
 }
 
+impl Side {
+    fn items(self) -> u64 {
+        self.median.unwrap_or(self.best).items
+    }
+}
+
 impl Timing {
     fn median(items: u64, times: &Distribution) -> Self {
         let nanos = |time: Duration| time.as_nanos().max(1) as f64;
@@ -147,9 +181,15 @@ impl Timing {
 }
 
 struct Change {
-    timings: [Timing; 2],
+    /// The new time.
+    nanos: f64,
     percent: f64,
-    is_noise: bool,
+    /// How much slower, and how much faster, the new time could be and still be noise.
+    slack: [f64; 2],
+}
+
+fn is_noise(slack: [f64; 2]) -> bool {
+    slack.iter().all(|&nanos| nanos >= 0.0)
 }
 
 impl Pair {
@@ -160,17 +200,16 @@ impl Pair {
         let growth = new.items.max(1) as f64 / old.items.max(1) as f64;
         let (least, most) = (growth.min(1.0), growth.max(1.0));
         let expected = new.nanos.clamp(old.nanos * least, old.nanos * most);
-        let is_noise = new.range[0] <= old.range[1] * most && old.range[0] * least <= new.range[1];
         Some(Change {
-            timings: [old, new],
+            nanos: new.nanos,
             percent: (new.nanos - expected) * 100.0 / expected,
-            is_noise,
+            slack: [old.range[1] * most - new.range[0], new.range[1] - old.range[0] * least],
         })
     }
 
     fn items(&self) -> Option<Count> {
         let side = self.sides[1].or(self.sides[0])?;
-        Some(side.median.unwrap_or(side.best).items).filter(|&items| items > 0).map(Count)
+        Some(side.items()).filter(|&items| items > 0).map(Count)
     }
 
     fn cells(&self) -> [String; 9] {
@@ -183,7 +222,7 @@ impl Pair {
             None => (0, "-".to_owned()),
         });
         let (change, verdict) = match (self.change(), self.sides[0]) {
-            (Some(it), _) => (format!("{:+.1}%", it.percent), verdict(it.percent, it.is_noise)),
+            (Some(it), _) => (format!("{:+.1}%", it.percent), verdict(it.percent, it.slack)),
             (None, Some(_)) => (String::new(), "gone".to_owned()),
             (None, None) => (String::new(), "new".to_owned()),
         };
@@ -198,9 +237,9 @@ fn time(nanos: f64) -> String {
     Time(Duration::from_nanos(nanos as u64)).to_string()
 }
 
-fn verdict(percent: f64, is_noise: bool) -> String {
+fn verdict(percent: f64, slack: [f64; 2]) -> String {
     match percent {
-        _ if is_noise => "noise",
+        _ if is_noise(slack) => "noise",
         0.0.. => "slower",
         _ => "faster",
     }
