@@ -113,6 +113,24 @@ fn a_faster_device() {
 }
 
 #[test]
+fn a_fallback() {
+    #[derive(KernelArgs)]
+    struct Unmarked<'a>(&'a mut Buffer<f32>);
+    impl Kernel for Unmarked<'_> {
+        fn run(&mut self, item: WorkItem) {
+            self.0[item.global_id(0)] = 1.0;
+        }
+    }
+    let Some(device) = opencl() else { return };
+    let executor = Executor::with_devices([device, Device::cpu()]);
+    let executor = executor.with_registry(kernite::ProfileRegistry::new());
+    executor.execute(&mut Unmarked(&mut Buffer::zeroed(1)), 1).unwrap();
+    assert_first(&executor, "#[kernel]");
+    run(&executor, &mut ByRows { image: &mut zeroes() }, [SIDE; 2]);
+    assert!(!advice(&executor).concat().contains("fell back"));
+}
+
+#[test]
 fn compiling_ahead() {
     #[kernel(struct Fresh)]
     fn fresh<const N: usize>(item: WorkItem, values: &mut [f32]) {
@@ -129,6 +147,13 @@ fn compiling_ahead() {
 
 #[test]
 fn bytes_are_counted_only_where_the_indices_are_known() {
+    #[kernel(struct Partly)]
+    fn partly<const SHAPE: usize>(item: WorkItem, image: &mut Buffer<f32>) {
+        let [y, x] = item.index();
+        if [y < 100, x < y, y % 100 < 3][SHAPE] {
+            image[y * SIDE + x] = 1.0;
+        }
+    }
     let executor = on(&Device::cpu());
     let bytes = || {
         let json = executor.registry().snapshot().to_json();
@@ -154,6 +179,12 @@ fn bytes_are_counted_only_where_the_indices_are_known() {
     run(&executor, &mut Histogram { keys: &zeroes(), bins: &mut Buffer::zeroed(256) }, LEN);
     assert_eq!(bytes(), Some(4 * LEN));
     run(&executor, &mut Chase { next: &zeroes(), ends: &mut zeroes() }, LEN / 16);
+    assert_eq!(bytes(), None);
+    run(&executor, &mut Partly::<0> { image: &mut y }, [SIDE; 2]);
+    assert_eq!(bytes(), Some(4 * 100 * SIDE));
+    run(&executor, &mut Partly::<1> { image: &mut y }, [SIDE; 2]);
+    assert_eq!(bytes(), None);
+    run(&executor, &mut Partly::<2> { image: &mut y }, [SIDE; 2]);
     assert_eq!(bytes(), None);
 }
 

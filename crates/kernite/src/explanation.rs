@@ -132,8 +132,9 @@ fn percent(found: &explain::Remark) -> u8 {
 fn text(found: &explain::Remark) -> String {
     match &found.cause {
         Cause::Check => format!(
-            "a check is not proved away{}. An index such as `k.min(data.len() - 1)` needs none.",
-            if found.times >= HOT { ", and is made in each round of a loop" } else { "" }
+            "a check is not proved away{}. An index such as `k.min(data.len() - 1)` needs none, \
+             nor does a divisor such as `d.max(1)`.",
+            if found.times >= HOT { ", and is made in each iteration of a loop" } else { "" }
         ),
         Cause::Strided(field, bytes) => format!(
             "a strided access: neighbouring items touch `{field}` {} apart. Let the last index \

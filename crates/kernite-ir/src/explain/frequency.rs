@@ -1,11 +1,12 @@
 //! Estimates how often an item runs each statement.
 
+use super::region::is_box;
 use crate::passes::{checks_ahead, constant_rounds, counted_exit};
 use crate::{Binary, Carried, Compare, Expr, Id, Label, Program, Statement, Unary};
 use crate::{Uniformity, Usage, Value};
 use std::collections::HashMap;
 
-/// The rounds of a loop whose ends are not constant.
+/// The iterations of a loop whose ends are not constant.
 const ROUNDS: f64 = 32.0;
 /// The share of items in which two numbers are equal.
 const EQUAL: f64 = 1.0 / 32.0;
@@ -55,7 +56,7 @@ struct Walk<'p> {
 /// The loop that a body belongs to.
 struct Nest {
     outside: Frequency,
-    /// The position of the `If` that counts its rounds.
+    /// The position of the `If` that counts its iterations.
     exit: Option<usize>,
     /// The positions of the checks that are made once, ahead of it.
     ahead: Vec<usize>,
@@ -77,7 +78,8 @@ impl<'p> Walk<'p> {
                     self.body(inner, nest.outside, None);
                 }
                 Statement::If(test, inner) => {
-                    let (odds, is_known) = (self.odds(*test), self.by_data.is_uniform(*test));
+                    let odds = self.odds(*test);
+                    let is_known = self.by_data.is_uniform(*test) && is_box(self.program, *test);
                     let side = |share: f64| Frequency {
                         times: here.times * share,
                         is_sure: here.is_sure && is_known && share > 2.0 * EQUAL,

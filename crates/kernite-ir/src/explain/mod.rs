@@ -4,6 +4,7 @@
 //! loop, [`crate::Divergence`] and the combining of atomics. Only the weighing is an estimate.
 
 mod frequency;
+mod region;
 mod remarks;
 mod traffic;
 
