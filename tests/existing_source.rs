@@ -80,7 +80,7 @@ fn options_a_header_group_memory_and_an_offset() {
 
 #[test]
 fn a_file_as_people_save_it_builds_and_its_errors_keep_their_lines() {
-    let Some(_) = opencl() else { return };
+    let Some(device) = opencl() else { return };
     let (text, mut result) = (
         "\u{feff}#define SET(x) \\\r\n  x = TWO\r\nkernel void k(global int *y) {\r\nSET(*y);} // end",
         [0],
@@ -89,6 +89,8 @@ fn a_file_as_people_save_it_builds_and_its_errors_keep_their_lines() {
     assert_eq!(result, [2]);
     let broken = run(&text.replace("*y);", "*z);"), Slice(&mut result));
     assert_error(broken, ErrorKind::Build, &[":4:", "'z'"]);
+    let with_cpu = Executor::with_devices([device, Device::cpu()]);
+    assert_error(with_cpu.execute(&mut Given(Slice(&mut result)), 1), ErrorKind::Build, &[":4:"]);
 }
 
 #[test]
@@ -122,6 +124,9 @@ fn a_field_is_checked_against_the_real_type_of_its_parameter() {
     refused(run(hidden, Slice(&mut [0_u32; 4])), "float4");
     run(hidden, Slice(&mut [0.0_f32; 4])).unwrap();
     run("kernel void k(global uchar4 *y) {}", Slice(&mut [0_u32])).unwrap();
+    run("kernel void k(global uint *y) {}", Slice(&mut [[0_u8; 4]])).unwrap();
+    refused(run("kernel void k(global long *y) {}", Slice(&mut [[0_i32; 4]])), "long* y");
+    refused(run("kernel void k(global half *y) {}", Slice(&mut [0.0_f32])), "half* y");
     refused(run("kernel void k(local int *y) {}", Slice(&mut [0])), "global int*");
 
     // A `float3` takes the room of four.

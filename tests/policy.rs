@@ -52,6 +52,15 @@ fn each_call_is_applied_once_and_says_why_it_ran_there() {
 }
 
 #[test]
+fn the_default_executor_considers_an_opencl_cpu() {
+    let Some(device) = opencl() else { return };
+    let executor = Executor::new().unwrap().with_policy(Policy::Fastest);
+    let executor = executor.with_registry(ProfileRegistry::new());
+    let choices = [(); 2].map(|()| count(&executor, 8).unwrap().choice().unwrap().to_string());
+    assert!(choices.concat().contains(device.name()), "{choices:?}");
+}
+
+#[test]
 fn it_learns_from_other_executors_and_forgets_at_a_reset() {
     let executor = fastest([Device::race_checker(), Device::sequential(), Device::cpu()]);
     let choice = || count(&executor, 8).unwrap().choice().unwrap().to_string();

@@ -91,7 +91,7 @@ impl Sweep {
 
     /// For a slow scenario: three failures and a fallback, unless `KERNITE_FULL_SWEEP` is set.
     pub fn briefly(self) -> Self {
-        Self { is_brief: env::var_os("KERNITE_FULL_SWEEP").is_none(), ..self }
+        Self { is_brief: true, ..self }
     }
 
     /// For a scenario that stages: a lasting failure costs it one of the few rings of a process.
@@ -122,7 +122,10 @@ impl Sweep {
     }
 
     fn run_behind(self, shim: &Shim) {
-        let (failures, executors) = if self.is_brief { (3, 1) } else { (FAILURES.len(), 2) };
+        // The layers above the drivers are the same, so one of them is enough for the rarer failures.
+        let is_brief = self.is_brief || shim.api == Api::Cuda;
+        let is_brief = is_brief && env::var_os("KERNITE_FULL_SWEEP").is_none();
+        let (failures, executors) = if is_brief { (3, 1) } else { (FAILURES.len(), 2) };
         let mut trials = 0;
         for (failure, executor) in (0..failures).flat_map(|f| (0..executors).map(move |e| (f, e))) {
             let before = trials;

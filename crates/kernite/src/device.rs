@@ -26,7 +26,8 @@ pub(crate) enum Backend {
 impl Device {
     /// The devices of this machine, best first: GPUs with memory of their own, other GPUs,
     /// accelerators, [`Self::cpu`], OpenCL CPUs and [`Self::sequential`]. A card that has several
-    /// drivers is listed once: under OpenCL if it has that, and then under its maker's. The drivers are asked once in a process.
+    /// drivers is listed once: under OpenCL if it has that, and then under its maker's. The
+    /// drivers are asked once in a process.
     pub fn all() -> Vec<Device> {
         Self::of_drivers(DeviceKind::Gpu)
             .chain(Self::of_drivers(DeviceKind::Accelerator))

@@ -37,7 +37,7 @@ pub enum ErrorKind {
     Build,
     /// A work-item did what panics in Rust. What the kernel writes to holds unspecified values.
     KernelFault,
-    /// The OpenCL driver failed.
+    /// The OpenCL or CUDA driver failed.
     Driver,
     /// The run was cancelled. The data holds whole passes.
     Cancelled,

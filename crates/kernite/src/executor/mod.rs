@@ -90,7 +90,7 @@ impl Executor {
         Self { policy, ..self }
     }
 
-    /// Whether OpenCL devices time commands with their own counters, as they do by default.
+    /// Whether OpenCL and CUDA devices time commands with their own counters, as they do by default.
     ///
     /// The counters can double the time of a tiny call. Without them every run is still profiled,
     /// by the host's clock, and passes that are queued together share their time evenly.
@@ -278,8 +278,11 @@ impl Executor {
     ) -> impl Iterator<Item = &'a Device> + use<'a> {
         let chosen =
             choice.and_then(|it| self.all_devices().find(|own| own.as_ref() == it.device()));
-        let goes_on = !self.reserves.is_empty() && blueprint.is_some_and(Blueprint::needs_opencl);
-        let others = self.devices.iter().chain(if goes_on { &*self.reserves } else { &[] });
+        // OpenCL C goes as far as the last OpenCL device, whose error says most.
+        let needs_opencl =
+            self.all_devices().nth(1).is_some() && blueprint.is_some_and(Blueprint::needs_opencl);
+        let able = self.all_devices().zip(1..).filter(|(own, _)| needs_opencl && own.is_opencl());
+        let others = self.all_devices().take(able.last().map_or(self.devices.len(), |it| it.1));
         chosen.into_iter().chain(others.filter(move |&device| Some(device) != chosen))
     }
 

@@ -140,8 +140,11 @@ fn fits(element: &Layout, ty: Type, is_value: bool) -> bool {
     let (own, is_scalar) = (element.only_scalar(), matches!(element, Layout::Scalar(_)));
     let is_numeric = match (own, ty) {
         (Some(own), Type::Numbers(theirs, lanes)) if stored_type(own) != stored_type(theirs) => {
-            !(own.is_float() || theirs.is_float() || is_scalar && lanes == 1)
+            let is_packed = own.size() == theirs.size() || ty.size() == Some(element.size());
+            is_packed && !(own.is_float() || theirs.is_float() || is_scalar && lanes == 1)
         }
+        // This rules out `half`.
+        (Some(own), Type::Sized(size)) if own.is_float() => size.is_multiple_of(own.size()),
         _ => true,
     };
     let is_sized = ty.size().is_none_or(|size| match (is_value, own) {

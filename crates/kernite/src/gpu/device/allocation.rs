@@ -73,12 +73,14 @@ impl MemoryPool {
         if allocation.capacity > limit {
             return;
         }
+        // Dropped after the lock, as freeing may wait for the whole device.
+        let mut evicted = Vec::new();
         let mut idle = self.0.lock();
         idle.push_back(allocation);
         while idle.len() > MAX_IDLE_ALLOCATIONS
             || idle.iter().map(|allocation| allocation.capacity).sum::<usize>() > limit
         {
-            idle.pop_front();
+            evicted.extend(idle.pop_front());
         }
     }
 

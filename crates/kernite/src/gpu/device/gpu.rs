@@ -108,11 +108,15 @@ impl Gpu {
 
     #[cold]
     fn examine(&self) {
-        let Err(reason) = probe::works(self.driver) else {
+        // A device that is merely full fails too, until it has the pools back.
+        let probe_again = |_| {
+            self.release_pools();
+            probe::works(self.driver)
+        };
+        let Err(reason) = probe::works(self.driver).or_else(probe_again) else {
             return self.is_suspect.store(false, Relaxed);
         };
         let replace = || {
-            self.release_pools();
             let driver = self.driver.anew(self.properties.clone());
             probe::works(&*driver)?;
             let device = &self.properties.info;

@@ -29,7 +29,10 @@ impl PinPool {
     }
 
     pub fn unpin(&self, unwanted: &Weak<Pin>) {
-        self.0.lock().retain(|(pin, _)| Arc::as_ptr(pin) != unwanted.as_ptr());
+        let is_unwanted = |(pin, _): &mut _| Arc::as_ptr(pin) == unwanted.as_ptr();
+        let pin = self.0.lock().extract_if(.., is_unwanted).next();
+        // After the lock, as unpinning may wait for the whole device.
+        drop(pin);
     }
 
     /// Unpins all that no transfer is using, and tells whether there were any.
