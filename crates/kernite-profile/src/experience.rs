@@ -2,9 +2,11 @@
 //!
 //! Unlike the other figures this forgets, so that it follows a device that has become slower.
 
-use crate::run::Timeline;
+use crate::run::Run;
+use crate::stage::PerStage;
 use crate::tallies::Class;
-use crate::{ProfileReport, Totals};
+use crate::totals::nanos;
+use crate::{ProfileReport, Stage, Totals};
 use std::time::Duration;
 
 /// The quickest of this many runs stands for a size, so one disturbed run misleads nobody.
@@ -46,33 +48,54 @@ pub struct Sample {
 pub(crate) struct Latest {
     id: u64,
     seen: usize,
-    samples: [Sample; KEPT],
+    samples: [Reading; KEPT],
+}
+
+/// What a [`Sample`] is made from when one is asked for. The times are in nanoseconds.
+#[derive(Clone, Copy)]
+struct Reading {
+    items: u64,
+    execution: u64,
+    /// Of all its commands, and of those that moved a `Buffer`.
+    busy: u64,
+    moving: u64,
+    kernel: u64,
 }
 
 impl Latest {
     /// Has yet to be given `first`.
-    pub fn new(first: &ProfileReport) -> Self {
-        Self { id: 0, seen: 0, samples: [Sample::of(first); KEPT] }
+    pub fn new(first: &ProfileReport, times: &PerStage<u64>) -> Self {
+        Self { id: 0, seen: 0, samples: [Reading::of(first, times); KEPT] }
     }
 
     #[inline]
-    pub fn add(&mut self, report: &ProfileReport) {
-        self.samples[self.seen % KEPT] = Sample::of(report);
+    pub fn add(&mut self, report: &ProfileReport, times: &PerStage<u64>) {
+        self.samples[self.seen % KEPT] = Reading::of(report, times);
         self.seen += 1;
         self.id = report.id();
     }
 }
 
-impl Sample {
+impl Reading {
     #[inline]
-    fn of(report: &ProfileReport) -> Self {
-        let Timeline { upload, kernel, download, .. } = report.run().timeline;
-        let buffers = &report.run().buffers;
-        let moves = report.commands().iter().filter(|command| buffers.contains(&&*command.label));
-        let moving = moves.map(|command| command.ended.saturating_sub(command.started)).sum();
-        let time = report.execution_time().saturating_sub(moving).max(kernel);
-        let busy = (upload + kernel + download).saturating_sub(moving).min(time);
-        Self { items: report.run().items, time, busy, kernel, is_settled: false }
+    fn of(report: &ProfileReport, times: &PerStage<u64>) -> Self {
+        let Run { items, ref buffers, .. } = *report.run();
+        let commands = if buffers.is_empty() { &[] } else { report.commands() };
+        let moves = commands.iter().filter(|command| buffers.contains(&&*command.label));
+        let moving =
+            moves.map(|it| nanos(it.ended.saturating_sub(it.started))).fold(0, u64::saturating_add);
+        let (execution, kernel) = (times[Stage::Execution], times[Stage::Kernel]);
+        let busy =
+            kernel.saturating_add(times[Stage::Upload]).saturating_add(times[Stage::Download]);
+        Self { items, execution, busy, moving, kernel }
+    }
+
+    fn sample(self, is_settled: bool) -> Sample {
+        let Self { items, execution, busy, moving, kernel } = self;
+        let time = execution.saturating_sub(moving).max(kernel);
+        let [time, busy, kernel] =
+            [time, busy.saturating_sub(moving).min(time), kernel].map(Duration::from_nanos);
+        Sample { items, time, busy, kernel, is_settled }
     }
 }
 
@@ -84,10 +107,10 @@ pub(crate) fn nearest<'a>(
     let sample = |log: Option<u32>| {
         let alike = classes.clone().filter(|class| Some(class.log) == log).map(|it| &it.latest);
         let latest = alike.clone().max_by_key(|latest| latest.id)?;
-        let cost = |s: &&Sample| s.time.as_secs_f64() / s.items as f64;
-        let quickest = latest.samples.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
         let is_settled = alike.map(|latest| latest.seen).sum::<usize>() >= KEPT;
-        Some(Sample { is_settled, ..*quickest })
+        let cost = |sample: &Sample| sample.time.as_secs_f64() / sample.items as f64;
+        let samples = latest.samples.iter().map(|reading| reading.sample(is_settled));
+        samples.min_by(|a, b| cost(a).total_cmp(&cost(b)))
     };
     let (own, logs) = (items.max(1).ilog2(), classes.clone().map(|class| class.log));
     let below = logs.clone().filter(|&log| log < own).max();

@@ -2,7 +2,6 @@
 
 use crate::observer::{self, Observers};
 use crate::per_thread::{PerThread, SlotId};
-use crate::run::Run;
 use crate::statistics::{Shard, Statistics};
 use crate::{KernelProfile, ObserverId, ProfileReport, ReportObserver, Snapshot, WithAdvice};
 use dashmap::DashMap;
@@ -111,18 +110,18 @@ impl ProfileRegistry {
         })
     }
 
-    pub(crate) fn record(&self, kernel: TypeId, name: &'static str, run: Run) -> ProfileReport {
-        let (report, mut observers) = self.with_access(kernel, name, |slot, access, owned| {
+    pub(crate) fn record(&self, kernel: TypeId, report: &ProfileReport) {
+        let mut observers = self.with_access(kernel, report.kernel(), |slot, access, owned| {
             let Access { profile, shard, runs } = access;
             *runs = runs.saturating_add(1);
             if *runs == HOT_RUNS && *owned < MAX_OWN_SHARDS {
                 (*shard, *owned) = (profile.statistics().open_shard(), *owned + 1);
             }
-            (profile.statistics().record(shard, slot, name, run), profile.observers())
+            profile.statistics().record(shard, slot, report);
+            profile.observers()
         });
         observers.append(&mut self.0.observers.list());
-        observer::announce(&report, observers);
-        report
+        observer::announce(report, observers);
     }
 }
 

@@ -5,7 +5,8 @@ use crate::text::{Bytes, Time, printable, short_name};
 use crate::{Choice, Command, DeviceInfo, Fallback, Stage};
 use std::fmt;
 use std::sync::Arc;
-use std::thread::ThreadId;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 /// Where one call ran, how long each stage took and what moved. It never changes, and is cheap to
@@ -15,15 +16,30 @@ pub struct ProfileReport(Arc<Record>);
 
 #[derive(Debug)]
 struct Record {
-    id: u64,
+    /// Set once, before any other thread has the report.
+    id: AtomicU64,
     kernel: &'static str,
     thread: ThreadId,
     run: Run,
 }
 
 impl ProfileReport {
-    pub(crate) fn new(id: u64, kernel: &'static str, thread: ThreadId, run: Run) -> Self {
-        Self(Arc::new(Record { id, kernel, thread, run }))
+    /// The report of a run of this thread, which has yet to be numbered.
+    #[inline]
+    pub(crate) fn new(kernel: &'static str, run: Run) -> Self {
+        thread_local! {
+            /// Asking for the current thread counts a reference to it, twice.
+            static THREAD: ThreadId = thread::current().id();
+        }
+        Self(Arc::new(Record { id: 0.into(), kernel, thread: THREAD.with(|id| *id), run }))
+    }
+
+    pub(crate) fn number(&self, id: u64) {
+        self.0.id.store(id, Relaxed);
+    }
+
+    pub(crate) fn kernel(&self) -> &'static str {
+        self.0.kernel
     }
 
     pub(crate) fn run(&self) -> &Run {
@@ -36,7 +52,7 @@ impl ProfileReport {
 
     /// The number of this run among those of its kernel on its device, from 1.
     pub fn id(&self) -> u64 {
-        self.0.id
+        self.0.id.load(Relaxed)
     }
 
     /// The kernel's type, as [`std::any::type_name`] gives it.

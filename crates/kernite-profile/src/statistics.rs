@@ -9,7 +9,6 @@
 use crate::diagnosis::Case;
 use crate::figures::Figures;
 use crate::per_thread::SlotId;
-use crate::run::Run;
 use crate::stage::PerStage;
 use crate::tallies::Tallies;
 use crate::totals::Asides;
@@ -18,11 +17,6 @@ use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
-
-thread_local! {
-    /// Asking for the current thread counts a reference to it, twice.
-    static THREAD: thread::ThreadId = thread::current().id();
-}
 
 #[derive(Default)]
 pub(crate) struct Statistics {
@@ -73,14 +67,9 @@ impl Statistics {
     }
 
     /// Numbers a run of this thread, which has `slot`, and adds it to `shard`.
-    pub fn record(
-        &self,
-        shard: &Shard,
-        slot: SlotId,
-        kernel: &'static str,
-        run: Run,
-    ) -> ProfileReport {
-        let (thread, times) = (THREAD.with(|id| *id), PerStage::of(&run));
+    pub fn record(&self, shard: &Shard, slot: SlotId, report: &ProfileReport) {
+        let (run, thread) = (report.run(), report.thread());
+        let times = PerStage::of(run);
         let mut rows = shard.0.lock();
         let position = rows.iter().position(|row| row.device == run.device).unwrap_or_else(|| {
             let (device, last_id) = (run.device.clone(), self.last_id(&run.device));
@@ -89,8 +78,8 @@ impl Statistics {
             rows.len() - 1
         });
         let Row { tallies, threads, last_id, .. } = &mut rows[position];
-        let report = ProfileReport::new(last_id.0.fetch_add(1, Relaxed) + 1, kernel, thread, run);
-        tallies.add(&report, &times);
+        report.number(last_id.0.fetch_add(1, Relaxed) + 1);
+        tallies.add(report, &times);
         let first = |last| Share { slot, last, sums: times.clone() };
         match threads.binary_search_by_key(&slot, |share| share.slot) {
             Ok(own) if threads[own].last.thread() == thread => {
@@ -100,7 +89,6 @@ impl Statistics {
             Ok(earlier) => threads[earlier] = first(report.clone()),
             Err(position) => threads.insert(position, first(report.clone())),
         }
-        report
     }
 
     fn last_id(&self, device: &DeviceInfo) -> Arc<LastId> {

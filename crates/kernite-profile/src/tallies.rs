@@ -78,18 +78,20 @@ impl Tallies {
     #[inline]
     fn add_transfers(&mut self, run: &Run) {
         for command in &run.timeline.commands {
-            let mut traffic = Traffic::default();
-            let way = match command.kind {
-                CommandKind::WriteBuffer => &mut traffic.uploads,
-                CommandKind::ReadBuffer => &mut traffic.downloads,
+            let is_upload = match command.kind {
+                CommandKind::WriteBuffer => true,
+                CommandKind::ReadBuffer => false,
                 CommandKind::NdRangeKernel | CommandKind::FillBuffer => continue,
             };
-            *way = Totals::once(command.ended.saturating_sub(command.started), command.bytes);
-            traffic.is_buffer = run.buffers.contains(&&*command.label);
-            match self.fields.iter_mut().find(|(name, _)| **name == command.label) {
-                Some((_, known)) => known.merge(&traffic),
-                None => self.fields.push(((*command.label).into(), traffic)),
-            }
+            let label = &*command.label;
+            let traffic = match self.fields.iter().position(|(name, _)| **name == *label) {
+                Some(known) => &mut self.fields[known].1,
+                None => &mut self.fields.push_mut((label.into(), Traffic::default())).1,
+            };
+            traffic.is_buffer |= run.buffers.contains(&label);
+            let way = if is_upload { &mut traffic.uploads } else { &mut traffic.downloads };
+            *way = way
+                .plus(Totals::once(command.ended.saturating_sub(command.started), command.bytes));
         }
     }
 
@@ -137,7 +139,7 @@ impl Class {
         Self {
             log,
             items: 0,
-            latest: Latest::new(first),
+            latest: Latest::new(first, times),
             case: run.subject.clone().map(Case::new),
             peak: Peak { kernel_ns: times[Stage::Kernel], items: run.items },
             best: (times[Stage::Execution], run.items),
@@ -158,7 +160,7 @@ impl Class {
         self.kernel.add(times[Stage::Kernel]);
         self.execution.add(times[Stage::Execution]);
         self.total.add(times[Stage::Total]);
-        self.latest.add(report);
+        self.latest.add(report, times);
         let peak = Peak { kernel_ns: times[Stage::Kernel], items: run.items };
         if peak.beats(self.peak) {
             self.peak = peak;

@@ -46,7 +46,9 @@ pub fn read_environment() {
 pub fn success<K: ?Sized>(registry: &ProfileRegistry, run: Run) -> ProfileReport {
     let (kernel, name) = (typeid::of::<K>(), std::any::type_name::<K>());
     if let Some(process) = environment::registry() {
-        process.record(kernel, name, run.clone());
+        process.record(kernel, &ProfileReport::new(name, run.clone()));
     }
-    registry.record(kernel, name, run)
+    let report = ProfileReport::new(name, run);
+    registry.record(kernel, &report);
+    report
 }
