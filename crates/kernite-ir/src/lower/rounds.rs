@@ -125,10 +125,11 @@ impl Ballot {
         let ended = b.binary(Binary::And, ended, is_leader);
         let all_ended = b.binary(Binary::And, ended, stops);
         let objects = b.binary(Binary::Or, differs, all_ended);
+        // PoCL 5 crashes if the report is nested in the branch that leads to the barrier.
+        b.when(differs, |b| self.report(b, stop, leader));
         b.when(objects, |b| {
             let set = b.constant(Scalar::I32, 1);
             b.emit(Scalar::I32, Expr::Atomic(Atomic::Update(Binary::Or), over, set));
-            b.when(differs, |b| self.report(b, stop, leader));
         });
         b.effect(Statement::Barrier(self.place));
         let over = b.emit(Scalar::I32, Expr::Load(over));
