@@ -147,9 +147,8 @@ impl<'o> Pipeline<'o> {
                 p.pass("reuse loads", passes::reuse_loads);
             }
             Stage::Gpu { options, coarsening, in_rounds } => {
-                match coarsening {
-                    Some(how) => p.pass("coarsen", |p| passes::coarsen(p, how)),
-                    None => p.pass("flatten matches", passes::flatten_matches),
+                if let Some(how) = coarsening {
+                    p.pass("coarsen", |p| passes::coarsen(p, how));
                 }
                 let usage = Usage::of(&p.program);
                 if usage.private_bytes > 0 {

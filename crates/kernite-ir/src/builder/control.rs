@@ -273,7 +273,7 @@ impl Builder {
     }
 
     fn can_speculate(&self, label: Label, body: &[Statement]) -> bool {
-        let (mut cost, mut arms, mut harmless) = (0, 0, self.speculation != Speculation::None);
+        let (mut cost, mut harmless) = (0, self.speculation != Speculation::None);
         Statement::walk(body, &mut |statement| match statement {
             Statement::Let(value) => {
                 cost += 1;
@@ -289,17 +289,14 @@ impl Builder {
             }
             Statement::Jump(to, arguments) => {
                 let wanted =
-                    |&a| self.speculation != Speculation::Conditions || self.ty(a) == Scalar::Bool;
-                arms += 1;
+                    |&a| self.speculation == Speculation::Values || self.ty(a) == Scalar::Bool;
                 harmless &= *to == label && arguments.iter().all(wanted);
             }
             Statement::If(..) => cost += 1,
             Statement::Note(_) => {}
             _ => harmless = false,
         });
-        harmless
-            && cost <= SPECULATION_LIMIT
-            && (self.speculation != Speculation::Matches || arms > 2)
+        harmless && cost <= SPECULATION_LIMIT
     }
 
     /// Runs all of `body`, and selects the arguments of the jump that it would have taken.

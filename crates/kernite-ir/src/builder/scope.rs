@@ -21,8 +21,6 @@ pub(crate) enum Speculation {
     None,
     /// Those that give only `bool`s, as `&&` and `||` do.
     Conditions,
-    /// Those that are cheap and have more than two arms.
-    Matches,
     /// All that are cheap.
     Values,
 }

@@ -36,7 +36,7 @@ pub(crate) use scalarise::scalarise;
 pub(crate) use shift::shift;
 pub(crate) use sink::sink;
 pub(crate) use specialise::specialise;
-pub(crate) use speculate::{flatten, flatten_conditions, flatten_matches};
+pub(crate) use speculate::{flatten, flatten_conditions};
 pub(crate) use thread::thread_jumps;
 pub(crate) use unroll::unroll_barriers;
 pub(crate) use unroll::{unroll, unroll_over_private_arrays};

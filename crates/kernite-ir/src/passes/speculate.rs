@@ -9,11 +9,6 @@ pub(crate) fn flatten_conditions(program: &Program) -> Program {
     speculate(program, Speculation::Conditions)
 }
 
-/// Only those of more than two arms, which a driver's compiler leaves as branches.
-pub(crate) fn flatten_matches(program: &Program) -> Program {
-    speculate(program, Speculation::Matches)
-}
-
 /// All of them.
 pub(crate) fn flatten(program: &Program) -> Program {
     speculate(program, Speculation::Values)

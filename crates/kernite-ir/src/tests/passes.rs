@@ -63,26 +63,6 @@ fn a_cheap_branch_becomes_a_select_and_a_division_keeps_its_guard() {
 }
 
 #[test]
-fn only_a_branch_of_three_arms_is_a_match() {
-    let text = r#"
-        %0: u32 = load @x[global_id(0)]
-        %small: bool = lt(%0, 5_u32)
-        %large: bool = lt(9_u32, %0)
-        block 'three -> (%a: u32) {
-            if %small { jump 'three(1_u32) }
-            if %large { jump 'three(2_u32) }
-            jump 'three(%0)
-        }
-        block 'two -> (%b: u32) {
-            if %small { jump 'two(%0) }
-            jump 'two(%a)
-        }
-        store @y[global_id(0)] = %b
-    "#;
-    snapshot("flatten_matches", "", text, passes::flatten_matches);
-}
-
-#[test]
 fn a_short_loop_is_written_out() {
     let text = r#"
         block 'done -> (%total: u32) {
