@@ -125,7 +125,11 @@ fn a_field_is_checked_against_the_real_type_of_its_parameter() {
     run(hidden, Slice(&mut [0.0_f32; 4])).unwrap();
     run("kernel void k(global uchar4 *y) {}", Slice(&mut [0_u32])).unwrap();
     run("kernel void k(global uint *y) {}", Slice(&mut [[0_u8; 4]])).unwrap();
-    refused(run("kernel void k(global long *y) {}", Slice(&mut [[0_i32; 4]])), "long* y");
+    run("kernel void k(global long *y) {}", Slice(&mut [[0_i32; 4]])).unwrap();
+    run("kernel void k(global uint4 *y) {}", Slice(&mut [0_u16; 8])).unwrap();
+    run(hidden, Slice(&mut [0_u8; 16])).unwrap();
+    refused(run(real, Slice(&mut [0_u8; 4])), "where `real` is float");
+    refused(run("kernel void k(global long *y) {}", Slice(&mut [0_i32; 4])), "long* y");
     refused(run("kernel void k(global half *y) {}", Slice(&mut [0.0_f32])), "half* y");
     refused(run("kernel void k(local int *y) {}", Slice(&mut [0])), "global int*");
 

@@ -111,7 +111,7 @@ impl ProfileRegistry {
     }
 
     pub(crate) fn record(&self, kernel: TypeId, report: &ProfileReport) {
-        let mut observers = self.with_access(kernel, report.kernel(), |slot, access, owned| {
+        let mut observers = self.with_access(kernel, report.kernel_name(), |slot, access, owned| {
             let Access { profile, shard, runs } = access;
             *runs = runs.saturating_add(1);
             if *runs == HOT_RUNS && *owned < MAX_OWN_SHARDS {

@@ -38,10 +38,6 @@ impl ProfileReport {
         self.0.id.store(id, Relaxed);
     }
 
-    pub(crate) fn kernel(&self) -> &'static str {
-        self.0.kernel
-    }
-
     pub(crate) fn run(&self) -> &Run {
         &self.0.run
     }
@@ -56,7 +52,7 @@ impl ProfileReport {
     }
 
     /// The kernel's type, as [`std::any::type_name`] gives it.
-    pub fn kernel_name(&self) -> &str {
+    pub fn kernel_name(&self) -> &'static str {
         self.0.kernel
     }
 

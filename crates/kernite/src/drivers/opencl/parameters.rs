@@ -7,7 +7,7 @@ use super::source::stored_type;
 use super::status;
 use super::typedefs::{self, Type};
 use crate::{Error, ErrorKind, Result};
-use kernite_ir::{Field, FieldKind, Layout};
+use kernite_ir::{Field, FieldKind, Layout, Scalar};
 use ocl::core::Kernel;
 use ocl::ffi;
 use std::ffi::CStr;
@@ -135,13 +135,14 @@ pub(super) fn check(entry: &str, parameter: &Declaration, ty: Type, field: &Fiel
 }
 
 /// Whether `element` can be a `ty`, or elements like it the memory of `ty`s. People pass four floats
-/// for a `float4` and a `u32` for a `uchar4`, but never mean floats as integers or other floats.
+/// for a `float4`, integers for a vector of any integers, and bytes for any vector. They do not mean
+/// floats as integers or as other floats.
 fn fits(element: &Layout, ty: Type, is_value: bool) -> bool {
     let (own, is_scalar) = (element.only_scalar(), matches!(element, Layout::Scalar(_)));
     let is_numeric = match (own, ty) {
         (Some(own), Type::Numbers(theirs, lanes)) if stored_type(own) != stored_type(theirs) => {
-            let is_packed = own.size() == theirs.size() || ty.size() == Some(element.size());
-            is_packed && !(own.is_float() || theirs.is_float() || is_scalar && lanes == 1)
+            let is_packed = !is_scalar || lanes > 1;
+            is_packed && (own == Scalar::U8 || !own.is_float() && !theirs.is_float())
         }
         // This rules out `half`.
         (Some(own), Type::Sized(size)) if own.is_float() => size.is_multiple_of(own.size()),
