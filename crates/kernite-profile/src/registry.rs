@@ -111,15 +111,16 @@ impl ProfileRegistry {
     }
 
     pub(crate) fn record(&self, kernel: TypeId, report: &ProfileReport) {
-        let mut observers = self.with_access(kernel, report.kernel_name(), |slot, access, owned| {
-            let Access { profile, shard, runs } = access;
-            *runs = runs.saturating_add(1);
-            if *runs == HOT_RUNS && *owned < MAX_OWN_SHARDS {
-                (*shard, *owned) = (profile.statistics().open_shard(), *owned + 1);
-            }
-            profile.statistics().record(shard, slot, report);
-            profile.observers()
-        });
+        let mut observers =
+            self.with_access(kernel, report.kernel_name(), |slot, access, owned| {
+                let Access { profile, shard, runs } = access;
+                *runs = runs.saturating_add(1);
+                if *runs == HOT_RUNS && *owned < MAX_OWN_SHARDS {
+                    (*shard, *owned) = (profile.statistics().open_shard(), *owned + 1);
+                }
+                profile.statistics().record(shard, slot, report);
+                profile.observers()
+            });
         observers.append(&mut self.0.observers.list());
         observer::announce(report, observers);
     }

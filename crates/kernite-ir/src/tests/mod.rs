@@ -1,6 +1,7 @@
 //! Text in, text out. Each snapshot holds a program and what one pass makes of it, and
 //! `INSTA_UPDATE=always` rewrites them. That passes keep a program's meaning is the fuzzer's to show.
 
+mod folding;
 mod lost_updates;
 mod lowerings;
 mod passes;

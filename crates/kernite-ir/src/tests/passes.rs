@@ -1,7 +1,7 @@
 //! Passes that make a program faster or smaller.
 
 use super::{apply, parse, snapshot};
-use crate::{Effort, Goal, Launch, Program, Usage, Variants, passes};
+use crate::{Effort, Goal, Launch, Options, Program, Usage, Variants, passes};
 
 #[test]
 fn a_variable_that_a_loop_changes_becomes_a_carried_value() {
@@ -76,7 +76,28 @@ fn a_short_loop_is_written_out() {
         }
         store @y[global_id(0)] = %total
     "#;
-    snapshot("unroll", "", text, |program| passes::unroll(program, false));
+    snapshot("unroll", "", text, |program| passes::unroll(program, Options::default()));
+}
+
+#[test]
+fn only_an_assembler_gets_a_longer_inner_loop_written_out() {
+    let text = r#"
+        loop () {
+            block 'done {
+                loop (%i: u64 = 0_u64) {
+                    %over: bool = le(48_u64, %i)
+                    if %over { jump 'done }
+                    store @y[%i] = 1_u32
+                    %0: u64 = add(%i, 1_u64)
+                } next (%0)
+            }
+        }
+    "#;
+    let stores = |is_assembled| {
+        let options = Options { is_assembled, ..Options::default() };
+        apply("", text, |p| passes::unroll(p, options)).to_string().matches("store").count()
+    };
+    assert_eq!([false, true].map(stores), [1, 48]);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use super::types::type_name;
 use crate::analysis::Sources;
 use crate::write::namer::Namer;
-use crate::{Options, Program, Usage, Value};
-use std::collections::BTreeMap;
+use crate::{Definition, Expr, Options, Program, Usage, Value};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The longest text of an unnamed value that is written in the place of its only use.
 const INLINE_LIMIT: usize = 72;
@@ -53,6 +53,8 @@ pub(super) struct Writer<'p> {
     /// For a loop's value, the result of its block whose variable it shares.
     pub stand_ins: BTreeMap<Value, Value>,
     pub uses: Vec<u32>,
+    /// The values that a `Select` chooses between. Written in its place, they would be branches.
+    pub arms: BTreeSet<Value>,
     /// The values that some index or branch depends on.
     pub steering: Vec<bool>,
     pub endings: Vec<Ending>,
@@ -63,6 +65,10 @@ pub(super) struct Writer<'p> {
 
 impl<'p> Writer<'p> {
     pub fn new(program: &'p Program, options: Options, globals: &'p mut Globals) -> Self {
+        let arms = |definition: &Definition| match definition.expr {
+            Expr::Select(_, a, b) => Some([a, b]),
+            _ => None,
+        };
         Self {
             program,
             options,
@@ -73,6 +79,7 @@ impl<'p> Writer<'p> {
             results: program.block_results(),
             stand_ins: BTreeMap::new(),
             uses: program.uses(),
+            arms: program.values.iter().filter_map(arms).flatten().collect(),
             steering: Sources::of(program).steering(),
             endings: vec![Ending::Unneeded; program.labels],
             globals,
@@ -94,10 +101,10 @@ impl<'p> Writer<'p> {
 
     /// Gives `value` the expression `text`: in a variable, or in the place of its use.
     pub fn define(&mut self, value: Value, text: String, movable: bool) {
-        let named = self.program[value].name.is_some();
+        let stands_alone = self.program[value].name.is_some() || self.arms.contains(&value);
         match self.uses[value.index()] {
             0 if !movable => self.line(&format!("{text};")),
-            1 if movable && !named && text.len() <= INLINE_LIMIT => {
+            1 if movable && !stands_alone && text.len() <= INLINE_LIMIT => {
                 self.texts[value.index()] = Some(text)
             }
             _ => self.declare(value, "const ", Some(text)),

@@ -1,5 +1,7 @@
 //! Local simplifications. None changes a result's bits, so floats fold only when constant.
 
+mod difference;
+
 use crate::{Binary, Compare, Expr, Program, Scalar, Space, Unary, Value, evaluate};
 
 /// A simpler form of an expression.
@@ -106,11 +108,7 @@ fn arithmetic(
         (Add, _) => {
             return dividend(program, a, b).or_else(|| dividend(program, b, a)).map(Folded::Value);
         }
-        // The length of `&x[i..i + n]`.
-        (Sub, _) => match program[a].expr {
-            Expr::Binary(Add, start, len) if start == b => Folded::Value(len),
-            _ => return None,
-        },
+        (Sub, None) => return difference::cancel(program, a, b),
         _ => return None,
     })
 }
