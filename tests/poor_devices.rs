@@ -192,11 +192,17 @@ fn data_past_the_largest_allocation_leaves_with_both_sizes() {
 }
 
 fn check_group_limit_of_8(query: u32) {
+    #[kernel(struct Number)]
+    fn number(item: WorkItem, ids: &mut [usize]) {
+        ids[item.global_id(0)] = item.local_id(0);
+    }
+    let number = |group| {
+        with_fallback().execute(&mut Number { ids: &mut [0; 64] }, NdRange::new(64).group(group))
+    };
     answer_number(query, 8);
     assert_stayed(&add(&with_fallback(), 1010).unwrap());
-    assert_stayed(&add(&with_fallback(), NdRange::new(64).group(8)).unwrap());
-    let too_large = NdRange::new(64).group(16);
-    assert_fell_back(&add(&with_fallback(), too_large).unwrap(), &["16 items", "8 items"]);
+    assert_stayed(&number(8).unwrap());
+    assert_fell_back(&number(16).unwrap(), &["16 items", "8 items"]);
 }
 
 #[test]
@@ -205,8 +211,11 @@ fn a_device_with_small_groups_takes_those_that_fit() {
 }
 
 #[test]
-fn a_kernels_own_group_limit_counts_as_the_devices_does() {
-    shim::behind(|| check_group_limit_of_8(KERNEL_WORK_GROUP_SIZE));
+fn a_kernels_own_group_limit_counts_only_if_it_asks_about_its_group() {
+    shim::behind(|| {
+        check_group_limit_of_8(KERNEL_WORK_GROUP_SIZE);
+        assert_stayed(&add(&with_fallback(), NdRange::new(64).group(16)).unwrap());
+    });
 }
 
 #[test]

@@ -94,9 +94,9 @@ fn a_bool_becomes_a_float_by_a_choice() {
 }
 
 #[test]
-fn no_more_tables_are_constant_than_opencl_promises_room_for() {
+fn only_eight_tables_are_constant_and_none_that_items_read_at_different_places() {
     #[derive(KernelArgs)]
-    struct Chain(Vec<u32>);
+    struct Chain<const STEP: u32>(Vec<u32>, u32);
     #[kernel]
     fn step<const N: u32>(x: u32) -> u32 {
         let table = const { &[N, 3 * N + 1, 7 * N, N + 2, 5, 11 * N, N + 9, 0] };
@@ -116,17 +116,26 @@ fn no_more_tables_are_constant_than_opencl_promises_room_for() {
             + step::<10>(x)
     }
     #[kernel]
-    impl Kernel for Chain {
+    impl<const STEP: u32> Kernel for Chain<STEP> {
         fn run(&mut self, item: WorkItem) {
-            self.0[item.global_id(0)] = chain(item.global_id(0) as u32);
+            self.0[item.global_id(0)] = chain(STEP * item.global_id(0) as u32 + self.1);
         }
     }
-    assert_eq!(opencl_source::<Chain>().unwrap().matches("constant uint").count(), 8);
-    for device in crate::every_device() {
-        let mut kernel = Chain(vec![0; 8]);
-        crate::support::on(&device).execute(&mut kernel, 8).unwrap();
-        assert_eq!(kernel.0, Vec::from_iter((0..8).map(chain)), "on {device}");
+    fn check<const STEP: u32>(constant: usize) {
+        let source = opencl_source::<Chain<STEP>>().unwrap();
+        assert_eq!(source.matches("constant uint").count(), constant);
+        for device in crate::every_device() {
+            let mut kernel = Chain::<STEP>(vec![0; 8], 3);
+            crate::support::on(&device).execute(&mut kernel, 8).unwrap();
+            assert_eq!(
+                kernel.0,
+                Vec::from_iter((0..8).map(|i| chain(STEP * i + 3))),
+                "on {device}"
+            );
+        }
     }
+    check::<0>(8);
+    check::<1>(0);
 }
 
 #[test]

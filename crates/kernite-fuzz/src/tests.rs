@@ -45,7 +45,7 @@ fn passes() -> BTreeSet<&'static str> {
         }
     }
     names.remove("translate");
-    names.extend(["fold group", "mend", "widen", "unroll barriers"]);
+    names.extend(["fold group", "mend", "widen", "unroll barriers", "unroll rereads"]);
     names
 }
 

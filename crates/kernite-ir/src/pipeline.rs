@@ -92,7 +92,7 @@ enum Stage<'a> {
     Shift,
     Parallel,
     Specialise(&'a Claims),
-    Unroll { in_lanes: bool, options: Options },
+    Unroll { in_lanes: bool, has_ptx: bool },
     Cpu { in_lanes: bool },
     Gpu { options: Options, coarsening: Option<Coarsening>, in_rounds: bool },
 }
@@ -128,8 +128,11 @@ impl<'o> Pipeline<'o> {
             Stage::Shift => p.pass("shift", passes::shift),
             Stage::Parallel => p.pass("catch lost updates", passes::catch_lost_updates),
             Stage::Specialise(claims) => p.pass("specialise", |p| passes::specialise(p, claims)),
-            Stage::Unroll { in_lanes, options } => {
-                p.pass("unroll", |p| passes::unroll(p, options));
+            Stage::Unroll { in_lanes, has_ptx } => {
+                if has_ptx && passes::has_rereads(&p.program) {
+                    p.pass("unroll rereads", passes::unroll_rereads);
+                }
+                p.pass("unroll", |p| passes::unroll(p, has_ptx));
                 if in_lanes {
                     p.pass("scalarise", passes::scalarise);
                 }
@@ -235,7 +238,7 @@ impl<'o> Pipeline<'o> {
 
     /// A variant as SIMD lanes and GPUs get it, before their ways part.
     pub(crate) fn unroll(&mut self, variant: &Program) -> Program {
-        self.run(Stage::Unroll { in_lanes: true, options: Options::default() }, variant)
+        self.run(Stage::Unroll { in_lanes: true, has_ptx: false }, variant)
     }
 
     /// The memories whose atomic updates some form of [`Self::for_gpu`] combines.
@@ -255,7 +258,7 @@ impl<'o> Pipeline<'o> {
     /// A variant without calls, for a backend with no compiler behind it, to run in SIMD lanes or one
     /// item at a time.
     pub fn for_cpu(&mut self, variant: &Program, in_lanes: bool) -> Program {
-        let unrolled = self.run(Stage::Unroll { in_lanes, options: Options::default() }, variant);
+        let unrolled = self.run(Stage::Unroll { in_lanes, has_ptx: false }, variant);
         self.run(Stage::Cpu { in_lanes }, &unrolled)
     }
 
@@ -266,8 +269,11 @@ impl<'o> Pipeline<'o> {
         let options = options.for_program(variant);
         let usage = Usage::of(variant);
         // Otherwise the driver's own compiler unrolls as well as we would, from a shorter text.
-        let needs_unrolling = usage.faults || usage.private_bytes > 0 || options.is_assembled;
-        let unroll = Stage::Unroll { in_lanes: true, options };
+        let needs_unrolling = usage.faults
+            || usage.private_bytes > 0
+            || options.is_assembled
+            || options.has_ptx && passes::has_rereads(variant);
+        let unroll = Stage::Unroll { in_lanes: true, has_ptx: options.has_ptx };
         let unrolled =
             (needs_unrolling || options.effort != Effort::Plain).then(|| self.run(unroll, variant));
         let unrolled = unrolled.as_ref().unwrap_or(variant);

@@ -57,6 +57,9 @@ impl Generator<'_> {
             self.statements(depth.min(2));
             self.part(Self::observe);
         }
+        if !self.style.groups && self.one_in(6) {
+            self.part(Self::rereads);
+        }
         self.b.leave(end);
     }
 

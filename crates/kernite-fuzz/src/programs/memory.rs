@@ -117,6 +117,34 @@ impl Generator<'_> {
         self.observe();
     }
 
+    /// Reads a long row of the item's in each round of a loop.
+    pub fn rereads(&mut self) {
+        let (memory, rounds) = (self.field(Slot::Table), self.random.u64(33..40));
+        let (ty, item, len) =
+            (self.scalar(memory), self.item(), self.b.input(Input::Len(Slot::Table as usize)));
+        let (zero, last) =
+            (self.b.constant(Scalar::U64, 0), self.b.binary_with(Binary::Sub, len, 1));
+        let below = |end| {
+            move |b: &mut Builder, [counter, _]: [Value; 2]| {
+                b.compare_with(Compare::Lt, counter, end)
+            }
+        };
+        let read = |b: &mut Builder, [counter, hash]: [Value; 2]| {
+            let index = b.binary(Binary::Add, item, counter);
+            let index = b.binary(Binary::Min, index, last);
+            let loaded = b.emit(ty, Expr::Load(Address { memory, index }));
+            let bits = b.reinterpret(loaded, ty.unsigned());
+            let (bits, scaled) = (b.cast(bits, Scalar::U64), b.binary_with(Binary::Mul, hash, 31));
+            [b.binary_with(Binary::Add, counter, 1), b.binary(Binary::Add, scaled, bits)]
+        };
+        let [_, hash] = self.b.repeat([zero; 2], below(2), |b, [counter, hash]| {
+            let [_, hash] = b.repeat([zero, hash], below(rounds), read);
+            [b.binary_with(Binary::Add, counter, 1), hash]
+        });
+        self.show(&[hash], false);
+        self.observe();
+    }
+
     /// Reads or writes what belongs to the item alone.
     pub fn access(&mut self) {
         let at = match self.random.u8(..8) {

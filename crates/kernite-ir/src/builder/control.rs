@@ -72,8 +72,14 @@ impl Builder {
             self.reachable &= straight;
             return jumps.pop();
         }
-        if self.can_speculate(label, &body) {
-            return Some(self.select_between(body));
+        // What comes ahead of the first exit runs in any case, as the load ahead of a `filter` does.
+        let is_ahead =
+            |it: &&Statement| self.speculation == Speculation::Values && it.exits().is_empty();
+        let ahead = body.iter().take_while(is_ahead).count();
+        if self.can_speculate(label, &body[ahead..]) {
+            let branches = body.split_off(ahead);
+            self.splice(body);
+            return Some(self.select_between(branches));
         }
         // An argument that every jump agrees on, and that is visible outside, needs no result.
         let agreed = |(i, &first): (usize, &Value)| {

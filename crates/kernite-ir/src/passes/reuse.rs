@@ -3,6 +3,7 @@
 //! The first load from a small element takes all its scalars, so that no check comes between them
 //! and a backend can merge them. Those that are never wanted are dead code.
 
+use crate::analysis::{Affine, Affinity};
 use crate::rewrite::{Copier, Pass};
 use crate::{Address, Binary, Expr, MemoryId, Program, Scalar, Space, Statement, Usage, Value};
 use std::collections::HashMap;
@@ -10,14 +11,20 @@ use std::collections::HashMap;
 pub(crate) fn reuse_loads(program: &Program) -> Program {
     let (usage, versions) = (Usage::of(program), vec![0; program.memories.len()]);
     let (known, order) = Default::default();
-    Copier::new(program).run(&mut Reuse { usage, versions, known, order })
+    Copier::new(program).run(&mut Reuse {
+        usage,
+        affinity: Affinity::of(program),
+        versions,
+        known,
+        order,
+    })
 }
 
 /// The bytes that a GPU loads at once.
 const MAX_ELEMENT: usize = 16;
 
-/// A version of a memory, a new index as a value and a constant term, and the type there.
-type Place = (MemoryId, u32, Value, u64, Scalar);
+/// A version of a memory, an index as a sum of new values, and the types of the index and the scalar.
+type Place = (MemoryId, u32, Affine, [Scalar; 2]);
 
 /// An index as a value and a constant term.
 fn terms(program: &Program, index: Value) -> (Value, u64) {
@@ -31,6 +38,7 @@ fn terms(program: &Program, index: Value) -> (Value, u64) {
 
 struct Reuse {
     usage: Usage,
+    affinity: Affinity,
     /// Each memory's goes up wherever it may change.
     versions: Vec<u32>,
     known: HashMap<Place, Value>,
@@ -40,12 +48,14 @@ struct Reuse {
 
 impl Reuse {
     fn place(&self, copy: &mut Copier, at: Address, ty: Scalar) -> Place {
-        let (rest, term) = terms(copy.source, at.index);
-        (at.memory, self.versions[at.memory.index()], copy.value(rest), term, ty)
+        let mut index = self.affinity.affine(at.index);
+        index.terms.iter_mut().for_each(|(term, _)| *term = copy.value(*term));
+        index.terms.sort_unstable();
+        (at.memory, self.versions[at.memory.index()], index, [copy.source[at.index].ty, ty])
     }
 
     fn learn(&mut self, place: Place, value: Value) {
-        self.known.insert(place, value);
+        self.known.insert(place.clone(), value);
         self.order.push(place);
     }
 
@@ -79,7 +89,9 @@ impl Reuse {
             let offset = b.constant(program[first].ty, part as u64);
             let index = b.emit(program[first].ty, add(Binary::Add, start, offset));
             let loaded = b.emit(ty, Expr::Load(Address { index, ..at }));
-            self.learn((at.memory, 0, start, part as u64, ty), loaded);
+            let mut place = self.place(copy, Address { index: first, ..at }, ty);
+            place.2.constant = place.2.constant.wrapping_add(part as i64);
+            self.learn(place, loaded);
         }
         let place = self.place(copy, at, ty);
         copy.bind(value, self.known[&place]);
@@ -114,7 +126,7 @@ impl Pass for Reuse {
                 if let Some(&known) = self.known.get(&place) {
                     return copy.bind(value, known);
                 }
-                if let Some(first) = self.start_of_element(program, at, place.4) {
+                if let Some(first) = self.start_of_element(program, at, program[value].ty) {
                     return self.load_element(copy, at, value, first);
                 }
                 copy.statement(self, statement);
@@ -127,6 +139,8 @@ impl Pass for Reuse {
             Statement::Loop { ref body, .. } => {
                 Statement::walk(body, &mut |inner| self.forget(program, inner));
             }
+            // It sees no value from outside.
+            Statement::Routine(..) => self.known.clear(),
             _ => {}
         }
         copy.statement(self, statement);

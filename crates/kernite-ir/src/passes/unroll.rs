@@ -1,29 +1,26 @@
 //! Writes out the rounds of short loops whose length has a constant bound.
 
 use crate::rewrite::{Copier, Pass};
-use crate::{Carried, Label, Options, Party, Program, Space, Statement, Value, fold};
+use crate::{Carried, Label, Party, Program, Space, Statement, Value, fold};
 use std::collections::HashMap;
 
-const MAX_ROUNDS: usize = 32;
-/// For an assembler. The loads of an inner loop that is written out can leave the outer one.
-const MAX_INNER_ROUNDS: usize = 128;
+pub(super) const MAX_ROUNDS: usize = 32;
 /// The most statements that one loop, with the loops inside it, may grow to.
 const MAX_STATEMENTS: usize = 640;
 /// A loop that stays counts as this many rounds: unrolling around it gains little.
 const TYPICAL_ROUNDS: usize = 8;
 
-/// Unrolls every short loop without a barrier. Where warps meet cheaply, theirs do not count.
-pub(crate) fn unroll(program: &Program, options: Options) -> Program {
-    let passes = |party| party == Party::Warp && options.has_ptx;
-    let inner_rounds = if options.is_assembled { MAX_INNER_ROUNDS } else { MAX_ROUNDS };
-    let limits = Limits { inner_rounds, ..Limits::USUAL };
-    Copier::new(program).run(&mut Unroll { wanted: |_: &Statement| true, passes, limits })
+/// Unrolls every short loop without a barrier. With `cheap_warps`, those of warps do not count.
+pub(crate) fn unroll(program: &Program, cheap_warps: bool) -> Program {
+    let wanted = |_: &Statement| true;
+    let passes = |party| party == Party::Warp && cheap_warps;
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: true, passes })
 }
 
 /// Unrolls the short loops that have a barrier, once the whole group is known to reach each.
 pub(crate) fn unroll_barriers(program: &Program) -> Program {
     let wanted = |statement: &Statement| program.is_barrier(statement);
-    Copier::new(program).run(&mut Unroll { wanted, passes: |_| true, limits: Limits::USUAL })
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: true, passes: |_| true })
 }
 
 /// Unrolls only the short loops that index private arrays, which may then become values.
@@ -33,30 +30,16 @@ pub(crate) fn unroll_over_private_arrays(program: &Program) -> Program {
             .access(statement)
             .is_some_and(|(at, _)| matches!(program[at.memory].space, Space::Private))
     };
-    let limits = Limits { is_weighted: false, ..Limits::USUAL };
-    Copier::new(program).run(&mut Unroll { wanted, passes: |_| false, limits })
+    Copier::new(program).run(&mut Unroll { wanted, is_weighted: false, passes: |_| false })
 }
 
 struct Unroll<F, G> {
     /// Whether a statement is a reason to unroll the loops around it.
     wanted: F,
-    /// Whether a loop may be unrolled though this party meets in it.
-    passes: G,
-    limits: Limits,
-}
-
-/// What counts as short.
-#[derive(Clone, Copy)]
-struct Limits {
-    rounds: usize,
-    /// The same for a loop inside another.
-    inner_rounds: usize,
     /// Whether a float function counts for the length of its code.
     is_weighted: bool,
-}
-
-impl Limits {
-    const USUAL: Self = Self { rounds: MAX_ROUNDS, inner_rounds: MAX_ROUNDS, is_weighted: true };
+    /// Whether a loop may be unrolled though this party meets in it.
+    passes: G,
 }
 
 impl<F: Fn(&Statement) -> bool, G: Fn(Party) -> bool> Pass for Unroll<F, G> {
@@ -67,17 +50,16 @@ impl<F: Fn(&Statement) -> bool, G: Fn(Party) -> bool> Pass for Unroll<F, G> {
         let is_costly = |party| !(self.passes)(party);
         let is_wanted = Statement::any(body, &self.wanted)
             && !Statement::any(body, &|statement| program.party(statement).is_some_and(is_costly));
-        let limits = self.limits;
-        self.limits.rounds = limits.inner_rounds;
-        match is_wanted.then(|| rounds(copy, statement, limits)).flatten() {
-            Some(rounds) => write_out(self, copy, rounds, carried, body),
-            None => copy.statement(self, statement),
-        }
-        self.limits = limits;
+        let Some(rounds) = is_wanted.then(|| rounds(copy, statement, self.is_weighted)).flatten()
+        else {
+            return copy.statement(self, statement);
+        };
+        write_out(self, copy, rounds, carried, body);
     }
 }
 
-fn write_out(
+/// Copies a loop whose body is entered at most so many times.
+pub(super) fn write_out(
     pass: &mut impl Pass,
     copy: &mut Copier,
     rounds: usize,
@@ -90,21 +72,22 @@ fn write_out(
         copy.body(pass, body);
         values = copy.next(carried);
     }
-    // Rounds remain only if the builder has folded less than the trial did.
+    // Rounds remain only if the builder has folded less than was foreseen.
     if copy.builder.is_reachable() {
         copy.repeat(&mut (), carried, &values, body);
     }
 }
 
 /// How often the body of a loop is entered at most, if that is known and it is small once unrolled.
-fn rounds(copy: &Copier, the_loop: &Statement, limits: Limits) -> Option<usize> {
+fn rounds(copy: &Copier, the_loop: &Statement, is_weighted: bool) -> Option<usize> {
     let Statement::Loop { carried, body } = the_loop else { return None };
     let (known, arrivals) = Default::default();
-    let mut trial = Trial { program: copy.source, known, arrivals, limits, size: 0, effort: 0 };
+    let mut trial =
+        Trial { program: copy.source, known, arrivals, is_weighted, size: 0, effort: 0 };
     Statement::walk(std::slice::from_ref(the_loop), &mut |statement| {
         statement.operands(copy.source, |value| trial.set(value, copy.constant(value)));
     });
-    trial.repeat(limits.rounds, carried, body).filter(|_| trial.size <= MAX_STATEMENTS)
+    trial.repeat(carried, body).filter(|_| trial.size <= MAX_STATEMENTS)
 }
 
 /// Runs a loop on those values that are constant, and counts the statements that would be left.
@@ -113,7 +96,7 @@ struct Trial<'p> {
     known: HashMap<Value, u64>,
     /// The arguments on which the jumps to each open block agree.
     arrivals: HashMap<Label, Vec<Option<u64>>>,
-    limits: Limits,
+    is_weighted: bool,
     size: usize,
     effort: usize,
 }
@@ -130,9 +113,9 @@ impl Trial<'_> {
         };
     }
 
-    fn repeat(&mut self, most: usize, carried: &[Carried], body: &[Statement]) -> Option<usize> {
+    fn repeat(&mut self, carried: &[Carried], body: &[Statement]) -> Option<usize> {
         let mut state = Vec::from_iter(carried.iter().map(|c| self.get(c.first)));
-        for round in 1..=most + 1 {
+        for round in 1..=MAX_ROUNDS + 1 {
             carried.iter().zip(&state).for_each(|(c, &bits)| self.set(c.value, bits));
             if !self.body(body) {
                 return Some(round);
@@ -161,7 +144,7 @@ impl Trial<'_> {
             &Statement::Let(value) => {
                 let (ty, expr) = (program[value].ty, program[value].expr);
                 let bits = fold::constant(program, ty, expr, |a| self.get(a));
-                let weight = if self.limits.is_weighted { program.weight(value) } else { 1 };
+                let weight = if self.is_weighted { program.weight(value) } else { 1 };
                 self.size += if bits.is_none() { weight } else { 0 };
                 self.set(value, bits);
             }
@@ -181,7 +164,7 @@ impl Trial<'_> {
             }
             Statement::Loop { carried, body } => {
                 let before = self.size;
-                if self.repeat(self.limits.inner_rounds, carried, body).is_none() {
+                if self.repeat(carried, body).is_none() {
                     carried.iter().for_each(|c| self.set(c.value, None));
                     self.size = 0;
                     self.body(body);

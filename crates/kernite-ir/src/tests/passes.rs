@@ -1,7 +1,7 @@
 //! Passes that make a program faster or smaller.
 
 use super::{apply, parse, snapshot};
-use crate::{Effort, Goal, Launch, Options, Program, Usage, Variants, passes};
+use crate::{Effort, Goal, Launch, Program, Usage, Variants, passes};
 
 #[test]
 fn a_variable_that_a_loop_changes_becomes_a_carried_value() {
@@ -63,6 +63,19 @@ fn a_cheap_branch_becomes_a_select_and_a_division_keeps_its_guard() {
 }
 
 #[test]
+fn a_load_ahead_of_a_branch_does_not_keep_it_from_becoming_a_select() {
+    let text = "block 'filter -> (%count: u32) {
+            %0: u32 = load @x[global_id(0)]
+            %1: bool = lt(%0, 9_u32)
+            if %1 { jump 'filter(1_u32) }
+            jump 'filter(0_u32)
+        }
+        store @y[global_id(0)] = %count";
+    let text = apply("", text, passes::flatten).to_string();
+    assert!(text.contains("select") && !text.contains("block"), "{text}");
+}
+
+#[test]
 fn a_short_loop_is_written_out() {
     let text = r#"
         block 'done -> (%total: u32) {
@@ -76,28 +89,33 @@ fn a_short_loop_is_written_out() {
         }
         store @y[global_id(0)] = %total
     "#;
-    snapshot("unroll", "", text, |program| passes::unroll(program, Options::default()));
+    snapshot("unroll", "", text, |program| passes::unroll(program, false));
 }
 
 #[test]
-fn only_an_assembler_gets_a_longer_inner_loop_written_out() {
-    let text = r#"
-        loop () {
-            block 'done {
-                loop (%i: u64 = 0_u64) {
-                    %over: bool = le(48_u64, %i)
-                    if %over { jump 'done }
-                    store @y[%i] = 1_u32
-                    %0: u64 = add(%i, 1_u64)
-                } next (%0)
-            }
-        }
-    "#;
-    let stores = |is_assembled| {
-        let options = Options { is_assembled, ..Options::default() };
-        apply("", text, |p| passes::unroll(p, options)).to_string().matches("store").count()
+fn a_long_inner_loop_is_written_out_only_if_it_rereads_the_items_row() {
+    let loads = |row: &str, rounds: u32| {
+        let text = format!(
+            "loop (%j: u64 = 0_u64) {{
+                block 'done {{
+                    loop (%k: u64 = 0_u64) {{
+                        %over: bool = le({rounds}_u64, %k)
+                        if %over {{ jump 'done }}
+                        %0: u64 = add({row}, %k)
+                        %1: u32 = load @x[%0]
+                        store @y[%j] = %1
+                        %2: u64 = add(%k, 1_u64)
+                    }} next (%2)
+                }}
+                %3: u64 = add(%j, 1_u64)
+            }} next (%3)"
+        );
+        apply("", &text, passes::unroll_rereads).to_string().matches("load").count()
     };
-    assert_eq!([false, true].map(stores), [1, 48]);
+    assert_eq!(
+        [loads("global_id(0)", 128), loads("global_id(0)", 129), loads("%j", 128)],
+        [128, 1, 1]
+    );
 }
 
 #[test]
@@ -311,6 +329,17 @@ fn a_place_is_loaded_again_only_if_it_may_have_changed() {
         store @y[1_u64] = %7
     "#;
     snapshot("reuse_loads", "", text, passes::reuse_loads);
+}
+
+#[test]
+fn a_load_is_reused_however_its_index_is_spelled_but_not_in_a_routine() {
+    let text = "%0: u64 = add(global_id(0), 2_u64)  %1: u64 = sub(%0, 2_u64)
+        %2: u32 = load @x[global_id(0)]  %3: u32 = load @x[%1]
+        store @y[0_u64] = %2  store @y[1_u64] = %3
+        routine 'r { %4: u32 = load @x[global_id(0)]  store @y[2_u64] = %4 }
+        call 'r";
+    let text = apply("", text, passes::reuse_loads).to_string();
+    assert_eq!(text.matches("load").count(), 2, "{text}");
 }
 
 #[test]

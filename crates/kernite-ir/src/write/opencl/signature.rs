@@ -4,11 +4,12 @@ use super::types::{literal, stored_type};
 use super::writer::{Declared, Form, Writer};
 use crate::write::interface::Parameter;
 use crate::{
-    Expr, FieldKind, Id, Input, Layout, MemoryId, Offsets, Scalar, Space, Statement, Value,
+    Expr, FieldKind, Id, Input, Layout, MemoryId, Offsets, Scalar, Space, Statement, Uniformity,
+    Value,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Larger tables are buffers: constant memory is small, and slow when items read different places.
+/// Larger tables are buffers, since constant memory is small.
 const MAX_CONSTANT_BYTES: usize = 256;
 /// OpenCL promises no more variables in constant memory.
 const MAX_CONSTANT_TABLES: usize = 8;
@@ -25,6 +26,9 @@ struct Accesses {
     loads: usize,
     stores: usize,
     atomics: usize,
+    is_in_loop: bool,
+    /// Whether items may be at different places, which constant memory serves one after the other.
+    is_scattered: bool,
     types: BTreeSet<&'static str>,
 }
 
@@ -33,9 +37,18 @@ impl Writer<'_> {
     /// first `declared`.
     pub fn signature(&mut self, declared: usize) -> Parameters {
         let (program, mut all) = (self.program, BTreeMap::<_, Accesses>::new());
+        let items =
+            Uniformity::of(program, |expr| matches!(expr, Expr::Id(Id::Global(_) | Id::Local(_))));
         Statement::walk(&program.body, &mut |statement| {
+            if let Statement::Loop { body, .. } = statement {
+                Statement::walk(body, &mut |inner| {
+                    let Some((at, _)) = program.access(inner) else { return };
+                    all.entry(at.memory).or_default().is_in_loop = true;
+                });
+            }
             let Some((at, ty)) = program.access(statement) else { return };
             let accesses = all.entry(at.memory).or_default();
+            accesses.is_scattered |= !items.is_uniform(at.index);
             accesses.types.insert(stored_type(ty));
             match *statement {
                 Statement::Let(value) if program[value].expr.has_effect() => accesses.atomics += 1,
@@ -46,11 +59,11 @@ impl Writer<'_> {
         // A compiler may move accesses through a `restrict` pointer across barriers and atomics.
         let synchronised = self.usage.barriers
             || all.iter().any(|(id, accesses)| id.index() < declared && accesses.atomics > 0);
-        // Every form of a variant picks the same tables, and shares them.
-        let small = program.each_memory().filter(|(_, memory)| {
-            matches!(&memory.space, Space::Constant(bytes) if has_literal(bytes, &memory.element))
-        });
-        let constant: Vec<_> = small.map(|(id, _)| id).take(MAX_CONSTANT_TABLES).collect();
+        let is_constant = |id: &MemoryId| matches!(&program[*id].space, Space::Constant(bytes) if has_literal(bytes, &program[*id].element));
+        // The forms of a variant share their tables, so each picks from the same few.
+        let few =
+            program.each_memory().map(|(id, _)| id).filter(is_constant).take(MAX_CONSTANT_TABLES);
+        let constant = Vec::from_iter(few);
 
         let mut parameters = Vec::new();
         for (&id, accesses) in &all {
@@ -62,7 +75,9 @@ impl Writer<'_> {
                     let is_shared = synchronised || accesses.atomics > 0;
                     parameters.extend(self.field(id, field, accesses, is_shared));
                 }
-                Space::Constant(bytes) if constant.contains(&id) => self.constant_table(id, bytes),
+                Space::Constant(bytes) if constant.contains(&id) && !accesses.is_scattered => {
+                    self.constant_table(id, bytes)
+                }
                 Space::Constant(bytes) => {
                     let (ty, name) = self.unit_and_name(id);
                     let declaration = format!("global const {ty} *restrict {name}");
@@ -97,7 +112,8 @@ impl Writer<'_> {
         let shift = |size| (offsets != Offsets::None).then(|| format!("{name}offset / {size}"));
         // Only from a parameter's type does NVIDIA's compiler learn that it may merge accesses, and
         // it merges floats in fours only if that type is a vector of floats.
-        if accesses.loads.max(accesses.stores) >= 4 && extra.is_none() && offsets != Offsets::Any {
+        let is_frequent = accesses.is_in_loop || accesses.loads.max(accesses.stores) >= 4;
+        if is_frequent && extra.is_none() && offsets != Offsets::Any {
             let (pointer, lanes) = (format!("global {constness}{ty} *"), Offsets::ALIGNMENT / unit);
             let start = shift(Offsets::ALIGNMENT)
                 .map_or(format!("{name}aligned"), |by| format!("({name}aligned + {by})"));

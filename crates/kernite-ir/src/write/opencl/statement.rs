@@ -118,10 +118,12 @@ impl Writer<'_> {
 
     fn evaluate(&mut self, value: Value) {
         let expr = self.program[value].expr;
-        // A load that moved past a check could no longer be in flight during it.
-        let has_checks = self.program.extras.contains(&Extra::Fault);
+        // A load that moved past a check could no longer be in flight during it. Those of
+        // neighbouring items are merged well only in their order.
+        let stays =
+            self.program.extras.contains(&Extra::Fault) || self.program.coarsening.is_some();
         let movable = expr.is_pure()
-            || matches!(expr, Expr::Load(at) if !self.usage.access(at.memory).written && !has_checks);
+            || matches!(expr, Expr::Load(at) if !self.usage.access(at.memory).written && !stays);
         let text = self.expression(value);
         self.define(value, text, movable);
     }

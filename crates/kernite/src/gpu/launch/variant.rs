@@ -107,6 +107,9 @@ impl Variant {
             threads.group = range.group.filter(|_| self.program.uses_groups);
             threads.group.iter_mut().for_each(|group| group[how.dim] /= how.factor);
         }
+        // A group that the kernel does not ask about must not keep a heavy form from running.
+        let certain = form.entry_point.max_items(gpu, &NdRange::new(threads.size));
+        threads.group.take_if(|group| !self.program.uses_groups && items(*group) > certain);
         let mut max_items = form.entry_point.max_items(gpu, &threads);
         if gpu.properties.info.kind() == DeviceKind::Cpu {
             max_items = max_items.min(CPU_STACK_BYTES / self.usage.private_bytes.max(1)).max(1);
