@@ -127,7 +127,10 @@ impl<'o> Pipeline<'o> {
             }
             Stage::Shift => p.pass("shift", passes::shift),
             Stage::Parallel => p.pass("catch lost updates", passes::catch_lost_updates),
-            Stage::Specialise(claims) => p.pass("specialise", |p| passes::specialise(p, claims)),
+            Stage::Specialise(claims) => {
+                p.pass("specialise", |p| passes::specialise(p, claims));
+                p.pass("count from zero", passes::count_from_zero);
+            }
             Stage::Unroll { in_lanes, has_ptx } => {
                 if has_ptx && passes::has_rereads(&p.program) {
                     p.pass("unroll rereads", passes::unroll_rereads);

@@ -93,6 +93,25 @@ fn a_short_loop_is_written_out() {
 }
 
 #[test]
+fn a_loop_of_a_constant_length_counts_from_zero() {
+    let text = r#"
+        %i: i32 = cast(global_id(0))
+        %start: i32 = exact mul(%i, 8_i32)
+        %0: i32 = exact add(%i, 1_i32)
+        %end: i32 = exact mul(%0, 8_i32)
+        block 'done {
+            loop (%k: i32 = %start) {
+                %over: bool = le(%end, %k)
+                if %over { jump 'done }
+                store @y[%k] = 1_u32
+                %1: i32 = exact add(%k, 1_i32)
+            } next (%1)
+        }
+    "#;
+    snapshot("count_from_zero", "", text, passes::count_from_zero);
+}
+
+#[test]
 fn a_long_inner_loop_is_written_out_only_if_it_rereads_the_items_row() {
     let loads = |row: &str, rounds: u32| {
         let text = format!(

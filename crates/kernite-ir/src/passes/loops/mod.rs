@@ -9,6 +9,7 @@ mod fill;
 mod overlap;
 mod plan;
 mod prefetch;
+mod recount;
 mod rereads;
 
 use crate::rewrite::{Copier, Pass};
@@ -22,6 +23,7 @@ use overlap::Early;
 use plan::{Count, Plan, Role};
 pub(crate) use plan::{checks_ahead, constant_rounds, counted_exit};
 pub(crate) use prefetch::prefetch;
+pub(crate) use recount::count_from_zero;
 pub(crate) use rereads::{has_rereads, unroll_rereads};
 
 /// Which loops run several rounds at once.
