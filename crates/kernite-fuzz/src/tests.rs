@@ -45,7 +45,14 @@ fn passes() -> BTreeSet<&'static str> {
         }
     }
     names.remove("translate");
-    names.extend(["fold group", "mend", "widen", "unroll barriers", "unroll rereads"]);
+    names.extend([
+        "fold group",
+        "mend",
+        "widen",
+        "unroll barriers",
+        "unroll rereads",
+        "batch rounds",
+    ]);
     names
 }
 

@@ -169,6 +169,9 @@ impl<'o> Pipeline<'o> {
                     p.pass("hoist", |p| passes::hoist(p, overlap));
                     p.pass("sink", passes::sink);
                 }
+                if options.is_assembled && usage.loops {
+                    p.pass("batch rounds", passes::batch_rounds);
+                }
                 if usage.barriers {
                     p.pass("prefetch", passes::prefetch);
                 }

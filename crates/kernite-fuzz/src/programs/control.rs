@@ -60,6 +60,9 @@ impl Generator<'_> {
         if !self.style.groups && self.one_in(6) {
             self.part(Self::rereads);
         }
+        if self.one_in(6) {
+            self.part(Self::search);
+        }
         self.b.leave(end);
     }
 
@@ -291,6 +294,26 @@ impl Generator<'_> {
         });
         let mixed = last.into_iter().reduce(|a, b| self.b.binary(Binary::Xor, a, b));
         self.show(mixed.as_slice(), false);
+        self.observe();
+    }
+
+    /// A loop that is too long to write out, and that most items leave early.
+    fn search(&mut self) {
+        let (seed, rounds) = (self.value(Scalar::U32, false), self.random.u64(34..43));
+        let b = &mut self.b;
+        let (done, zero) = (b.begin_block(), b.constant(Scalar::U32, 0));
+        let state = b.begin_loop(&[zero, seed]);
+        let (end, scaled) =
+            (b.constant(Scalar::U32, rounds), b.binary_with(Binary::Mul, state[1], 5));
+        let is_over = b.compare(Compare::Le, end, state[0]);
+        b.jump_with_if(is_over, done, &state);
+        let low = b.binary_with(Binary::And, scaled, 63);
+        let is_found = b.compare_with(Compare::Eq, low, 7);
+        b.jump_with_if(is_found, done, &state);
+        let next = [state[0], scaled].map(|value| b.binary_with(Binary::Add, value, 1));
+        b.end_loop(&next);
+        let last = b.end_block().unwrap_or_default();
+        self.show(&last, false);
         self.observe();
     }
 

@@ -24,8 +24,8 @@ pub(crate) use combine::{combine_atomics, combined};
 pub(crate) use divide::divide_by_constants;
 pub(crate) use forward::forward_loads;
 pub(crate) use loops::{
-    Overlap, checks_ahead, constant_rounds, count_from_zero, counted_exit, distribute, fill_lazily,
-    has_rereads, hoist, prefetch, unroll_rereads,
+    Overlap, batch_rounds, checks_ahead, constant_rounds, count_from_zero, counted_exit,
+    distribute, fill_lazily, has_rereads, hoist, prefetch, unroll_rereads,
 };
 pub(crate) use lost_updates::catch_lost_updates;
 pub(crate) use overlay::overlay;

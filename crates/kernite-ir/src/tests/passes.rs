@@ -112,6 +112,27 @@ fn a_loop_of_a_constant_length_counts_from_zero() {
 }
 
 #[test]
+fn a_search_tests_its_counter_once_in_as_many_rounds_as_divide_its_length() {
+    let loads_and_tests = |rounds: u32| {
+        let text = format!(
+            "block 'done {{
+                loop (%k: u64 = 0_u64) {{
+                    %over: bool = le({rounds}_u64, %k)
+                    if %over {{ jump 'done }}
+                    %0: u32 = load @x[%k]
+                    %found: bool = eq(%0, 7_u32)
+                    if %found {{ jump 'done }}
+                    %1: u64 = add(%k, 1_u64)
+                }} next (%1)
+            }}"
+        );
+        let text = apply("", &text, passes::batch_rounds).to_string();
+        ["load", "= le("].map(|word| text.matches(word).count())
+    };
+    assert_eq!([256, 100, 101].map(loads_and_tests), [[16, 1], [10, 1], [1, 1]]);
+}
+
+#[test]
 fn a_long_inner_loop_is_written_out_only_if_it_rereads_the_items_row() {
     let loads = |row: &str, rounds: u32| {
         let text = format!(

@@ -4,6 +4,7 @@
 //! grow with its counter, for the last round. An item of which such a check would fail takes a
 //! second, *precise* copy of the loop, and faults there as the body as written does, if at all.
 
+mod batch;
 mod distribute;
 mod fill;
 mod overlap;
@@ -17,6 +18,7 @@ use crate::{
     Binary, Builder, Carried, Compare, Expr, Id, Label, Program, Statement, Uniformity, Usage,
     Value,
 };
+pub(crate) use batch::batch_rounds;
 pub(crate) use distribute::distribute;
 pub(crate) use fill::fill_lazily;
 use overlap::Early;

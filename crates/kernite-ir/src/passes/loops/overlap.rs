@@ -20,7 +20,7 @@ const ROW_BYTES: u64 = 16;
 const MAX_STATEMENTS: usize = 80;
 
 /// Of all the rounds together, beyond which they crowd the cache of instructions.
-const MAX_WEIGHT: usize = 320;
+pub(super) const MAX_WEIGHT: usize = 320;
 
 /// Whether each statement of a loop's body is early.
 pub(super) struct Early(Vec<bool>);
@@ -157,12 +157,18 @@ impl Early {
 
 /// The rounds that pay for themselves in a loop without checks.
 pub(super) fn rounds(program: &Program, plan: &Plan, body: &[Statement]) -> Option<u64> {
-    let (count, mut weight) = (plan.count?, 0);
-    Statement::walk(body, &mut |statement| {
-        weight += statement.defined().iter().map(|&value| program.weight(value)).sum::<usize>();
-    });
+    let (count, weight) = (plan.count?, weight(program, body));
     // Otherwise the loop may be short, and the rounds that are left over run alone.
     let is_long = program.constant(count.bound).is_some_and(|bound| bound >= 64 * count.step);
     let most = if is_long { 4 * CHECKED_ROUNDS } else { CHECKED_ROUNDS };
     Some(most.min(1 << (MAX_WEIGHT / weight.max(1)).checked_ilog2()?)).filter(|&rounds| rounds > 1)
+}
+
+/// About how many instructions `body` takes.
+pub(super) fn weight(program: &Program, body: &[Statement]) -> usize {
+    let mut weight = 0;
+    Statement::walk(body, &mut |statement| {
+        weight += statement.defined().iter().map(|&value| program.weight(value)).sum::<usize>();
+    });
+    weight
 }

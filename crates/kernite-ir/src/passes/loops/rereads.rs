@@ -1,6 +1,7 @@
 //! Writes out a long inner loop that reads the same row of its item in each round of the outer one,
 //! as a search for the nearest of some points does. Its loads can then leave the outer loop.
 
+use super::overlap::weight;
 use super::plan::constant_rounds;
 use crate::passes::unroll::{MAX_ROUNDS, write_out};
 use crate::rewrite::{Copier, Pass};
@@ -54,8 +55,7 @@ fn rounds(program: &Program, usage: &Usage, statement: &Statement) -> Option<usi
         return None;
     }
     let rounds = usize::try_from(constant_rounds(program, usage, carried, body)?).ok()?;
-    let weight = body.iter().flat_map(Statement::defined).map(|&value| program.weight(value));
-    if rounds <= MAX_ROUNDS || rounds.saturating_mul(weight.sum()) > MAX_STATEMENTS {
+    if rounds <= MAX_ROUNDS || rounds.saturating_mul(weight(program, body)) > MAX_STATEMENTS {
         return None;
     }
     let accesses = body.iter().filter_map(|statement| program.access(statement));

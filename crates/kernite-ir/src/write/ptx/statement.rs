@@ -4,14 +4,21 @@ use super::code::{define, emit, held};
 use super::vectors::{self, Role};
 use super::writer::Writer;
 use crate::write::namer;
-use crate::{Carried, Statement};
+use crate::{Carried, Label, Statement, Value};
+use std::collections::BTreeSet;
 
 impl Writer<'_> {
     pub fn statements(&mut self, body: &[Statement]) {
-        let outer = self.anchors.mark();
+        // With copies behind each of many exits, the assembler has a warp meet at a second place.
+        // Results may be given ahead of a branch, since any later jump gives them anew.
+        let given = body.iter().filter_map(|statement| match statement.body() {
+            [Statement::Jump(_, arguments)] => Some(arguments),
+            _ => None,
+        });
+        let (gives_ahead, outer) = (BTreeSet::from_iter(given).len() > 2, self.anchors.mark());
         for (statement, role) in body.iter().zip(vectors::roles(self, body)) {
             match role {
-                Role::Alone => self.statement(statement),
+                Role::Alone => self.statement(statement, gives_ahead),
                 Role::Leads(vector) => self.vector(statement, &vector),
                 Role::Joins => {}
             }
@@ -19,15 +26,16 @@ impl Writer<'_> {
         self.anchors.forget_since(outer);
     }
 
-    fn statement(&mut self, statement: &Statement) {
+    fn statement(&mut self, statement: &Statement, gives_ahead: bool) {
         match statement {
             &Statement::Let(value) => self.registers[value.index()] = Some(self.expression(value)),
             &Statement::Store(at, value, _) => self.store(at, value),
             Statement::If(test, body) => {
                 let test = self.operand(*test);
                 if let [Statement::Jump(label, arguments)] = &body[..]
-                    && arguments.is_empty()
+                    && (arguments.is_empty() || gives_ahead)
                 {
+                    self.give(*label, arguments);
                     return emit!(self.code, "@{test} bra end{}", label.index());
                 }
                 let otherwise = self.code.label("else");
@@ -42,10 +50,7 @@ impl Writer<'_> {
             }
             Statement::Loop { carried, body } => self.repeat(carried, body),
             Statement::Jump(label, arguments) => {
-                for (&result, &argument) in self.results[label.index()].iter().zip(arguments) {
-                    let (to, from) = (self.operand(result), self.operand(argument));
-                    self.code.copy(self.program[result].ty, &to, &from);
-                }
+                self.give(*label, arguments);
                 emit!(self.code, "bra end{}", label.index());
             }
             Statement::Barrier(_) => emit!(self.code, "bar.sync 0"),
@@ -55,6 +60,14 @@ impl Writer<'_> {
             | Statement::Routine(..)
             | Statement::Call(_) => unreachable!("{statement:?} has been lowered"),
             Statement::Note(function) => self.code.comment(&namer::stem(function)),
+        }
+    }
+
+    /// Sets the results of a block.
+    fn give(&mut self, label: Label, arguments: &[Value]) {
+        for (&result, &argument) in self.results[label.index()].iter().zip(arguments) {
+            let (to, from) = (self.operand(result), self.operand(argument));
+            self.code.copy(self.program[result].ty, &to, &from);
         }
     }
 
