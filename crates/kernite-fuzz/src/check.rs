@@ -77,11 +77,23 @@ impl<'a> Check<'a> {
             for form in testing::forms(&program, &launch) {
                 self.compare(&form.to_string(), call, &form.run(&self.calls[call].0.fields))?;
             }
-            for variant in variants.candidates(&launch, 0..launch.size[0]) {
+            for variant in self.candidates(&variants, &launch) {
                 distinct.entry(variant.to_string()).or_insert((variant, Vec::new())).1.push(call);
             }
         }
         distinct.values().try_for_each(|(variant, calls)| self.variant(variant, calls, drivers))
+    }
+
+    /// The variants for `launch`. They are interpreted whole, so their passes are only counted.
+    fn candidates(&mut self, variants: &Variants<()>, launch: &Launch) -> [Program; 3] {
+        let mut last = None;
+        let mut observer = |pass: &'static str, program: &Program| {
+            let before = last.replace(outline(program));
+            if pass != "specialise" && before != last {
+                *self.tally.entry(pass.into()).or_default() += 1;
+            }
+        };
+        variants.candidates(&mut Pipeline::observed(&mut observer), launch, 0..launch.size[0])
     }
 
     fn variant(&mut self, variant: &Program, calls: &[usize], drivers: &[Device]) -> Checked {

@@ -50,7 +50,7 @@ fn passes() -> BTreeSet<&'static str> {
         "mend",
         "widen",
         "unroll barriers",
-        "unroll rereads",
+        "count from zero",
         "batch rounds",
     ]);
     names

@@ -15,7 +15,7 @@ pub struct Options {
     pub for_pocl: bool,
     /// Whether to hide from the compiler what Mesa's gets wrong: float zeroes and narrow integers.
     pub for_mesa: bool,
-    /// Whether the device has NVIDIA's shuffles and atomic sums of floats.
+    /// Whether the device has NVIDIA's shuffles, atomic sums of floats and 255 registers a thread.
     pub has_ptx: bool,
     /// Whether the text goes to an assembler, which optimises less than a compiler does.
     pub is_assembled: bool,
@@ -132,7 +132,7 @@ impl<'o> Pipeline<'o> {
                 p.pass("count from zero", passes::count_from_zero);
             }
             Stage::Unroll { in_lanes, has_ptx } => {
-                if has_ptx && passes::has_rereads(&p.program) {
+                if has_ptx {
                     p.pass("unroll rereads", passes::unroll_rereads);
                 }
                 p.pass("unroll", |p| passes::unroll(p, has_ptx));

@@ -30,7 +30,7 @@ impl NdRange {
     }
 
     /// Divides the range into groups of this size, which must divide it in each dimension. A kernel
-    /// that uses groups requires this.
+    /// that uses groups requires this. For any other it is a hint, which a GPU need not take.
     pub fn group(self, size: impl Into<NdRange>) -> Self {
         Self { group: Some(size.into().size), ..self }
     }

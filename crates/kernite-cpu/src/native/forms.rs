@@ -4,7 +4,7 @@ use super::gangs::{Gangs, Stretch};
 use super::select::{MARGIN, Native};
 use super::strips::{Main, Strips};
 use super::variant::Variant;
-use kernite_ir::{Launch, Reduction, Variants};
+use kernite_ir::{Launch, Pipeline, Reduction, Variants};
 use std::ops::Range;
 use std::sync::Arc;
 use std::{fmt, io};
@@ -27,7 +27,7 @@ struct Part {
 /// Each variant in each form of gang. Nothing is compiled yet.
 pub(crate) fn forms(native: &Native, launch: &Launch) -> Vec<Form> {
     let parts = |variants: &Variants<Variant>, columns: Range<usize>, stretch| {
-        let programs = variants.candidates(launch, columns);
+        let programs = variants.candidates(&mut Pipeline::default(), launch, columns);
         let mut parts = Vec::new();
         for (claims, program) in ["checked", "typical", "tailored"].into_iter().zip(&programs) {
             let variant = Arc::new(Variant::new(program, false));

@@ -187,6 +187,11 @@ impl Builder {
         self.binary(op, a, b)
     }
 
+    /// `a op b` on `I32`s, where that cannot overflow.
+    pub(crate) fn exact(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        self.emit(Scalar::I32, Expr::Exact(op, a, b))
+    }
+
     /// Whether `a op b`.
     pub fn compare(&mut self, op: Compare, a: Value, b: Value) -> Value {
         self.emit(Scalar::Bool, Expr::Compare(op, a, b))

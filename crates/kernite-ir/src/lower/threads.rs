@@ -7,11 +7,6 @@ use crate::{
 use std::sync::Arc;
 
 impl Builder {
-    /// `a op b` on `I32`s that count the threads of a group, and so cannot overflow.
-    pub(crate) fn exact(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        self.emit(Scalar::I32, Expr::Exact(op, a, b))
-    }
-
     /// The number of threads, given the input that counts work-items in the same dimension.
     pub(super) fn threads(&mut self, items: fn(u8) -> Input, dim: u8) -> Value {
         let coarse = self.program().coarsening.filter(|how| how.dim == usize::from(dim));

@@ -92,9 +92,10 @@ impl Reuse {
             let mut place = self.place(copy, Address { index: first, ..at }, ty);
             place.2.constant = place.2.constant.wrapping_add(part as i64);
             self.learn(place, loaded);
+            if part as u64 == terms(program, at.index).1 {
+                copy.bind(value, loaded);
+            }
         }
-        let place = self.place(copy, at, ty);
-        copy.bind(value, self.known[&place]);
     }
 
     /// Forgets what `statement` itself may change, or may let other items change.

@@ -109,6 +109,9 @@ fn a_loop_of_a_constant_length_counts_from_zero() {
         }
     "#;
     snapshot("count_from_zero", "", text, passes::count_from_zero);
+    // Its end may lie below its start.
+    let wrapping = text.replace("exact mul", "mul");
+    assert!(apply("", &wrapping, passes::count_from_zero).to_string().contains("le(%end, %k)"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Which checks the prover removes. Each case is tight: with one element fewer its check must stay.
 
 use super::parse;
-use crate::{Goal, Launch, Usage, Variants};
+use crate::{Goal, Launch, Pipeline, Usage, Variants};
 
 /// The items in dimensions 0 and 1, and the value of `n`.
 const SIDE: usize = 100;
@@ -18,7 +18,7 @@ fn needs(len: usize, text: &str) {
     let is_checked = |len| {
         let read = |_, _, _| SIDE as u64;
         let launch = Launch::new(&program, [SIDE, SIDE, 1], [1; 3], 1, vec![len; 4], read);
-        Usage::of(&variants.candidates(&launch, 0..SIDE)[2]).faults
+        Usage::of(&variants.candidates(&mut Pipeline::default(), &launch, 0..SIDE)[2]).faults
     };
     assert_eq!([len, len - 1].map(is_checked), [false, true]);
 }

@@ -102,11 +102,16 @@ impl<T> Variants<T> {
 
     /// Each variant that could come to run these `columns` of `launch`: the one that claims nothing,
     /// the first that it would get, and the one that is tailored to it.
-    pub fn candidates(&self, launch: &Launch, columns: Range<usize>) -> [Program; 3] {
+    pub fn candidates(
+        &self,
+        pipeline: &mut Pipeline,
+        launch: &Launch,
+        columns: Range<usize>,
+    ) -> [Program; 3] {
         let facts = prove(&self.program, launch, columns, self.goal);
         let ideal = self.particular.shown_by(&facts, launch);
         let all = [Claims::none(&self.program), self.first_claims(&facts, &ideal), ideal];
-        all.map(|claims| Pipeline::default().specialise(&self.program, &claims))
+        all.map(|claims| pipeline.specialise(&self.program, &claims))
     }
 
     /// The variant that is tailored to these `columns` of `launch`.

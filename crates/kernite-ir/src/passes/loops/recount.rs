@@ -4,7 +4,7 @@
 use crate::rewrite::{Copier, Pass};
 use crate::{Binary, Carried, Compare, Expr, Program, Scalar, Statement, Value};
 
-/// A narrow start plus less than this cannot wrap, so the wrapping difference is the true one.
+/// Less than this from a narrow end, nothing wraps, so the wrapping difference is the true one.
 const MAX_DISTANCE: u64 = 1 << 16;
 
 pub(crate) fn count_from_zero(program: &Program) -> Program {
@@ -13,7 +13,7 @@ pub(crate) fn count_from_zero(program: &Program) -> Program {
 
 struct Recount;
 
-/// A test that ends a loop once its narrow counter has come as far as a bound.
+/// A test that ends a loop once its counter has come as far as a bound.
 struct Exit {
     test: Value,
     /// The position of the counter among the carried values.
@@ -71,7 +71,15 @@ impl Exit {
                 from == own.value && (1..MAX_DISTANCE).contains(&program.constant(step)?);
             // What is older than the loop's values does not change in it.
             let is_fixed = carried.iter().all(|c| bound < c.value);
-            (is_steady && is_fixed).then_some(Self { test, counter, step: (op, step), bound })
+            // The counter may be narrow only in the rounds that pass the test.
+            let is_narrow =
+                [own.first, bound].iter().any(|&end| matches!(program[end].expr, Expr::Exact(..)));
+            (is_steady && is_fixed && is_narrow).then_some(Self {
+                test,
+                counter,
+                step: (op, step),
+                bound,
+            })
         })
     }
 

@@ -55,7 +55,8 @@ fn rounds(program: &Program, usage: &Usage, statement: &Statement) -> Option<usi
         return None;
     }
     let rounds = usize::try_from(constant_rounds(program, usage, carried, body)?).ok()?;
-    if rounds <= MAX_ROUNDS || rounds.saturating_mul(weight(program, body)) > MAX_STATEMENTS {
+    let size = weight(program, body).max(body.len());
+    if rounds <= MAX_ROUNDS || rounds.saturating_mul(size) > MAX_STATEMENTS {
         return None;
     }
     let accesses = body.iter().filter_map(|statement| program.access(statement));
@@ -66,12 +67,11 @@ fn rounds(program: &Program, usage: &Usage, statement: &Statement) -> Option<usi
     (1..=MAX_BYTES).contains(&bytes).then_some(rounds)
 }
 
-/// Whether `index` depends on the item, and on no loop but the one that has `carried`.
+/// Whether `index` depends on the item and on the loop that has `carried`, but on no other.
 fn is_in_own_row(program: &Program, carried: &[Carried], index: Value) -> bool {
     let sources = program.with_operands(index);
-    let is_foreign = |&value: &Value| {
-        program[value].expr == Expr::Merge && carried.iter().all(|it| it.value != value)
-    };
-    sources.iter().any(|&value| matches!(program[value].expr, Expr::Id(_)))
-        && !sources.iter().any(is_foreign)
+    let merged = Vec::from_iter(sources.iter().filter(|&&it| program[it].expr == Expr::Merge));
+    sources.iter().any(|&it| matches!(program[it].expr, Expr::Id(id) if id.is_of_item()))
+        && !merged.is_empty()
+        && merged.iter().all(|&&value| carried.iter().any(|it| it.value == value))
 }

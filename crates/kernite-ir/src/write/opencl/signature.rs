@@ -59,11 +59,11 @@ impl Writer<'_> {
         // A compiler may move accesses through a `restrict` pointer across barriers and atomics.
         let synchronised = self.usage.barriers
             || all.iter().any(|(id, accesses)| id.index() < declared && accesses.atomics > 0);
-        let is_constant = |id: &MemoryId| matches!(&program[*id].space, Space::Constant(bytes) if has_literal(bytes, &program[*id].element));
         // The forms of a variant share their tables, so each picks from the same few.
-        let few =
-            program.each_memory().map(|(id, _)| id).filter(is_constant).take(MAX_CONSTANT_TABLES);
-        let constant = Vec::from_iter(few);
+        let small = program.each_memory().filter(|(_, memory)| {
+            matches!(&memory.space, Space::Constant(bytes) if has_literal(bytes, &memory.element))
+        });
+        let constant: Vec<_> = small.map(|(id, _)| id).take(MAX_CONSTANT_TABLES).collect();
 
         let mut parameters = Vec::new();
         for (&id, accesses) in &all {

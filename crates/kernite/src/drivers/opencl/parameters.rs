@@ -135,8 +135,8 @@ pub(super) fn check(entry: &str, parameter: &Declaration, ty: Type, field: &Fiel
 }
 
 /// Whether `element` can be a `ty`, or elements like it the memory of `ty`s. People pass four floats
-/// for a `float4`, integers for a vector of any integers, and bytes for any vector. They do not mean
-/// floats as integers or as other floats.
+/// for a `float4`, and in vectors and arrays, integers for any integers and bytes for anything.
+/// They do not mean floats as integers or as other floats.
 fn fits(element: &Layout, ty: Type, is_value: bool) -> bool {
     let (own, is_scalar) = (element.only_scalar(), matches!(element, Layout::Scalar(_)));
     let is_numeric = match (own, ty) {

@@ -30,7 +30,7 @@ impl OnDevice {
             bindings::fit(gpu, arguments, |field| plan.roles[field].is_some())?;
             return Ok(Description { code, ..Description::bare("its own OpenCL C") });
         }
-        let Call { translation, launch, shape, .. } = Call::admit(gpu, arguments, dispatch)?;
+        let Call { translation, launch, shape } = Call::admit(gpu, arguments, dispatch)?;
         super::support::check(gpu.properties, translation)?;
         bindings::fit(gpu, arguments, |field| translation.usage.fields[field].is_used())?;
         let (variant, options) = tailor(gpu, translation, &launch, shape);

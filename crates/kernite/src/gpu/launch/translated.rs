@@ -9,7 +9,7 @@ use crate::blueprint::{Blueprint, Translation};
 use crate::dispatch::Dispatch;
 use crate::gpu::device::{Allocation, Gpu};
 use crate::recorder::{Recorder, stage};
-use crate::{Error, ErrorKind, NdRange, Result};
+use crate::{Error, ErrorKind, Result};
 use kernite_ir::interface::{self, Parameter as Declared};
 use kernite_ir::{
     Access, Choice, Coarsening, Effort, Goal, Launch, Offsets, Options, Program, Variants,
@@ -39,8 +39,6 @@ pub(super) struct Call {
     pub translation: &'static Translation,
     pub launch: Launch,
     pub shape: Shape,
-    /// Without a group that is too large for the device, if the kernel does not ask about it.
-    range: NdRange,
 }
 
 impl Shape {
@@ -69,8 +67,8 @@ impl Cache {
         arguments: &Arguments<'_>,
         dispatch: &mut Dispatch<'_>,
     ) -> Result<Plan> {
-        let Call { translation, launch, shape, range } = Call::admit(gpu, arguments, dispatch)?;
-        let recorder = &mut dispatch.recorder;
+        let Call { translation, launch, shape } = Call::admit(gpu, arguments, dispatch)?;
+        let Dispatch { range, recorder, .. } = dispatch;
         let variants = self.variants(gpu, translation, shape, recorder)?;
         let choice = choose(variants, &launch, recorder, |program, is_tailored| {
             let effort = effort(gpu, &translation.usage, &launch, is_tailored);
@@ -78,8 +76,8 @@ impl Cache {
         })?;
         recorder.note_setback(choice.setback.as_deref());
         let variant = &choice.build;
-        let (way, is_timed) = variant.way(gpu, &launch, &range);
-        let (form, (grid, is_padded)) = (&variant.forms[way.form], variant.grid(way, gpu, &range)?);
+        let (way, is_timed) = variant.way(gpu, &launch, range);
+        let (form, (grid, is_padded)) = (&variant.forms[way.form], variant.grid(way, gpu, range)?);
         let role = |(access, overwritten): (&Access, &bool)| {
             let role = Role { needs_contents: !overwritten, written: access.written };
             access.is_used().then_some(role)
@@ -132,15 +130,13 @@ impl Call {
         Dispatch { range, recorder, .. }: &mut Dispatch<'_>,
     ) -> Result<Self> {
         let (translation, device) = (arguments.blueprint().translation(recorder)?, gpu.properties);
-        let (launch, mut range, mut fold) = (arguments.launch(range, recorder)?, *range, None);
+        let (launch, mut fold) = (arguments.launch(range, recorder)?, None);
         let items = launch.group.into_iter().fold(1, usize::saturating_mul);
         if !(device.max_threads + 1..=device.limits.max_group_size).contains(&items) {
-            grid::exact(&range, device, device.limits.max_group_size)?;
+            grid::exact(range, device, device.limits.max_group_size)?;
         } else if translation.program.uses_groups {
             let how = Coarsening::folding(launch.group, device.max_threads);
             fold = Some(how.filter(|how| how.fits(&launch)).ok_or_else(|| unfoldable(gpu))?);
-        } else {
-            range.group = None;
         }
         let local = interface::total_local_bytes(&translation.program, &translation.usage, &launch);
         device.fit_local_memory(local)?;
@@ -150,7 +146,6 @@ impl Call {
             translation,
             launch,
             shape: Shape { offsets: offsets.unwrap_or_default(), fold },
-            range,
         })
     }
 }

@@ -107,14 +107,21 @@ impl Variant {
             threads.group = range.group.filter(|_| self.program.uses_groups);
             threads.group.iter_mut().for_each(|group| group[how.dim] /= how.factor);
         }
-        // A group that the kernel does not ask about must not keep a heavy form from running.
-        let certain = form.entry_point.max_items(gpu, &NdRange::new(threads.size));
-        threads.group.take_if(|group| !self.program.uses_groups && items(*group) > certain);
-        let mut max_items = form.entry_point.max_items(gpu, &threads);
-        if gpu.properties.info.kind() == DeviceKind::Cpu {
-            max_items = max_items.min(CPU_STACK_BYTES / self.usage.private_bytes.max(1)).max(1);
+        let max_items = |threads: &NdRange| {
+            let most = form.entry_point.max_items(gpu, threads);
+            match gpu.properties.info.kind() {
+                DeviceKind::Cpu => {
+                    most.min(CPU_STACK_BYTES / self.usage.private_bytes.max(1)).max(1)
+                }
+                _ => most,
+            }
+        };
+        // A group that the kernel does not ask about must not keep it from running.
+        if let Some(group) = threads.group.take_if(|_| !self.program.uses_groups) {
+            threads.group = Some(group).filter(|&group| items(group) <= max_items(&threads));
         }
-        let grid = grid::padded(&threads, gpu.properties, max_items, form.group, way.shape)?;
+        let grid =
+            grid::padded(&threads, gpu.properties, max_items(&threads), form.group, way.shape)?;
         Ok((grid, grid.size != threads.size))
     }
 
@@ -145,13 +152,11 @@ impl Variant {
         if is_combined(&ways[0]) && !gpu.properties.sums_floats {
             ways.retain(is_combined);
         }
-        if range.group.is_none() {
-            let reshaped = |&way: &Way| GroupShape::OTHERS.map(|shape| Way { shape, ..way });
-            let reshaped = Vec::from_iter(
-                [ways[0], way(0, 1)].iter().filter(|way| ways.contains(way)).flat_map(reshaped),
-            );
-            ways.extend(reshaped);
-        }
+        let reshaped = |&way: &Way| GroupShape::OTHERS.map(|shape| Way { shape, ..way });
+        let reshaped = Vec::from_iter(
+            [ways[0], way(0, 1)].iter().filter(|way| ways.contains(way)).flat_map(reshaped),
+        );
+        ways.extend(reshaped);
         let mut seen = HashSet::new();
         ways.retain(|&way| seen.insert((way.form, way.factor, self.grid(way, gpu, range).ok())));
         ways
