@@ -2,7 +2,7 @@
 //! an iteration to convergence does. An assembler leaves such a loop as it is.
 
 use super::overlap::{MAX_WEIGHT, weight};
-use super::plan::{Plan, constant_rounds};
+use super::plan::Plan;
 use crate::rewrite::{Copier, Pass};
 use crate::{Carried, Program, Statement, Usage};
 
@@ -26,7 +26,7 @@ impl Batch {
     ) -> Option<(usize, u64)> {
         let plan = Plan::of(program, &self.usage, carried, body);
         let count = plan.count.filter(|count| plan.is_small && count.step == 1)?;
-        let rounds = constant_rounds(program, &self.usage, carried, body)?;
+        let rounds = count.rounds(program)?;
         let most = MAX_BATCH.min((MAX_WEIGHT / weight(program, body).max(1)) as u64);
         let batch = (2..=most).rfind(|&batch| rounds.is_multiple_of(batch))?;
         let ends_early = body[count.exit + 1..].iter().any(|it| !it.exits().is_empty());

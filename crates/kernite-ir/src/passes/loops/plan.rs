@@ -16,6 +16,15 @@ pub(super) struct Count {
     pub exit: usize,
 }
 
+impl Count {
+    /// The most rounds, if its ends are constant.
+    pub fn rounds(self, program: &Program) -> Option<u64> {
+        let span =
+            program.constant(self.bound)?.checked_sub(program.constant(self.counter.first)?)?;
+        Some(span.div_ceil(self.step))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     /// It stays in the loop.
@@ -173,8 +182,7 @@ pub(crate) fn constant_rounds(
     carried: &[Carried],
     body: &[Statement],
 ) -> Option<u64> {
-    let Count { counter, bound, step, .. } = Plan::of(program, usage, carried, body).count?;
-    Some(program.constant(bound)?.checked_sub(program.constant(counter.first)?)?.div_ceil(step))
+    Plan::of(program, usage, carried, body).count?.rounds(program)
 }
 
 /// The position of the `If` that ends a counted loop.

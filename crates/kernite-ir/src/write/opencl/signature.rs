@@ -7,6 +7,7 @@ use crate::{
     Expr, FieldKind, Id, Input, Layout, MemoryId, Offsets, Scalar, Space, Statement, Uniformity,
     Value,
 };
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Larger tables are buffers, since constant memory is small.
@@ -27,8 +28,7 @@ struct Accesses {
     stores: usize,
     atomics: usize,
     is_in_loop: bool,
-    /// Whether items may be at different places, which constant memory serves one after the other.
-    is_scattered: bool,
+    indices: Vec<Value>,
     types: BTreeSet<&'static str>,
 }
 
@@ -37,8 +37,6 @@ impl Writer<'_> {
     /// first `declared`.
     pub fn signature(&mut self, declared: usize) -> Parameters {
         let (program, mut all) = (self.program, BTreeMap::<_, Accesses>::new());
-        let items =
-            Uniformity::of(program, |expr| matches!(expr, Expr::Id(Id::Global(_) | Id::Local(_))));
         Statement::walk(&program.body, &mut |statement| {
             if let Statement::Loop { body, .. } = statement {
                 Statement::walk(body, &mut |inner| {
@@ -48,7 +46,7 @@ impl Writer<'_> {
             }
             let Some((at, ty)) = program.access(statement) else { return };
             let accesses = all.entry(at.memory).or_default();
-            accesses.is_scattered |= !items.is_uniform(at.index);
+            accesses.indices.push(at.index);
             accesses.types.insert(stored_type(ty));
             match *statement {
                 Statement::Let(value) if program[value].expr.has_effect() => accesses.atomics += 1,
@@ -64,6 +62,10 @@ impl Writer<'_> {
             matches!(&memory.space, Space::Constant(bytes) if has_literal(bytes, &memory.element))
         });
         let constant: Vec<_> = small.map(|(id, _)| id).take(MAX_CONSTANT_TABLES).collect();
+        // Constant memory serves items that are at different places one after the other.
+        let varies = |expr| matches!(expr, Expr::Id(Id::Global(_) | Id::Local(_)));
+        let items = LazyCell::new(|| Uniformity::of(program, varies));
+        let is_uniform = |it: &Accesses| it.indices.iter().all(|&index| items.is_uniform(index));
 
         let mut parameters = Vec::new();
         for (&id, accesses) in &all {
@@ -75,7 +77,7 @@ impl Writer<'_> {
                     let is_shared = synchronised || accesses.atomics > 0;
                     parameters.extend(self.field(id, field, accesses, is_shared));
                 }
-                Space::Constant(bytes) if constant.contains(&id) && !accesses.is_scattered => {
+                Space::Constant(bytes) if constant.contains(&id) && is_uniform(accesses) => {
                     self.constant_table(id, bytes)
                 }
                 Space::Constant(bytes) => {
