@@ -201,13 +201,18 @@ fn check_group_limit_of_8(query: u32) {
     };
     answer_number(query, 8);
     assert_stayed(&add(&with_fallback(), 1010).unwrap());
+    assert_stayed(&add(&with_fallback(), NdRange::new(64).group(8)).unwrap());
     assert_stayed(&number(8).unwrap());
     assert_fell_back(&number(16).unwrap(), &["16 items", "8 items"]);
 }
 
 #[test]
 fn a_device_with_small_groups_takes_those_that_fit() {
-    shim::behind(|| check_group_limit_of_8(MAX_WORK_GROUP_SIZE));
+    shim::behind(|| {
+        check_group_limit_of_8(MAX_WORK_GROUP_SIZE);
+        let too_large = NdRange::new(64).group(16);
+        assert_fell_back(&add(&with_fallback(), too_large).unwrap(), &["16 items", "8 items"]);
+    });
 }
 
 #[test]
